@@ -22,10 +22,10 @@ from benchmarks import drift_cases
 from benchmarks.drift_cases import MARK, Case, as_text
 from benchmarks.harness import Figure, report, scratch_workspace
 from lsp_server.errors import HashlineError
-from lsp_server.tools.edit import edit
+from lsp_server.session.session import Session
 from lsp_server.tools.read import read
-from lsp_server.tools.session import Session
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.edit import edit
 
 RELEASES = [
     "pypi:click:8.1.3:8.1.7",

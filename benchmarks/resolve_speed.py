@@ -16,9 +16,9 @@ from benchmarks.drift_cases import PLAIN_GIT, as_text
 from benchmarks.harness import Figure, at_most, report, scratch_workspace, side_by_side
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.text import split_rows
-from lsp_server.tools.editing.sight import Sight
+from lsp_server.resolve.session_views import SessionViews
+from lsp_server.session.session import Session
 from lsp_server.tools.read import read
-from lsp_server.tools.session import Session
 from lsp_server.workspace.workspace import Workspace
 
 LINES = 100_000
@@ -58,7 +58,7 @@ def figures() -> Iterator[Figure]:
 
         def resolve() -> None:
             then, now = aims.pop()
-            sight = Sight(session, session.open("a.txt"), None)
+            sight = SessionViews(session, session.open("a.txt"), None)
             assert sight.resolve(Range.at(old, Span(then, then + 1))).span.start == now
 
         def diff() -> None:

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.author import Author
+from tests.support.planner import Planner
 from tests.support.project import Project
 
 settings.register_profile(
@@ -13,6 +15,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs a POSIX system")
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +36,15 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture
 def project(tmp_path, isolated):
     return Project(tmp_path.resolve() / "my project")
+
+
+@pytest.fixture
+def author(project):
+    author = Author(project)
+    yield author
+    author.session.store.close()
+
+
+@pytest.fixture
+def planner(project):
+    return Planner(project)

@@ -9,7 +9,15 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.copies import REACH, possible_original
 from lsp_server.anchors.diffs import has_stand_in, increasing, pairings, tokens
 from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.runs import Run, carried, common, composed, joined, remains, shifted
+from lsp_server.anchors.runs import (
+    Run,
+    approximate_span,
+    common,
+    composed,
+    joined,
+    map_span,
+    shifted,
+)
 from lsp_server.anchors.text import Lines
 
 # Longer texts are cut at landmarks, and only the parts that are asked about are compared.
@@ -39,10 +47,10 @@ class _Part:
 
     def _place(self, span: Span) -> Placement:
         """Lines count from the start of the part."""
-        verdicts = {carried(runs, span) for runs in self.pairings}
+        verdicts = {map_span(runs, span) for runs in self.pairings}
         places = sorted(place for place in verdicts if place)
         if not places:
-            return Placement.lost(remains(self.pairings[0], span, len(self.new)))
+            return Placement.lost(approximate_span(self.pairings[0], span, len(self.new)))
         if len(verdicts) > 1 or self._is_tied(span, places[0]):
             return Placement(State.AMBIGUOUS, places[0], tuple(places))
         for runs in self.pairings:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from rapidfuzz.distance import Indel
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.runs import Run, joined, remains, shifted
+from lsp_server.anchors.runs import Run, approximate_span, joined, shifted
 from lsp_server.anchors.text import Lines
 
 Tokens = list[int]
@@ -42,7 +42,7 @@ def has_stand_in(a: Tokens, b: Tokens, runs: Sequence[Run], i: int, j: int) -> b
     Four diffs can all break a tie between twins the same way; this finds the tie itself.
     """
     around = Span(i, i + 1).widened(_TIE_REACH, len(a))
-    start, stop = remains(runs, around, len(b))
+    start, stop = approximate_span(runs, around, len(b))
     start = 0 if around.start == 0 else start
     stop = len(b) if around.stop == len(a) else stop
     start, stop = max(start, j - 4 * _TIE_REACH), min(stop, j + 4 * _TIE_REACH)

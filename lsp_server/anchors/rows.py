@@ -16,7 +16,7 @@ def encodable(text: str) -> str:
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """`text` with each character that a terminal would obey spelled out instead."""
     if text.isprintable():  # Spares compiling the pattern.
         return text
@@ -26,7 +26,7 @@ def inert(text: str) -> str:
 
 def shown_name(name: str) -> str:
     """A file's name, which must neither steer a terminal nor start a line of its own."""
-    return inert(name).replace("\n", "\\n")
+    return escape_controls(name).replace("\n", "\\n")
 
 
 def shown(line: str) -> str:

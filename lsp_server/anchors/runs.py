@@ -34,7 +34,7 @@ def index_at(runs: Sequence[Run], line: int) -> int:
     return bisect_right(runs, line, key=itemgetter(0)) - 1
 
 
-def carried(runs: Sequence[Run], span: Span) -> Span | None:
+def map_span(runs: Sequence[Run], span: Span) -> Span | None:
     """Where `span` went, if one run holds all of it."""
     if (index := index_at(runs, span.start)) < 0:
         return None
@@ -42,11 +42,11 @@ def carried(runs: Sequence[Run], span: Span) -> Span | None:
     return span.moved_to(span.start - old + new) if span.stop <= old + size else None
 
 
-def remains(runs: Sequence[Run], span: Span, new_count: int) -> Span:
+def approximate_span(runs: Sequence[Run], span: Span, new_count: int) -> Span:
     """What stands where `span` stood: from its first line's place to its last line's."""
 
     def place(line: int) -> Span:
-        if kept := carried(runs, Span(line, line + 1)):
+        if kept := map_span(runs, Span(line, line + 1)):
             return kept
         index = index_at(runs, line)
         old, new, size = runs[index] if index >= 0 else (0, 0, 0)

@@ -9,7 +9,7 @@ from typing import Any
 from lsp_server.anchors.text import BOM
 from lsp_server.cli import output
 from lsp_server.errors import HashlineError
-from lsp_server.tools.session import Result, Session
+from lsp_server.session.session import Result, Session
 
 COMMANDS = ("read", "edit", "write", "map", "grep", "ast-search")
 _NO_ARGUMENTS = ("command", "run_command", "json", "session", "encoding", "allow_outside")
@@ -29,8 +29,8 @@ def run_tool(
     as_json: bool,
 ) -> int:
     """Print the result and its notices, and return the exit status."""
-    from lsp_server.tools.transcript.calls import Call
-    from lsp_server.tools.transcript.layer import transcribe
+    from lsp_server.session.calls import Call
+    from lsp_server.session.transcript import transcribe
 
     result = transcribe(session, Call(tool, arguments), work)
     output.show(result, as_json)

@@ -11,11 +11,11 @@ from lsp_server import __version__
 from lsp_server.cli import agent_tools, output
 from lsp_server.cli.commands import COMMANDS
 from lsp_server.errors import HashlineError
-from lsp_server.tools.session import DEFAULT_SESSION, Result, Session
+from lsp_server.session.session import DEFAULT_SESSION, Result, Session
 from lsp_server.workspace.files import os_error
-from lsp_server.workspace.recovery import recover_interrupted_writes
 from lsp_server.workspace.settings import check_codec
 from lsp_server.workspace.workspace import Workspace, find_root
+from lsp_server.write.recovery import recover_interrupted_writes
 
 USAGE_ERROR = "invalid-usage"
 # These answer for faulty settings themselves, and go on.

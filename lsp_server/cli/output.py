@@ -5,10 +5,10 @@ import sys
 from functools import cache
 from typing import TextIO
 
-from lsp_server.anchors.rows import encodable, inert
+from lsp_server.anchors.rows import encodable, escape_controls
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_REQUEST_BYTES
-from lsp_server.tools.session import Result
+from lsp_server.session.session import Result
 
 
 def show(result: Result, as_json: bool) -> None:
@@ -16,13 +16,13 @@ def show(result: Result, as_json: bool) -> None:
         _write(sys.stdout, json.dumps(result.data))
     elif result.text:
         # A pipe gets a file's text as it is; a terminal must not obey it.
-        _write(sys.stdout, inert(result.text) if sys.stdout.isatty() else result.text)
+        _write(sys.stdout, escape_controls(result.text) if sys.stdout.isatty() else result.text)
 
 
 def show_notices(result: Result) -> None:
     """They are messages: what a script takes from standard output depends on no earlier call."""
     for notice in result.data["meta"]["notices"]:
-        _write(sys.stderr, inert(notice))
+        _write(sys.stderr, escape_controls(notice))
 
 
 def fail(error: HashlineError, as_json: bool) -> None:
@@ -30,11 +30,11 @@ def fail(error: HashlineError, as_json: bool) -> None:
         failure = {"code": error.code, "message": encodable(error.message), **error.details}
         _write(sys.stdout, json.dumps({"error": failure}))
     else:
-        _write(sys.stderr, inert(error.describe()))
+        _write(sys.stderr, escape_controls(error.describe()))
 
 
 def warn(message: str) -> None:
-    _write(sys.stderr, inert(f"hashline: {message}"))
+    _write(sys.stderr, escape_controls(f"hashline: {message}"))
 
 
 @cache

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from lsp_server.tools.search.report import DEFAULT_LIMIT, SCOPES
+from lsp_server.features.search.report import DEFAULT_LIMIT, SCOPES
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:

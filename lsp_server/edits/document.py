@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.citation import Citation, Extent, citations_in, links_in, may_cite
 from lsp_server.anchors.text import Lines, Text
-from lsp_server.edits.plan import Fault, Plan, parse_plan
+from lsp_server.edits.plan import Plan, PlanError, parse_plan
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_CITATIONS, MAX_EDITS
 
@@ -66,7 +66,7 @@ def parse_document(text: Text, kind: Kind, *, links: bool = False) -> Contents:
     plan = _plan_in(lines, blocks)
     if kind is Kind.MARKDOWN and blocks and blocks[-1].stop == len(lines):
         extent = Extent(blocks[-1].start - 1, 0, len(lines[blocks[-1].start - 1]))
-        plan.faults.append(Fault(extent, "This block is never closed: is the plan cut short?"))
+        plan.errors.append(PlanError(extent, "This block is never closed: is the plan cut short?"))
     exempt.update(index for edit in plan.edits for index in range(*edit.lines))
     cited = [(line, n) for n, line in enumerate(lines if cites else ()) if n not in exempt]
     return Contents(

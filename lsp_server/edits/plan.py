@@ -54,7 +54,7 @@ class PlanEdit(NamedTuple):
     """Of each of the edit's ranges, or of its symbol's name."""
 
 
-class Fault(NamedTuple):
+class PlanError(NamedTuple):
     extent: Extent
     message: str
 
@@ -62,7 +62,7 @@ class Fault(NamedTuple):
 class Plan(NamedTuple):
     sections: list[Section]
     edits: list[PlanEdit]
-    faults: list[Fault]
+    errors: list[PlanError]
 
 
 class _Statement(NamedTuple):
@@ -76,7 +76,7 @@ def parse_plan(lines: Lines, blocks: list[Span]) -> Plan:
     for block in blocks:
         section: Section | None = None
         has_file_line = False
-        for statement in _statements(lines, block, plan.faults):
+        for statement in _statements(lines, block, plan.errors):
             line, start, _ = statement.extent
             word = lines[line][start:].split(maxsplit=1)[0]
             try:
@@ -92,8 +92,8 @@ def parse_plan(lines: Lines, blocks: list[Span]) -> Plan:
                 elif not has_file_line:
                     raise _fault("A `file PATH` line must come before the first edit.")
             except HashlineError as error:
-                plan.faults.append(Fault(statement.extent, error.message))
-    plan.faults.sort()
+                plan.errors.append(PlanError(statement.extent, error.message))
+    plan.errors.sort()
     return plan
 
 
@@ -104,7 +104,7 @@ def file_line(path: str, version: str | None) -> str:
     return f"{FILE} {spelled} @{version}" if version else f"{FILE} {spelled}"
 
 
-def _statements(lines: Lines, block: Span, faults: list[Fault]) -> list[_Statement]:
+def _statements(lines: Lines, block: Span, errors: list[PlanError]) -> list[_Statement]:
     statements: list[_Statement] = []
     after_blank = stray = False
     for index in range(*block):
@@ -115,11 +115,11 @@ def _statements(lines: Lines, block: Span, faults: list[Fault]) -> list[_Stateme
         elif text[0] == "+":
             if not statements:
                 if not stray:
-                    faults.append(Fault(extent, "A body line must follow an edit."))
+                    errors.append(PlanError(extent, "A body line must follow an edit."))
                 stray = True
                 continue
-            if after_blank and statements[-1].body and len(faults) < _MAX_BODY_FAULTS:
-                faults.append(Fault(extent, "A blank line inside a body needs its own `+`."))
+            if after_blank and statements[-1].body and len(errors) < _MAX_BODY_FAULTS:
+                errors.append(PlanError(extent, "A blank line inside a body needs its own `+`."))
             statements[-1].body.append(index)
             after_blank = False
         elif text[0] != "#":

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, Any
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.buffer import Standing
+from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.editing import Rewrite, prepare
 from lsp_server.lsp.rpc import Json, log
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.store.location import make_private
 from lsp_server.workspace.editors import registry_folder
 from lsp_server.workspace.files import File
@@ -119,12 +119,12 @@ class Bridge:
         return {}
 
 
-def _unsaved(scene: Scene, path: str) -> File | None:
+def _unsaved(scene: ServerSnapshot, path: str) -> File | None:
     snapshot = scene.snapshot_at(path)
     if not snapshot or not scene.has_changes(snapshot):
         return None
     file = scene.document(snapshot.uri).file
-    if scene.standing(snapshot) is Standing.CONFLICTING:
+    if scene.sync_state(snapshot) is SyncState.CONFLICTING:
         why = f"{file.name} has unsaved changes in an editor, and has changed on disk since."
         raise HashlineError("editor-conflict", f"{why} Save or reload it there.")
     twins = (each for each in scene.snapshots.values() if each.path == path)
@@ -134,7 +134,7 @@ def _unsaved(scene: Scene, path: str) -> File | None:
     return file
 
 
-def _rewrite(scene: Scene, request: Json) -> Rewrite:
+def _rewrite(scene: ServerSnapshot, request: Json) -> Rewrite:
     file = _unsaved(scene, request["path"])
     if not file or file.text.digest != request["before"]:
         raise HashlineError("file-changed", "The file changed in the editor during the edit.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lsp_server.anchors.text import Text, digest_of
 from lsp_server.edits.document import Kind
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.rope import Rope
+from lsp_server.lsp.rope import LineBuffer
 from lsp_server.workspace.files import File
 from lsp_server.workspace.stamps import SETTLING_NS
 from lsp_server.workspace.workspace import Workspace
@@ -18,7 +18,7 @@ from lsp_server.workspace.workspace import Workspace
 _SERIALS = count(1)
 
 
-class Standing(Enum):
+class SyncState(Enum):
     CLEAN = "clean"
     OUTDATED = "outdated"
     """Unchanged in the editor, while the disk moved on."""
@@ -51,7 +51,7 @@ class Identity(NamedTuple):
     kind: Kind
 
 
-class Snapshot:
+class BufferSnapshot:
     """A buffer at one moment, safe to hand to another thread."""
 
     def __init__(self, buffer: "Buffer") -> None:
@@ -66,20 +66,22 @@ class Snapshot:
     def text(self) -> Text:
         return Text("".join(self._lines))
 
-    def standing(self, workspace: Workspace) -> Standing:
+    def sync_state(self, workspace: Workspace) -> SyncState:
         disk = _on_disk(workspace, self.path)
         ours, theirs = self.text.digest, disk.text.digest if disk else None
         if ours == theirs:
-            return Standing.CLEAN
+            return SyncState.CLEAN
         if ours == self.baseline.buffer:
-            return Standing.CLEAN if theirs == self.baseline.disk else Standing.OUTDATED
-        return Standing.UNSAVED if theirs in (self.baseline.disk, None) else Standing.CONFLICTING
+            return SyncState.CLEAN if theirs == self.baseline.disk else SyncState.OUTDATED
+        return SyncState.UNSAVED if theirs in (self.baseline.disk, None) else SyncState.CONFLICTING
 
 
 class Buffer:
     """Used on the event loop's thread alone."""
 
-    def __init__(self, identity: Identity, version: int, rope: Rope, workspace: Workspace) -> None:
+    def __init__(
+        self, identity: Identity, version: int, rope: LineBuffer, workspace: Workspace
+    ) -> None:
         self.identity = identity
         self.version = version
         self.rope = rope
@@ -87,7 +89,7 @@ class Buffer:
         self.baseline = Baseline()
         self.touched = True
         """Whether it may have unsaved changes."""
-        self._snapshot: Snapshot | None = None
+        self._snapshot: BufferSnapshot | None = None
         self._stamp: tuple[int, ...] = ()
         self._disk: _Disk | None = None
         self._reported: str | None = None
@@ -102,8 +104,8 @@ class Buffer:
         elif not text.canonical:
             self._agree(None)
 
-    def snapshot(self) -> Snapshot:
-        self._snapshot = self._snapshot or Snapshot(self)
+    def snapshot(self) -> BufferSnapshot:
+        self._snapshot = self._snapshot or BufferSnapshot(self)
         return self._snapshot
 
     def changed(self, version: int) -> None:

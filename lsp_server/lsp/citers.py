@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from lsp_server.documents.reference_scan import Catalog
+from lsp_server.documents.resolved import Resolved
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.folders import uri_of
-from lsp_server.lsp.scene import Scene
-from lsp_server.tools.plans.catalog import Catalog
-from lsp_server.tools.plans.resolved import Resolved
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 _RESCAN_S = 10
 
 
-class Citer(NamedTuple):
+class Reference(NamedTuple):
     document: File
     anchor: Resolved
 
@@ -34,13 +34,17 @@ class _Scan:
         self.at = -float("inf")
 
 
-class Citers:
+class ReferenceIndex:
     def __init__(self, server: "Server") -> None:
         self._server = server
         self._scans: dict[str, _Scan] = {}
 
     async def query(
-        self, uri: str, work: Callable[[Scene, list[Citer]], T], *, thorough: bool = False
+        self,
+        uri: str,
+        work: Callable[[ServerSnapshot, list[Reference]], T],
+        *,
+        thorough: bool = False,
     ) -> T:
         """Unless `thorough`, closed files count as last scanned, and a refresh follows."""
         server = self._server
@@ -49,7 +53,7 @@ class Citers:
         if scan and scan.task and (thorough or scan.at < 0):
             await asyncio.wait([scan.task], timeout=None if thorough else 0.5)
 
-        def found(scene: Scene) -> T:
+        def found(scene: ServerSnapshot) -> T:
             file = scene.document(uri, workspace).file
             names = scan.catalog.citing(file.name) if scan else []
             paths = [os.path.join(workspace.root, name) for name in names]
@@ -85,14 +89,16 @@ class Citers:
             scan.task, scan.at = None, time.monotonic()
 
 
-def _citers(scene: Scene, uris: list[str], workspace: Workspace, file: File) -> list[Citer]:
+def _citers(
+    scene: ServerSnapshot, uris: list[str], workspace: Workspace, file: File
+) -> list[Reference]:
     found = []
     for uri in uris:
         with suppress(HashlineError):
-            if review := scene.review(uri, workspace):
+            if analysis := scene.analyze(uri, workspace):
                 found += [
-                    Citer(review.document, anchor)
-                    for anchor in review.pending_anchors
+                    Reference(analysis.document, anchor)
+                    for anchor in analysis.pending_anchors
                     if anchor.target.file.path == file.path and anchor.is_placed
                 ]
     return found

@@ -5,7 +5,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsp_server.anchors.rows import inert
+from lsp_server.anchors.rows import escape_controls
 from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.rpc import Connection, Json
 
@@ -71,7 +71,7 @@ class Client:
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         # VS Code makes a link, even to a command, of `[text](target)` in a notification.
-        params = {"type": kind, "message": inert(message).replace("](", "] (")}
+        params = {"type": kind, "message": escape_controls(message).replace("](", "] (")}
         self.notify(types.WINDOW_SHOW_MESSAGE, params)
 
     def warn(self, message: str) -> None:

@@ -10,14 +10,14 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.citation import Extent
-from lsp_server.anchors.rows import inert
+from lsp_server.anchors.rows import escape_controls
 from lsp_server.anchors.text import Text, utf8
+from lsp_server.documents.analysis import DocumentAnalysis
+from lsp_server.documents.findings import APPLIED, Finding, findings
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.rpc import log
-from lsp_server.lsp.scene import EDITOR_SESSION, Document, Scene
-from lsp_server.tools.plans.findings import APPLIED, Finding, findings
-from lsp_server.tools.plans.review import Review
-from lsp_server.tools.stale_views import recent_views, stale_views
+from lsp_server.lsp.scene import EDITOR_SESSION, Document, ServerSnapshot
+from lsp_server.resolve.stale_views import recent_views, stale_views
 from lsp_server.workspace.settings import SETTINGS_FILE, load_settings
 from lsp_server.workspace.workspace import Workspace
 
@@ -43,7 +43,7 @@ class Diagnoser:
     def __init__(self) -> None:
         self._last: dict[str, tuple[object, Diagnosis]] = {}
 
-    def diagnose(self, scene: Scene) -> list[Diagnosis]:
+    def diagnose(self, scene: ServerSnapshot) -> list[Diagnosis]:
         """A diagnosis that still holds is the same object as last time."""
         last, self._last = self._last, {}
         for uri in scene.snapshots:
@@ -54,7 +54,7 @@ class Diagnoser:
         return [diagnosis for _, diagnosis in self._last.values()]
 
 
-def as_diagnostic(scene: Scene, text: Text, finding: Finding) -> types.Diagnostic:
+def as_diagnostic(scene: ServerSnapshot, text: Text, finding: Finding) -> types.Diagnostic:
     related = None
     if anchor := finding.anchor:
         file = anchor.target.file
@@ -66,7 +66,7 @@ def as_diagnostic(scene: Scene, text: Text, finding: Finding) -> types.Diagnosti
         ]
     return types.Diagnostic(
         range=scene.positions.extent(text, finding.extent),
-        message=inert(finding.message),
+        message=escape_controls(finding.message),
         severity=_SEVERITIES[finding.severity],
         code=finding.code,
         source=SOURCE,
@@ -76,12 +76,12 @@ def as_diagnostic(scene: Scene, text: Text, finding: Finding) -> types.Diagnosti
 
 
 def _diagnosis(
-    scene: Scene, uri: str, last: tuple[object, Diagnosis] | None
+    scene: ServerSnapshot, uri: str, last: tuple[object, Diagnosis] | None
 ) -> tuple[object, Diagnosis]:
     snapshot, home = scene.snapshots[uri], scene.home(uri)
-    review: Review | None = None
+    analysis: DocumentAnalysis | None = None
     try:
-        review = scene.review(uri)
+        analysis = scene.analyze(uri)
         found = None
     except HashlineError as error:
         found = [Finding(Extent(0, 0, 0), error.code, error.message)]
@@ -90,10 +90,10 @@ def _diagnosis(
     views = recent_views(home, name, EDITOR_SESSION) if name and has_store else []
     # A policy's entries can name any file, so it is looked at again now and then.
     tick = time.monotonic() // _POLICY_INTERVAL_S if name == SETTINGS_FILE else None
-    basis = (scene.state(uri), scene.review_serial(uri), views, tick)
+    basis = (scene.state(uri), scene.analysis_serial(uri), views, tick)
     if last and last[0] == basis:
         return last
-    found = found or (findings(review) if review else [])
+    found = found or (findings(analysis) if analysis else [])
     if name == SETTINGS_FILE:
         found += _settings_findings(scene.document(uri))
     diagnostics = [as_diagnostic(scene, snapshot.text, each) for each in found[:_MAX_PER_DOCUMENT]]
@@ -101,11 +101,11 @@ def _diagnosis(
         workspace, file, _ = scene.document(uri)
         stale = stale_views(workspace, file, views)[:_MAX_PER_DOCUMENT]
         diagnostics += [_view_stale(scene, file.text, span) for span in stale]
-    cited = [(each.target.file.path, each.span) for each in review.anchors] if review else []
+    cited = [(each.target.file.path, each.span) for each in analysis.anchors] if analysis else []
     return basis, Diagnosis(uri, snapshot.version, diagnostics, cited)
 
 
-def _view_stale(scene: Scene, text: Text, span: Span) -> types.Diagnostic:
+def _view_stale(scene: ServerSnapshot, text: Text, span: Span) -> types.Diagnostic:
     return types.Diagnostic(
         range=scene.positions.lines(text, span),
         message="This has changed since an agent was shown it.",
@@ -116,7 +116,7 @@ def _view_stale(scene: Scene, text: Text, span: Span) -> types.Diagnostic:
 
 
 def _settings_findings(document: Document) -> Iterator[Finding]:
-    from lsp_server.tools.context.problems import policy_problems
+    from lsp_server.features.context.problems import policy_problems
 
     workspace, text = document.workspace, document.file.text
     if fault := _settings_fault(workspace, text):

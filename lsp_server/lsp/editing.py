@@ -11,10 +11,10 @@ from pygls.exceptions import JsonRpcException
 from lsp_server.anchors.rows import encodable
 from lsp_server.anchors.text import BOM, Text, utf8
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.buffer import Buffer, Snapshot, stamp_of
+from lsp_server.lsp.buffer import Buffer, BufferSnapshot, stamp_of
 from lsp_server.lsp.rope import has_lone_cr
 from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.workspace.files import File, encoding_advice
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Rewrite(NamedTuple):
     uri: str
     file: File
     after: Text
-    snapshot: Snapshot | None
+    snapshot: BufferSnapshot | None
     """None where the file is not open."""
     edits: list[types.TextEdit]
     checksum: str
@@ -40,7 +40,7 @@ class Rewrite(NamedTuple):
         return self.file.path or self.uri
 
 
-def prepare(scene: Scene, file: File, after: Text) -> Rewrite:
+def prepare(scene: ServerSnapshot, file: File, after: Text) -> Rewrite:
     """On the worker. Refuses where the editor's buffer is not the text that was edited."""
     from hashlib import sha256
 

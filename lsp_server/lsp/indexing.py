@@ -46,7 +46,7 @@ async def _index(server: "Server", workspace: Workspace) -> None:
         return token in server.cancelled_progress or workspace.root not in server.folders.roots
 
     def run() -> str:
-        from lsp_server.tools.maps.background import index_in_background
+        from lsp_server.features.index.background import index_in_background
 
         done = index_in_background(workspace, progress, cancelled)
         return f"{done.files} files, {done.parsed} parsed" if done else "Cancelled"

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NoReturn
 from pygls.protocol import default_converter
 from pygls.server import JsonRPCServer
 
-from lsp_server.lsp.features.catalog import HANDLERS
+from lsp_server.lsp.features.registry import HANDLERS
 from lsp_server.lsp.rpc import Connection
 from lsp_server.lsp.server import Server
 

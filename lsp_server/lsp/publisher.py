@@ -13,7 +13,7 @@ from lsprotocol import types
 
 from lsp_server.lsp.diagnostics import Diagnoser, Diagnosis
 from lsp_server.lsp.rpc import log
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 
 if TYPE_CHECKING:
     from lsp_server.lsp.server import Server
@@ -71,7 +71,7 @@ class Publisher:
         elif server.buffers:
             self.publish_now()
 
-    def _diagnose_typing(self, scene: Scene) -> list[Diagnosis]:
+    def _diagnose_typing(self, scene: ServerSnapshot) -> list[Diagnosis]:
         start = time.thread_time()
         found = self._diagnoser.diagnose(scene)
         gc.collect()  # Outdated reviews hold whole texts in cycles, and are too few to trigger it.

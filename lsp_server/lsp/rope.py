@@ -14,7 +14,7 @@ _LF_LINE = re.compile(r"[^\n]*+\n|[^\n]++")
 _LONE_CR = re.compile(r"\r(?!\n)")
 
 
-class Rope:
+class LineBuffer:
     """`lines` keep their endings. The last has none, and is empty after a final newline."""
 
     def __init__(self, text: str, positions: Positions, *, lf_only: bool) -> None:

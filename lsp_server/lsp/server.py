@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 
 from lsp_server.lsp.bridge import Bridge
 from lsp_server.lsp.buffer import Buffer
-from lsp_server.lsp.citers import Citers
+from lsp_server.lsp.citers import ReferenceIndex
 from lsp_server.lsp.client import Client
 from lsp_server.lsp.editing import Editing
 from lsp_server.lsp.folders import Folders, path_of
 from lsp_server.lsp.publisher import Publisher
 from lsp_server.lsp.rpc import Connection, log
-from lsp_server.lsp.scene import Reviewed, Scene
+from lsp_server.lsp.scene import CachedAnalysis, ServerSnapshot
 from lsp_server.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -33,8 +33,8 @@ class Server:
         self.publisher = Publisher(self)
         self.editing = Editing(self)
         self.bridge = Bridge(self)
-        self.citers = Citers(self)
-        self.reviews: dict[str, Reviewed] = {}
+        self.citers = ReferenceIndex(self)
+        self.analyses: dict[str, CachedAnalysis] = {}
         """Touched by the worker alone."""
         self._worker = ThreadPoolExecutor(1, "worker")
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -43,14 +43,14 @@ class Server:
         buffer = self.buffers.get(uri)
         return buffer.workspace if buffer else self.folders.of(path_of(uri))
 
-    def scene(self) -> Scene:
+    def scene(self) -> ServerSnapshot:
         snapshots = {uri: (each.snapshot(), each.workspace) for uri, each in self.buffers.items()}
-        return Scene(snapshots, self.client, self.reviews)
+        return ServerSnapshot(snapshots, self.client, self.analyses)
 
-    def query(self, work: Callable[[Scene], T]) -> asyncio.Future[T]:
+    def query(self, work: Callable[[ServerSnapshot], T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(self._worker.submit(work, self.scene()))
 
-    async def query_aside(self, work: Callable[[Scene], T]) -> T:
+    async def query_aside(self, work: Callable[[ServerSnapshot], T]) -> T:
         """For work that reviews nothing, and should neither wait for the worker nor hold it up."""
         return await asyncio.to_thread(work, self.scene())
 

@@ -2,19 +2,19 @@
 
 from functools import partial
 
+from lsp_server.features.cache.settings import KINDS
+from lsp_server.features.cache.tickets import cache_get, cache_put
+from lsp_server.features.context.tool import ACTIONS, context
+from lsp_server.features.index.show import map_tool
+from lsp_server.features.search.ast_search import ast_search
+from lsp_server.features.search.grep import grep
+from lsp_server.features.search.reading import Shelf
+from lsp_server.features.search.report import SCOPES
 from lsp_server.mcp.arguments import Schema, array, boolean, integer, record, string, undescribed
 from lsp_server.mcp.tool import Tool
-from lsp_server.tools.cache.settings import KINDS
-from lsp_server.tools.cache.tickets import cache_get, cache_put
-from lsp_server.tools.context.tool import ACTIONS, context
-from lsp_server.tools.edit import edit
-from lsp_server.tools.maps.show import map_tool
 from lsp_server.tools.read import read
-from lsp_server.tools.search.ast_search import ast_search
-from lsp_server.tools.search.grep import grep
-from lsp_server.tools.search.reading import Shelf
-from lsp_server.tools.search.report import SCOPES
-from lsp_server.tools.write import write
+from lsp_server.write.edit import edit
+from lsp_server.write.overwrite import write
 
 INSTRUCTIONS = (
     "Rows are ANCHOR|text, such as 12:3c8|x = 1. An edit lands on the lines you saw, even if they "

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, NoReturn
 from lsp_server.errors import HashlineError
 from lsp_server.mcp.arguments import parse_arguments
 from lsp_server.mcp.tool import Tool
-from lsp_server.tools.editing.commit import NOTHING_WRITTEN
-from lsp_server.tools.session import Result, Session
-from lsp_server.tools.transcript.calls import Call
-from lsp_server.tools.transcript.layer import transcribe
-from lsp_server.tools.transcript.notices import with_notices
+from lsp_server.session.calls import Call
+from lsp_server.session.notices import with_notices
+from lsp_server.session.session import Result, Session
+from lsp_server.session.transcript import transcribe
 from lsp_server.workspace.files import os_error
-from lsp_server.workspace.recovery import recover_interrupted_writes
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.commit import NOTHING_WRITTEN
+from lsp_server.write.recovery import recover_interrupted_writes
 
 _log = logging.getLogger(__name__)
 

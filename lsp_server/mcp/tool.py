@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from lsp_server.mcp.arguments import Schema
-from lsp_server.tools.session import Result
+from lsp_server.session.session import Result
 
 
 class Tool(NamedTuple):

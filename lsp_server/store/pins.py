@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsp_server.anchors.pins import Occurrence
+from lsp_server.anchors.occurrences import Occurrence
 from lsp_server.store.database import Store
 from lsp_server.store.memos import parsed
 

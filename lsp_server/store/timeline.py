@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Sequence
 
-from lsp_server.anchors.route import Step
+from lsp_server.anchors.version_history import Step
 from lsp_server.store.database import Store
 from lsp_server.store.memos import parsed
 

@@ -1,1 +1,1 @@
-"""What the three doors call. Every decision is made here or in a layer that this imports."""
+"""One short file for each tool, and the registry that the frontends read."""

@@ -8,17 +8,17 @@ from typing import Literal, NamedTuple
 
 from lsp_server import __version__
 from lsp_server.errors import HashlineError
+from lsp_server.features.cache.settings import cache_settings
+from lsp_server.features.context.problems import policy_problems
 from lsp_server.maps.languages import EXTRA_PACKAGE, LANGUAGES, package_folder
 from lsp_server.maps.parsing import ParseFailure, query_of
+from lsp_server.session.session import Result
 from lsp_server.store.schema import SCHEMA_VERSION
-from lsp_server.tools.cache.settings import cache_settings
-from lsp_server.tools.context.problems import policy_problems
-from lsp_server.tools.session import Result
 from lsp_server.workspace import git
 from lsp_server.workspace.editors import RunningEditors
-from lsp_server.workspace.recovery import recover_interrupted_writes
 from lsp_server.workspace.settings import SETTINGS_FILE
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.recovery import recover_interrupted_writes
 
 
 class Verdict(NamedTuple):

@@ -1,15 +1,13 @@
 """The `read` tool: a file's rows, then a line that names its version."""
 
-from bisect import bisect_right
-from itertools import accumulate
-
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import rows, shown, shown_name
-from lsp_server.anchors.text import Lines
 from lsp_server.errors import HashlineError
-from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
-from lsp_server.tools.session import Result, Session
-from lsp_server.workspace.files import File, encoding_advice
+from lsp_server.features.index.show import file_map
+from lsp_server.maps.lookup import find_symbol
+from lsp_server.session.display import file_data, file_notes, fitting_rows, footer
+from lsp_server.session.session import Result, Session
+from lsp_server.workspace.files import File
+from lsp_server.workspace.outlines import outline_for, required_outline, unsupported
 
 
 def read(
@@ -27,15 +25,14 @@ def read(
     lines = file.text.lines
     whole = Span(0, len(lines))
     if symbol is not None:
-        from lsp_server.tools.symbols import symbol_span
-
-        whole = symbol_span(session.workspace, file, symbol)
+        found = find_symbol(required_outline(session.workspace, file), symbol)
+        whole = Span(found.start, found.stop)
     window = _window(file, whole, offset, limit)
     notes = file_notes(file)
     if with_map:
         notes += _map_notes(session, file, asked=True, plain=plain)
     if since is not None:
-        from lsp_server.tools.since import read_since
+        from lsp_server.features.since import read_since
 
         if result := read_since(session, file, window, since, plain, notes):
             return result
@@ -53,37 +50,12 @@ def read(
     return Result(text, {**file_data(file), **data, "rows": body, "notes": notes})
 
 
-def fitting_rows(lines: Lines, span: Span, plain: bool, room: int = MAX_READ_BYTES) -> list[str]:
-    """As many rows from the start of `span` as one call may give."""
-    span = Span(span.start, min(span.stop, span.start + MAX_READ_LINES))
-    body = list(map(shown, span.of(lines))) if plain else rows(lines, span)
-    ends = list(accumulate(len(text.encode()) + 1 for text in body))
-    return body[: bisect_right(ends, room)]
-
-
-def footer(file: File, place: str, next_offset: int | None = None) -> str:
-    onward = f"; continue with offset {next_offset}" if next_offset else ""
-    return f"[{shown_name(file.name)} @{file.text.version}, {place}{onward}]"
-
-
-def file_notes(file: File) -> list[str]:
-    notes = ["[This is an editor's unsaved text.]"] if file.unsaved else []
-    return [*notes, f"[{encoding_advice(shown_name(file.name))}]"] if file.is_misdecoded else notes
-
-
-def file_data(file: File) -> dict[str, object]:
-    return {
-        "path": file.name,
-        "version": file.text.version,
-        "total_lines": len(file.text.lines),
-        "unsaved": file.unsaved,
-    }
-
-
 def _map_notes(session: Session, file: File, *, asked: bool, plain: bool) -> list[str]:
-    from lsp_server.tools.symbols import map_notes
-
-    return map_notes(session, file, asked=asked, plain=plain)
+    """The map to put below a read's rows. Unless it was asked for, only one that has symbols."""
+    outline = outline_for(session.workspace, file)
+    if outline and (asked or outline.symbols):
+        return [file_map(session, file, outline, plain=plain)]
+    return [f"[{unsupported(file).message}]"] if asked else []
 
 
 def _window(file: File, whole: Span, offset: int | None, limit: int | None) -> Span:

@@ -110,7 +110,7 @@ def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError with the cause."""
     import tomllib
 
-    from lsp_server.workspace.validation import TOO_DEEP, is_too_deep
+    from lsp_server.validation import TOO_DEEP, is_too_deep
 
     # tomllib's time and memory grow with the square of a dotted key's length.
     if re.search(rf"(?:\.{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):
@@ -125,7 +125,7 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def _checked(values: Mapping[str, Any], source: str) -> Any:
-    from lsp_server.workspace.validation import structure
+    from lsp_server.validation import structure
 
     settings = structure(values, Settings, source)
     for glob, codec in settings.encoding.items():

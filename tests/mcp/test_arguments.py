@@ -2,7 +2,7 @@
 
 import json
 
-from lsp_server.tools.editing.json_edits import parse_edits
+from lsp_server.edits.json_edits import parse_edits
 from tests.support.project import set_line
 
 LISTING_BYTES = 7_000
@@ -66,7 +66,7 @@ def test_empty_content_is_content(project, agent):
 
 def test_a_faulty_argument_is_named(project, agent):
     project.write("a.txt", "alpha\n")
-    faults = {
+    errors = {
         "Unknown argument 'lines'. Known: path, offset": {"path": "a.txt", "lines": 3},
         "Missing argument: path.": {"path": None},
         'limit must be a whole number, not "many".': {"path": "a.txt", "limit": "many"},
@@ -75,7 +75,7 @@ def test_a_faulty_argument_is_named(project, agent):
         "plain must be true or false, not 2.": {"path": "a.txt", "plain": 2},
         'path must be a string, not ["a.txt"].': {"path": ["a.txt"]},
     }
-    for words, arguments in faults.items():
+    for words, arguments in errors.items():
         refusal = agent.refusal("read", **arguments)
         assert refusal.startswith(words) and refusal.endswith("[invalid-usage]")
 

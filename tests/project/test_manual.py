@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lsp_server.lsp.features.catalog import HANDLERS
 from lsp_server.lsp.features.commands import COMMANDS
+from lsp_server.lsp.features.registry import HANDLERS
 from lsp_server.workspace.settings import Settings
 from tests.support.manual import check_examples
 

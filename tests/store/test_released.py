@@ -50,9 +50,9 @@ def released(project, release):
 
 def test_views_still_tell_twins_apart(project, released):
     seen = anchors_in(released("read", "m.py"))
-    project.write("m.py", "def z():\n    return 1\n\n\n" + SOURCE)
-    assert project.edit("m.py", set_line(seen[2], "    return 2")) == "ok"
-    assert project.text("m.py").endswith(SOURCE.replace("return 1", "return 2", 1))
+    project.write("m.py", "import os\nimport re\n\n\n" + SOURCE)
+    assert project.edit("m.py", set_line(seen[6], "    return 2")) == "ok"
+    assert project.text("m.py").endswith("return 1\n\n\ndef b():\n    return 2\n")
 
 
 def test_writes_can_be_undone(project, released):

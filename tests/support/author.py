@@ -3,10 +3,10 @@
 import pytest
 
 from lsp_server.errors import HashlineError
-from lsp_server.tools.edit import edit
 from lsp_server.tools.read import read
-from lsp_server.tools.undo import undo
-from lsp_server.tools.write import write
+from lsp_server.write.edit import edit
+from lsp_server.write.overwrite import write
+from lsp_server.write.undo import undo
 from tests.support.project import anchors_in
 
 

@@ -4,10 +4,10 @@ import os
 import sys
 
 from lsp_server.anchors.text import Text
-from lsp_server.tools.cache.entries import list_entries
-from lsp_server.tools.cache.request import make_request
-from lsp_server.tools.cache.run import run_cached
-from lsp_server.tools.cache.tickets import cache_get, cache_put
+from lsp_server.features.cache.entries import list_entries
+from lsp_server.features.cache.request import make_request
+from lsp_server.features.cache.run import run_cached
+from lsp_server.features.cache.tickets import cache_get, cache_put
 
 PYTHON = [sys.executable, "-I", "-S", "-c"]
 QUESTION = {"prompt": "Review auth", "scope": ["auth/**"]}

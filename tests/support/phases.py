@@ -3,7 +3,7 @@
 import pytest
 
 from lsp_server.errors import HashlineError
-from lsp_server.tools.context.tool import context
+from lsp_server.features.context.tool import context
 
 
 class Phases:

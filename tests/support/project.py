@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lsp_server.tools.session import Session
+from lsp_server.session.session import Session
 from lsp_server.workspace.workspace import Workspace
 
 HASHLINE = [sys.executable, "-m", "lsp_server"]

@@ -34,7 +34,7 @@ def _strike(fault):
 
 
 def run(fault, step):
-    from lsp_server.tools.editing import commit
+    from lsp_server.write import commit
 
     def watch(_frame, event, function):
         nonlocal step

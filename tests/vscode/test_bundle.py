@@ -11,7 +11,7 @@ from typing import get_args, get_type_hints
 import pytest
 
 from lsp_server import __version__
-from lsp_server.tools.search.regex import LinePattern
+from lsp_server.features.search.regex import LinePattern
 from lsp_server.workspace.settings import Settings
 from tests.vscode.samples import CART
 

@@ -3,11 +3,11 @@ import os
 
 from lsp_server.anchors.text import Text
 from lsp_server.cli.output import read_input
-from lsp_server.tools.editing.commit import refusals
-from lsp_server.tools.plans.apply import apply
-from lsp_server.tools.session import Result, Session
+from lsp_server.documents.apply import apply
+from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.commit import refusals
 
 _EPILOG = """\
 A plan is a .hashline file, or the `hashline` blocks of a Markdown file:

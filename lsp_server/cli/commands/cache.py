@@ -7,13 +7,13 @@ from lsp_server.anchors.text import utf8
 from lsp_server.cli import output
 from lsp_server.cli.main import USAGE_ERROR, add_common_options
 from lsp_server.errors import HashlineError
-from lsp_server.tools.cache.differences import duration
-from lsp_server.tools.cache.lookup import Hit
-from lsp_server.tools.cache.outputs import STDOUT
-from lsp_server.tools.cache.request import Request, make_request
-from lsp_server.tools.cache.run import run_cached
-from lsp_server.tools.cache.settings import KINDS
-from lsp_server.tools.session import Result, Session
+from lsp_server.features.cache.differences import duration
+from lsp_server.features.cache.lookup import Hit
+from lsp_server.features.cache.outputs import STDOUT
+from lsp_server.features.cache.request import Request, make_request
+from lsp_server.features.cache.run import run_cached
+from lsp_server.features.cache.settings import KINDS
+from lsp_server.session.session import Result, Session
 
 _QUESTION = ("prompt", "scope", "agent", "kind", "run", "step", "env")
 _PATIENCE_S = 3
@@ -73,7 +73,7 @@ def run(args: argparse.Namespace, session: Session) -> Result | int:
         return _run(args, session)
     if args.action in ("get", "put", "resume"):
         return _exchange(args, session)
-    from lsp_server.tools.cache import reports, warm
+    from lsp_server.features.cache import reports, warm
 
     match args.action:
         case "status":
@@ -97,7 +97,7 @@ def _run(args: argparse.Namespace, session: Session) -> Result | int:
     try:
         outcome = run_cached(session, request, piped, emit, no_cache=args.no_cache)
     except HashlineError as error:
-        from lsp_server.tools.run.process import EXIT_STATUS
+        from lsp_server.process.commands import EXIT_STATUS
 
         output.fail(error, args.json)
         return EXIT_STATUS.get(error.code, 1)
@@ -109,7 +109,7 @@ def _run(args: argparse.Namespace, session: Session) -> Result | int:
 
 
 def _exchange(args: argparse.Namespace, session: Session) -> Result | int:
-    from lsp_server.tools.cache import tickets
+    from lsp_server.features.cache import tickets
 
     if args.action == "put":
         return tickets.cache_put(session, args.ticket, output.read_input())

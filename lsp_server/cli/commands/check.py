@@ -2,11 +2,11 @@ import argparse
 import os
 from typing import Any
 
-from lsp_server.anchors.rows import counted, inert
+from lsp_server.anchors.rows import counted, escape_controls
 from lsp_server.cli import output
-from lsp_server.tools.plans.check import check
-from lsp_server.tools.plans.findings import APPLIED, Finding
-from lsp_server.tools.session import Result, Session
+from lsp_server.documents.check import check
+from lsp_server.documents.findings import APPLIED, Finding
+from lsp_server.session.session import Result, Session
 
 _EPILOG = """\
 Prints `path:line:col: code message`. Exits 1 for any warning; with --strict, for moved anchors too.
@@ -72,12 +72,12 @@ def _described(name: str, finding: Finding) -> dict[str, Any]:
 def _line(finding: dict[str, Any], session: Session) -> str:
     path = os.path.relpath(os.path.join(session.workspace.root, finding["path"]), session.cwd)
     line = f"{path}:{finding['line']}:{finding['column']}: {finding['code']} {finding['message']}"
-    return inert(line).replace("\n", " ")
+    return escape_controls(line).replace("\n", " ")
 
 
 def _annotation(finding: dict[str, Any], fails: bool) -> str:
     def escaped(text: str, special: str) -> str:
-        return inert("".join(f"%{ord(c):02X}" if c in special else c for c in text))
+        return escape_controls("".join(f"%{ord(c):02X}" if c in special else c for c in text))
 
     where = f"line={finding['line']},col={finding['column']},endColumn={finding['end_column']}"
     path, message = escaped(finding["path"], "%\r\n:,"), escaped(finding["message"], "%\r\n")

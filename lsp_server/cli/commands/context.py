@@ -2,8 +2,8 @@ import argparse
 
 from lsp_server.cli import output
 from lsp_server.cli.main import add_common_options
-from lsp_server.tools.context.tool import DEFAULT_BUDGET, UNLIMITED, context
-from lsp_server.tools.session import Session
+from lsp_server.features.context.tool import DEFAULT_BUDGET, UNLIMITED, context
+from lsp_server.session.session import Session
 
 _ARGUMENTS = ("track", "phase", "service", "brief", "path", "force", "offset", "changes", "plain")
 _ONLY_TRACK = "default: the only one"

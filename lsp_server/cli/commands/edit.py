@@ -1,10 +1,10 @@
 import argparse
 
 from lsp_server.cli.output import read_input
-from lsp_server.tools.edit import edit
-from lsp_server.tools.editing.commit import refusals
-from lsp_server.tools.editing.json_edits import parse_request
-from lsp_server.tools.session import Result, Session
+from lsp_server.edits.json_edits import parse_request
+from lsp_server.session.session import Result, Session
+from lsp_server.write.commit import refusals
+from lsp_server.write.edit import edit
 
 _EPILOG = """\
 Standard input: {"edits": [...], "version": "5d41402a", "literal": false}

@@ -1,8 +1,8 @@
 import argparse
 
 from lsp_server.cli.search_options import add_search_options, search_options
-from lsp_server.tools.search.grep import grep
-from lsp_server.tools.session import Result, Session
+from lsp_server.features.search.grep import grep
+from lsp_server.session.session import Result, Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,8 +1,8 @@
 import argparse
 import sys
 
-from lsp_server.tools.maps.index import index_tool
-from lsp_server.tools.session import Result, Session
+from lsp_server.features.index.index import index_tool
+from lsp_server.session.session import Result, Session
 
 _BAR_WIDTH = 24
 

@@ -1,7 +1,7 @@
 import argparse
 
-from lsp_server.tools.maps.show import DEFAULT_BUDGET, map_tool
-from lsp_server.tools.session import Result, Session
+from lsp_server.features.index.show import DEFAULT_BUDGET, map_tool
+from lsp_server.session.session import Result, Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

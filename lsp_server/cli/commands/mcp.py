@@ -2,7 +2,7 @@ import argparse
 import os
 
 from lsp_server.errors import HashlineError
-from lsp_server.tools.session import Session
+from lsp_server.session.session import Session
 from lsp_server.workspace.workspace import find_root
 
 

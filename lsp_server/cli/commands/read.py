@@ -1,7 +1,7 @@
 import argparse
 
+from lsp_server.session.session import Result, Session
 from lsp_server.tools.read import read
-from lsp_server.tools.session import Result, Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from functools import partial
 from lsp_server.cli import output
 from lsp_server.cli.agent_tools import run_tool
 from lsp_server.errors import HashlineError
-from lsp_server.tools.run.logs import show_log
-from lsp_server.tools.run.process import EXIT_STATUS
-from lsp_server.tools.run.run import DEFAULT_BUDGET, run_command
-from lsp_server.tools.session import Session
+from lsp_server.features.run.logs import show_log
+from lsp_server.features.run.run import DEFAULT_BUDGET, run_command
+from lsp_server.process.commands import EXIT_STATUS
+from lsp_server.session.session import Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

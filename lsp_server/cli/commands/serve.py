@@ -1,7 +1,7 @@
 import argparse
 import gc
 
-from lsp_server.tools.session import Session
+from lsp_server.session.session import Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

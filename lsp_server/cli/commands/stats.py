@@ -1,7 +1,7 @@
 import argparse
 
-from lsp_server.tools.session import Result, Session
-from lsp_server.tools.transcript.stats import stats
+from lsp_server.session.session import Result, Session
+from lsp_server.tools.stats import stats
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,7 +1,7 @@
 import argparse
 
-from lsp_server.tools.session import Result, Session
-from lsp_server.tools.undo import undo
+from lsp_server.session.session import Result, Session
+from lsp_server.write.undo import undo
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,9 @@
 import argparse
 
 from lsp_server.cli.output import read_input
-from lsp_server.tools.editing.commit import refusals
-from lsp_server.tools.session import Result, Session
-from lsp_server.tools.write import write
+from lsp_server.session.session import Result, Session
+from lsp_server.write.commit import refusals
+from lsp_server.write.overwrite import write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

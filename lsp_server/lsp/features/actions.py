@@ -8,18 +8,18 @@ from lsprotocol import types
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import State
 from lsp_server.anchors.rows import counted
+from lsp_server.documents.analysis import DocumentAnalysis
+from lsp_server.documents.findings import finding_for
+from lsp_server.documents.planned import plan_changes
+from lsp_server.documents.repairs import choices, moved_anchors, update_moved
+from lsp_server.documents.resolved import Resolved
 from lsp_server.edits.literal import LITERAL_CODES
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.diagnostics import as_diagnostic
 from lsp_server.lsp.features.applying import prepared
 from lsp_server.lsp.positions import selected_lines
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.lsp.server import Server
-from lsp_server.tools.plans.findings import finding_for
-from lsp_server.tools.plans.planned import plan_changes
-from lsp_server.tools.plans.repairs import choices, moved_anchors, update_moved
-from lsp_server.tools.plans.resolved import Resolved
-from lsp_server.tools.plans.review import Review
 
 _QUICK_FIX = "quickfix"
 _FIX_ALL = "source.fixAll.hashline"
@@ -51,7 +51,7 @@ async def code_actions(server: Server, params: Params) -> list[types.CodeAction 
             return kind != _FIX_ALL
         return any(kind == each or kind.startswith(f"{each}.") for each in only)
 
-    def offered(scene: Scene) -> list[types.CodeAction]:
+    def offered(scene: ServerSnapshot) -> list[types.CodeAction]:
         return list(_actions(scene, uri, params.range))
 
     actions = [each for each in await server.query(offered) if is_wanted(each.kind or "")]
@@ -60,36 +60,43 @@ async def code_actions(server: Server, params: Params) -> list[types.CodeAction 
     return [action.command for action in actions if action.command]
 
 
-def _actions(scene: Scene, uri: str, selection: types.Range) -> Iterator[types.CodeAction]:
-    snapshot, review = scene.snapshots[uri], scene.review(uri)
+def _actions(scene: ServerSnapshot, uri: str, selection: types.Range) -> Iterator[types.CodeAction]:
+    snapshot, analysis = scene.snapshots[uri], scene.analyze(uri)
     in_plan = False
-    if review:
+    if analysis:
         lines = selected_lines(snapshot.text, selection)
         # A block's fences count as part of it.
-        blocks = review.contents.blocks
+        blocks = analysis.contents.blocks
         in_plan = any(b.start - 1 < lines.stop and lines.start <= b.stop for b in blocks)
-        yield from _repairs(scene, uri, review, lines)
+        yield from _repairs(scene, uri, analysis, lines)
         if in_plan:
-            yield from _applications(scene, uri, review, lines.start)
+            yield from _applications(scene, uri, analysis, lines.start)
     if snapshot.path and selection.start != selection.end and not in_plan:
         title = "Start a plan from the selection"
         yield _action(title, "hashline.startPlan", "refactor", uri=uri, range=selection)
 
 
-def _applications(scene: Scene, uri: str, review: Review, line: int) -> Iterator[types.CodeAction]:
-    edit = review.edit_at(line)
-    if edit and len(review.contents.plan.edits) > 1:
+def _applications(
+    scene: ServerSnapshot, uri: str, analysis: DocumentAnalysis, line: int
+) -> Iterator[types.CodeAction]:
+    edit = analysis.edit_at(line)
+    if edit and len(analysis.contents.plan.edits) > 1:
         signature = edit.anchors[0].mention.signature
-        yield from _application(scene, uri, review, "Apply this edit", line=line, edit=signature)
-    yield from _application(scene, uri, review, "Apply the plan")
+        yield from _application(scene, uri, analysis, "Apply this edit", line=line, edit=signature)
+    yield from _application(scene, uri, analysis, "Apply the plan")
 
 
 def _application(
-    scene: Scene, uri: str, review: Review, title: str, line: int | None = None, edit: str = ""
+    scene: ServerSnapshot,
+    uri: str,
+    analysis: DocumentAnalysis,
+    title: str,
+    line: int | None = None,
+    edit: str = "",
 ) -> Iterator[types.CodeAction]:
     for literal in (False, True):
         try:
-            planned = plan_changes(review, line, trust=True, literal=literal)
+            planned = plan_changes(analysis, line, trust=True, literal=literal)
             prepared(scene, planned.changes)
         except HashlineError as error:
             if error.code in LITERAL_CODES:
@@ -104,24 +111,28 @@ def _application(
         return
 
 
-def _repairs(scene: Scene, uri: str, review: Review, lines: Span) -> Iterator[types.CodeAction]:
-    here = [each for each in review.pending_anchors if lines.start <= each.whole.line < lines.stop]
+def _repairs(
+    scene: ServerSnapshot, uri: str, analysis: DocumentAnalysis, lines: Span
+) -> Iterator[types.CodeAction]:
+    here = [
+        each for each in analysis.pending_anchors if lines.start <= each.whole.line < lines.stop
+    ]
     updated = set()
     for anchor in here[:_MAX_ANCHORS]:
         line = anchor.whole.line
         if not (finding := finding_for(anchor)):
             continue
-        diagnostic = as_diagnostic(scene, review.document.text, finding)
+        diagnostic = as_diagnostic(scene, analysis.document.text, finding)
         fixes = list(_acceptances(uri, anchor, diagnostic.range.start))
         if anchor.placement.state is State.MOVED and line not in updated:
             updated.add(line)
-            if update_moved(review, line):
+            if update_moved(analysis, line):
                 fixes.insert(0, _action("Update the moved anchor", _UPDATE, uri=uri, line=line))
                 fixes[0].is_preferred = True
         for fix in fixes:
             fix.diagnostics = [diagnostic]
             yield fix
-    if moved := moved_anchors(review):
+    if moved := moved_anchors(analysis):
         if updated and len(moved) > 1:
             yield _action(f"Update all {len(moved)} moved anchors", _UPDATE, uri=uri)
         yield _action("Update all moved anchors", _UPDATE, _FIX_ALL, uri=uri)
@@ -136,7 +147,7 @@ def _acceptances(uri: str, anchor: Resolved, at: types.Position) -> Iterator[typ
         elif placement.intact or placement.state is State.UNKNOWN:
             title = f"Confirm that it means today's {span}"
         place = {"line": at.line, "character": at.character}
-        choice = {"lines": list(span), "version": target.today.version}
+        choice = {"lines": list(span), "version": target.current_text.version}
         yield _action(title, "hashline.acceptChange", uri=uri, **place, **choice)
 
 

@@ -10,19 +10,19 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import counted
+from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
+from lsp_server.documents.apply import summary
+from lsp_server.documents.planned import Planned, plan_changes
+from lsp_server.documents.repairs import Repair, accept, choices, update_moved
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.editing import Rewrite, prepare
 from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import EDITOR_SESSION, Scene
+from lsp_server.lsp.scene import EDITOR_SESSION, ServerSnapshot
 from lsp_server.lsp.server import Server
-from lsp_server.tools.editing.changes import Change
-from lsp_server.tools.editing.commit import recorded, refusals
-from lsp_server.tools.plans.apply import summary
-from lsp_server.tools.plans.planned import Planned, plan_changes
-from lsp_server.tools.plans.repairs import Repair, accept, choices, update_moved
-from lsp_server.tools.plans.review import Review, Reviewer
-from lsp_server.tools.session import Session, remember
+from lsp_server.session.session import Session, remember
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.changes import Change
+from lsp_server.write.commit import recorded, refusals
 
 T = TypeVar("T")
 _ATTEMPTS = 3
@@ -61,26 +61,26 @@ class _Ready(NamedTuple):
     record: ExitStack
 
 
-def prepared(scene: Scene, changes: Sequence[Change]) -> list[Rewrite]:
+def prepared(scene: ServerSnapshot, changes: Sequence[Change]) -> list[Rewrite]:
     return [prepare(scene, change.file, change.after) for change in changes]
 
 
-def reviewed(scene: Scene, uri: str, home: Workspace) -> Review:
+def fresh_analysis(scene: ServerSnapshot, uri: str, home: Workspace) -> DocumentAnalysis:
     """Never from the cache, and whatever `check.exclude` says."""
     workspace, file, kind = scene.document(uri, home)
-    return Reviewer(workspace, links=workspace.settings.check.links).review(file, kind)
+    return DocumentAnalyzer(workspace, links=workspace.settings.check.links).analyze(file, kind)
 
 
 async def apply(server: Server, params: Apply) -> Json:
     home = server.workspace_of(params.uri)
 
-    def get_ready(scene: Scene) -> _Ready:
-        review = reviewed(scene, params.uri, home)
-        edit = review.edit_at(params.line) if params.line is not None else None
+    def get_ready(scene: ServerSnapshot) -> _Ready:
+        analysis = fresh_analysis(scene, params.uri, home)
+        edit = analysis.edit_at(params.line) if params.line is not None else None
         if params.edit and (not edit or edit.anchors[0].mention.signature != params.edit):
             raise HashlineError("plan-changed", "The plan changed after this edit was offered.")
         options = {"trust": params.trust is True, "literal": params.literal is True}
-        planned = plan_changes(review, params.line, **options)
+        planned = plan_changes(analysis, params.line, **options)
         ready = _Ready(planned, prepared(scene, planned.changes), ExitStack())
         ready.record.enter_context(recorded(Session(home, EDITOR_SESSION), planned.changes))
         return ready
@@ -93,8 +93,8 @@ async def apply(server: Server, params: Apply) -> Json:
         except HashlineError as error:
             failure = error
 
-        def settle(scene: Scene) -> None:
-            server.reviews.clear()
+        def settle(scene: ServerSnapshot) -> None:
+            server.analyses.clear()
             with record:
                 if failure:
                     raise failure
@@ -110,48 +110,52 @@ async def apply(server: Server, params: Apply) -> Json:
 
 
 async def update_anchors(server: Server, params: Update) -> Json:
-    return await _repair(server, params.uri, lambda _, review: update_moved(review, params.line))
+    return await _repair(
+        server, params.uri, lambda _, analysis: update_moved(analysis, params.line)
+    )
 
 
 async def accept_change(server: Server, params: Accept) -> Json:
-    def repair(scene: Scene, review: Review) -> Repair | None:
+    def repair(scene: ServerSnapshot, analysis: DocumentAnalysis) -> Repair | None:
         position = types.Position(line=max(params.line, 0), character=max(params.character, 0))
-        anchor = review.anchor_at(*scene.positions.place(review.document.text, position))
+        anchor = analysis.anchor_at(*scene.positions.place(analysis.document.text, position))
         offered = choices(anchor) if anchor else []
         chosen = Span(*params.lines) if params.lines else offered[0] if len(offered) == 1 else None
         if not anchor or not chosen or chosen not in offered:
             raise HashlineError("no-op", "There is no such change to accept here.")
-        if params.version not in (None, anchor.target.today.version):
+        if params.version not in (None, anchor.target.current_text.version):
             why = f"{anchor.target.file.name} has changed again. Look at it once more."
             raise HashlineError("hash-mismatch", why)
-        return accept(review, anchor, chosen)
+        return accept(analysis, anchor, chosen)
 
     return await _repair(server, params.uri, repair)
 
 
 async def _repair(
-    server: Server, uri: str, repair_of: Callable[[Scene, Review], Repair | None]
+    server: Server, uri: str, repair_of: Callable[[ServerSnapshot, DocumentAnalysis], Repair | None]
 ) -> Json:
     home = server.workspace_of(uri)
 
     async def attempt() -> Json:
-        def get_ready(scene: Scene) -> tuple[Scene, Review, Repair, Rewrite] | None:
-            review = reviewed(scene, uri, home)
-            if not (repair := repair_of(scene, review)):
+        def get_ready(
+            scene: ServerSnapshot,
+        ) -> tuple[ServerSnapshot, DocumentAnalysis, Repair, Rewrite] | None:
+            analysis = fresh_analysis(scene, uri, home)
+            if not (repair := repair_of(scene, analysis)):
                 return None
-            return scene, review, repair, prepare(scene, review.document, repair.spliced.text)
+            return scene, analysis, repair, prepare(scene, analysis.document, repair.spliced.text)
 
         if not (ready := await server.query(get_ready)):
             server.client.tell("No anchor here can be updated.")
             return {"updated": 0}
-        then, review, repair, rewrite = ready
+        then, analysis, repair, rewrite = ready
         await server.editing.apply("Update anchors", [rewrite])
 
-        def pin(scene: Scene) -> None:
-            document = review.document._replace(text=rewrite.after, unsaved=True)
-            reviewer = Reviewer(then.overlaid(home), links=home.settings.check.links)
-            reviewer.review(document, review.kind, repair.given)
-            server.reviews.clear()
+        def pin(scene: ServerSnapshot) -> None:
+            document = analysis.document._replace(text=rewrite.after, unsaved=True)
+            analyzer = DocumentAnalyzer(then.overlaid(home), links=home.settings.check.links)
+            analyzer.analyze(document, analysis.kind, repair.given)
+            server.analyses.clear()
 
         await server.query(pin)
         return {"updated": repair.anchors}

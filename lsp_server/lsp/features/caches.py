@@ -6,7 +6,7 @@ import attrs
 
 from lsp_server.lsp.folders import uri_of
 from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.lsp.server import Server
 
 _ENTRY_FIELDS = ("id", "kind", "prompt", "agent", "fresh", "reason", "hits", "bytes")
@@ -21,8 +21,8 @@ class Clear:
 async def results(server: Server, params: Json) -> Json:
     workspaces = server.folders.open
 
-    def listed(scene: Scene) -> list[Json]:
-        from lsp_server.tools.cache.entries import list_entries
+    def listed(scene: ServerSnapshot) -> list[Json]:
+        from lsp_server.features.cache.entries import list_entries
 
         return [
             {"workspace": uri_of(home.root), **{key: getattr(entry, key) for key in _ENTRY_FIELDS}}
@@ -36,8 +36,8 @@ async def results(server: Server, params: Json) -> Json:
 async def context(server: Server, params: Json) -> Json:
     workspaces = server.folders.open
 
-    def listed(scene: Scene) -> list[Json]:
-        from lsp_server.tools.context.status import track_summaries
+    def listed(scene: ServerSnapshot) -> list[Json]:
+        from lsp_server.features.context.status import track_summaries
 
         tracks = []
         for home in workspaces:
@@ -53,8 +53,8 @@ async def context(server: Server, params: Json) -> Json:
 async def clear_results(server: Server, params: Clear) -> Json:
     workspaces = [server.workspace_of(params.uri)] if params.uri else server.folders.open
 
-    def cleared(scene: Scene) -> int:
-        from lsp_server.tools.cache.entries import clear
+    def cleared(scene: ServerSnapshot) -> int:
+        from lsp_server.features.cache.entries import clear
 
         return sum(clear(home, params.id) for home in workspaces)
 
@@ -62,7 +62,7 @@ async def clear_results(server: Server, params: Clear) -> Json:
 
 
 async def clear_maps(server: Server, params: Json) -> Json:
-    from lsp_server.tools.maps import cache
+    from lsp_server.workspace import outlines as cache
 
     workspaces = server.folders.open
     return {"cleared": await server.query_aside(lambda _: sum(map(cache.clear_maps, workspaces)))}

@@ -14,7 +14,7 @@ from lsp_server.lsp.features.hints import hints_are_on
 from lsp_server.lsp.folders import uri_of
 from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.lsp.server import Server
 
 
@@ -40,9 +40,9 @@ async def execute(server: Server, params: types.ExecuteCommandParams) -> Any:
 async def start_plan(server: Server, params: Selection) -> Json:
     home = server.workspace_of(params.uri)
 
-    def create(scene: Scene) -> str:
-        from lsp_server.tools.citing import plan_for
-        from lsp_server.tools.write import write
+    def create(scene: ServerSnapshot) -> str:
+        from lsp_server.documents.citing import plan_for
+        from lsp_server.write.overwrite import write
 
         document = scene.document(params.uri, home)
         workspace, file, _ = document

@@ -3,11 +3,11 @@
 from lsprotocol import types
 
 from lsp_server.anchors.citation import Extent
-from lsp_server.anchors.rows import inert
+from lsp_server.anchors.rows import escape_controls
+from lsp_server.documents.completions import suggestions
 from lsp_server.edits.document import Kind
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.lsp.server import Server
-from lsp_server.tools.plans.suggestions import suggestions
 
 _KINDS = {
     "word": types.CompletionItemKind.Keyword,
@@ -23,23 +23,25 @@ async def completion(
 ) -> types.CompletionList | None:
     uri, at = params.text_document.uri, params.position
 
-    def listed(scene: Scene) -> types.CompletionList | None:
-        if not (review := scene.review(uri)):
+    def listed(scene: ServerSnapshot) -> types.CompletionList | None:
+        if not (analysis := scene.analyze(uri)):
             return None
-        text = review.document.text
+        text = analysis.document.text
         line, column = scene.positions.place(text, at)
         items = []
         for rank, each in enumerate(
-            suggestions(scene.document(uri).workspace, review, line, column)
+            suggestions(scene.document(uri).workspace, analysis, line, column)
         ):
             replaced = types.Range(start=at, end=at)
             if line < len(text.lines):
                 replaced = scene.positions.extent(text, Extent(line, each.start, column))
             item = types.CompletionItem(
-                label=inert(each.text),
+                label=escape_controls(each.text),
                 kind=_KINDS[each.kind],
-                detail=inert(each.detail),
-                label_details=types.CompletionItemLabelDetails(description=inert(each.detail)),
+                detail=escape_controls(each.detail),
+                label_details=types.CompletionItemLabelDetails(
+                    description=escape_controls(each.detail)
+                ),
                 sort_text=f"{rank:04}",
                 filter_text=f"{each.text} {each.detail}" if each.kind == "anchor" else each.text,
                 text_edit=types.TextEdit(range=replaced, new_text=each.text),

@@ -5,7 +5,7 @@ from lsprotocol import types
 from lsp_server.edits.document import Kind, kind_of
 from lsp_server.lsp.buffer import Buffer, Identity
 from lsp_server.lsp.folders import path_of
-from lsp_server.lsp.rope import Rope
+from lsp_server.lsp.rope import LineBuffer
 from lsp_server.lsp.rpc import Json
 from lsp_server.lsp.server import Server
 
@@ -16,7 +16,7 @@ def did_open(server: Server, params: types.DidOpenTextDocumentParams) -> None:
     item, client = params.text_document, server.client
     path = path_of(item.uri)
     identity = Identity(item.uri, path, _KINDS.get(item.language_id) or kind_of(path))
-    rope = Rope(client.holding(item.text), client.positions, lf_only=client.is_lf_only)
+    rope = LineBuffer(client.holding(item.text), client.positions, lf_only=client.is_lf_only)
     server.publisher.before_change(item.uri)
     server.publisher.forget(item.uri)
     buffer = Buffer(identity, item.version, rope, server.folders.of(path))

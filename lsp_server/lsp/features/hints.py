@@ -6,10 +6,10 @@ from lsprotocol import types
 
 from lsp_server.anchors.text import BOM, line_hash
 from lsp_server.lsp.buffer import Buffer
-from lsp_server.lsp.citers import Citer
+from lsp_server.lsp.citers import Reference
 from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.lsp.server import Server
 
 # A hint at column 0 that is no multiple of the tab size would distort tab-indented code.
@@ -25,7 +25,7 @@ async def inlay_hints(server: Server, params: types.InlayHintParams) -> list[Jso
     lines: Iterable[int] = range(start, min(end + 1, len(buffer.rope.lines)))
     if buffer.workspace.settings.hints.lines == "cited":
 
-        def cited(scene: Scene, citers: list[Citer]) -> set[int]:
+        def cited(scene: ServerSnapshot, citers: list[Reference]) -> set[int]:
             spans = (citer.anchor.span for citer in citers)
             return {
                 n for span in spans for n in range(max(span.start, start), min(span.stop, end + 1))

@@ -11,8 +11,8 @@ from lsp_server.lsp.indexing import index_folder
 from lsp_server.lsp.rpc import Json
 from lsp_server.lsp.scene import EDITOR_SESSION
 from lsp_server.lsp.server import Server, repeat
-from lsp_server.tools.session import Session
-from lsp_server.workspace.recovery import recover_interrupted_writes
+from lsp_server.session.session import Session
+from lsp_server.write.recovery import recover_interrupted_writes
 
 _POLL_S, _UPKEEP_S = 0.5, 5
 _CAPABILITIES = {

@@ -9,15 +9,15 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import State
-from lsp_server.anchors.rows import counted, inert, shown
+from lsp_server.anchors.rows import counted, escape_controls, shown
 from lsp_server.anchors.text import Lines
-from lsp_server.lsp.citers import Citer
-from lsp_server.lsp.scene import Scene
+from lsp_server.documents.analysis import DocumentAnalysis
+from lsp_server.documents.findings import predicament
+from lsp_server.documents.resolved import Resolved
+from lsp_server.lsp.citers import Reference
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.lsp.server import Server
 from lsp_server.maps.languages import language_for
-from lsp_server.tools.plans.findings import predicament
-from lsp_server.tools.plans.resolved import Resolved
-from lsp_server.tools.plans.review import Review
 
 T = TypeVar("T")
 _HOVER_LINES = 20
@@ -25,12 +25,12 @@ _HOVER_LINES = 20
 
 async def definition(server: Server, params: types.DefinitionParams) -> list[types.Location] | None:
     def locations(
-        scene: Scene, review: Review, line: int, column: int
+        scene: ServerSnapshot, analysis: DocumentAnalysis, line: int, column: int
     ) -> list[types.Location] | None:
-        if anchor := review.anchor_at(line, column):
+        if anchor := analysis.anchor_at(line, column):
             spans = () if anchor.is_placed else anchor.placement.candidates
             return [scene.location(anchor.target.file, span) for span in spans or [anchor.span]]
-        files = (each.file for s, each in review.files.items() if s.extent.holds(line, column))
+        files = (each.file for s, each in analysis.files.items() if s.extent.holds(line, column))
         return [scene.location(file, Span(0, 0)) for file in files] or None
 
     return await _at(server, params.text_document.uri, params.position, locations)
@@ -39,13 +39,15 @@ async def definition(server: Server, params: types.DefinitionParams) -> list[typ
 async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
     markdown = "markdown" in (server.client.capability("textDocument.hover.contentFormat") or ())
 
-    def described(scene: Scene, review: Review, line: int, column: int) -> types.Hover | None:
-        if not (anchor := review.anchor_at(line, column)):
+    def described(
+        scene: ServerSnapshot, analysis: DocumentAnalysis, line: int, column: int
+    ) -> types.Hover | None:
+        if not (anchor := analysis.anchor_at(line, column)):
             return None
-        edit = review.edit_at(line)
+        edit = analysis.edit_at(line)
         kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
         text = _then_and_now(anchor, bool(edit and edit.applied), markdown)
-        where = scene.positions.extent(review.document.text, anchor.whole)
+        where = scene.positions.extent(analysis.document.text, anchor.whole)
         return types.Hover(contents=types.MarkupContent(kind=kind, value=text), range=where)
 
     return await _at(server, params.text_document.uri, params.position, described)
@@ -54,14 +56,16 @@ async def hover(server: Server, params: types.HoverParams) -> types.Hover | None
 async def links(
     server: Server, params: types.DocumentLinkParams
 ) -> list[types.DocumentLink] | None:
-    def linked(scene: Scene, review: Review, *_: int) -> list[types.DocumentLink]:
-        targets = [(s.extent, scene.uri_of(each.file)) for s, each in review.files.items()]
+    def linked(
+        scene: ServerSnapshot, analysis: DocumentAnalysis, *_: int
+    ) -> list[types.DocumentLink]:
+        targets = [(s.extent, scene.uri_of(each.file)) for s, each in analysis.files.items()]
         targets += [
             (each.whole, f"{scene.uri_of(each.target.file)}#L{each.span.start + 1}")
-            for each in review.anchors
+            for each in analysis.anchors
             if each.is_placed
         ]
-        text = review.document.text
+        text = analysis.document.text
         return [
             types.DocumentLink(range=scene.positions.extent(text, extent), target=target)
             for extent, target in sorted(targets)
@@ -71,7 +75,7 @@ async def links(
 
 
 async def references(server: Server, params: types.ReferenceParams) -> list[types.Location]:
-    def citing(scene: Scene, citers: list[Citer]) -> list[types.Location]:
+    def citing(scene: ServerSnapshot, citers: list[Reference]) -> list[types.Location]:
         line = params.position.line
         return [_location(scene, each) for each in citers if line in range(*each.anchor.span)]
 
@@ -81,7 +85,7 @@ async def references(server: Server, params: types.ReferenceParams) -> list[type
 async def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     uri = params.text_document.uri
 
-    def lenses(scene: Scene, citers: list[Citer]) -> list[types.CodeLens]:
+    def lenses(scene: ServerSnapshot, citers: list[Reference]) -> list[types.CodeLens]:
         by_line = defaultdict(list)
         for citer in citers:
             by_line[citer.anchor.span.start].append(citer)
@@ -94,22 +98,22 @@ async def _at(
     server: Server,
     uri: str,
     position: types.Position,
-    answer: Callable[[Scene, Review, int, int], T],
+    answer: Callable[[ServerSnapshot, DocumentAnalysis, int, int], T],
 ) -> T | None:
-    def answered(scene: Scene) -> T | None:
-        if not (review := scene.review(uri)):
+    def answered(scene: ServerSnapshot) -> T | None:
+        if not (analysis := scene.analyze(uri)):
             return None
-        return answer(scene, review, *scene.positions.place(review.document.text, position))
+        return answer(scene, analysis, *scene.positions.place(analysis.document.text, position))
 
     return await server.query(answered) if uri in server.buffers else None
 
 
-def _location(scene: Scene, citer: Citer) -> types.Location:
+def _location(scene: ServerSnapshot, citer: Reference) -> types.Location:
     where = scene.positions.extent(citer.document.text, citer.anchor.whole)
     return types.Location(uri=scene.uri_of(citer.document), range=where)
 
 
-def _lens(scene: Scene, uri: str, line: int, citers: list[Citer]) -> types.CodeLens:
+def _lens(scene: ServerSnapshot, uri: str, line: int, citers: list[Reference]) -> types.CodeLens:
     position = types.Position(line=line, character=0)
     changed = sum(each.anchor.placement.state is State.CHANGED for each in citers)
     title = counted(len(citers), "citation") + (f", {changed} stale" if changed else "")
@@ -123,13 +127,13 @@ def _then_and_now(anchor: Resolved, applied: bool, markdown: bool) -> str:
     file, placement = anchor.target.file, anchor.placement
     language = language_for(file.name)
 
-    name = inert(file.name).replace("\n", " ")
+    name = escape_controls(file.name).replace("\n", " ")
     if markdown:  # Neovim would show the backslashes of escaped text.
         ticks, gap = _backticks(name, 1), " " * ("`" in name)
         name = f"{ticks}{gap}{name}{gap}{ticks}"
 
     def block(title: str, lines: Lines) -> str:
-        body = [inert(shown(line)) for line in lines[:_HOVER_LINES]]
+        body = [escape_controls(shown(line)) for line in lines[:_HOVER_LINES]]
         if len(lines) > _HOVER_LINES:
             title += f" (the first {_HOVER_LINES} of {len(lines)} lines)"
         if not markdown:
@@ -139,8 +143,8 @@ def _then_and_now(anchor: Resolved, applied: bool, markdown: bool) -> str:
         syntax = language.name if language and language.name != "markdown" else "text"
         return "\n".join([f"{title}:", fence + syntax, *body, fence])
 
-    fate = "was edited by this plan" if applied else predicament(anchor)
-    parts = [f"{anchor.mention.label} of {name} {fate}."]
+    state = "was edited by this plan" if applied else predicament(anchor)
+    parts = [f"{anchor.mention.label} of {name} {state}."]
     if anchor.then and not placement.intact:
         parts.append(block("Then", anchor.then))
     if anchor.is_placed or placement.state is State.UNKNOWN:

@@ -7,13 +7,13 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.citation import Extent
-from lsp_server.anchors.rows import inert
+from lsp_server.anchors.rows import escape_controls
 from lsp_server.anchors.text import Text
 from lsp_server.edits.document import Kind, parse_document
 from lsp_server.lsp.folders import uri_of
 from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import Scene
+from lsp_server.lsp.scene import ServerSnapshot
 from lsp_server.lsp.server import Server
 from lsp_server.maps.model import Symbol
 
@@ -41,8 +41,8 @@ async def structural_map(server: Server, params: MapParams) -> Json | None:
     uri = params.text_document.uri
     home = server.workspace_of(uri)
 
-    def mapped(scene: Scene) -> Json | None:
-        from lsp_server.tools.maps.cache import map_for
+    def mapped(scene: ServerSnapshot) -> Json | None:
+        from lsp_server.workspace.outlines import map_for
 
         workspace, file, _ = scene.document(uri, home)
         if not (found := map_for(workspace, file)):
@@ -78,8 +78,8 @@ async def document_symbols(server: Server, params: types.DocumentSymbolParams) -
 async def workspace_symbols(server: Server, params: types.WorkspaceSymbolParams) -> list[Json]:
     workspaces = server.folders.open
 
-    def found(scene: Scene) -> list[Json]:
-        from lsp_server.tools.maps.search import search_symbols
+    def found(scene: ServerSnapshot) -> list[Json]:
+        from lsp_server.features.index.search import search_symbols
 
         results = []
         for home in map(scene.overlaid, workspaces):
@@ -89,7 +89,10 @@ async def workspace_symbols(server: Server, params: types.WorkspaceSymbolParams)
                 uri = snapshot.uri if snapshot else uri_of(match.path)
                 container = match.qualified_name.removesuffix(match.symbol.name).rstrip(".")
                 where = {"uri": uri, "range": types.Range(start=start, end=start)}
-                named = {"name": inert(match.symbol.name), "containerName": inert(container)}
+                named = {
+                    "name": escape_controls(match.symbol.name),
+                    "containerName": escape_controls(container),
+                }
                 results.append({**named, "kind": _kind(match.symbol.kind), "location": where})
         return results
 
@@ -126,8 +129,8 @@ def _nodes(symbols: Sequence[Symbol], prefix: str, text: Text, positions: Positi
 def _as_symbols(nodes: list[Json]) -> list[Json]:
     return [
         {
-            "name": inert(node["name"]).strip() or "(unnamed)",
-            "detail": inert(node["signature"]),
+            "name": escape_controls(node["name"]).strip() or "(unnamed)",
+            "detail": escape_controls(node["signature"]),
             "kind": _kind(node["kind"]),
             "range": node["range"],
             "selectionRange": node["selectionRange"],
@@ -142,7 +145,7 @@ def _plan(text: Text, positions: Positions) -> list[Json]:
         first = positions.lines(text, Span(span.start, span.start + 1))
         ranges = {"range": positions.lines(text, span), "selectionRange": first}
         return {
-            "name": inert(name).strip() or "(unnamed)",
+            "name": escape_controls(name).strip() or "(unnamed)",
             "kind": kind,
             **ranges,
             "children": children,

@@ -6,14 +6,14 @@ import attrs
 from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.documents import citing
+from lsp_server.documents.planned import plan_changes
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.features.applying import reviewed
+from lsp_server.lsp.features.applying import fresh_analysis
 from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import Document, Scene
+from lsp_server.lsp.scene import Document, ServerSnapshot
 from lsp_server.lsp.server import Server
-from lsp_server.tools import citing
-from lsp_server.tools.plans.planned import plan_changes
 
 
 @attrs.define
@@ -46,8 +46,10 @@ async def preview(server: Server, params: Preview) -> Json:
     uri = params.text_document.uri
     home = server.workspace_of(uri)
 
-    def compared(scene: Scene) -> Json:
-        planned = plan_changes(reviewed(scene, uri, home), params.line, trust=True, literal=True)
+    def compared(scene: ServerSnapshot) -> Json:
+        planned = plan_changes(
+            fresh_analysis(scene, uri, home), params.line, trust=True, literal=True
+        )
         files = [
             {
                 "uri": scene.uri_of(change.file),
@@ -66,7 +68,7 @@ async def _text(server: Server, params: Selection, spell: Callable[[Document, Sp
     uri = params.text_document.uri
     home = server.workspace_of(uri)
 
-    def spelled(scene: Scene) -> Json:
+    def spelled(scene: ServerSnapshot) -> Json:
         document = scene.document(uri, home)
         if not document.file.path:
             raise HashlineError("file-not-found", "Save this document first: it has no path yet.")

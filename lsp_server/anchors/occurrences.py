@@ -1,0 +1,106 @@
+"""Telling which anchors of a document are the ones that it had before.
+
+An anchor stays the same occurrence while the words around it change, and becomes a new one when
+it is rewritten, even into what its neighbour used to say.
+"""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from enum import Enum
+from operator import attrgetter
+from typing import NamedTuple
+
+
+class Occurrence(NamedTuple):
+    path: str
+    anchor: str
+    context: str
+    """A digest of the sentence or the edit that it stands in, without anchors."""
+
+
+class MatchKind(Enum):
+    SAME = "same"
+    REWORDED = "reworded"
+    DOUBTFUL = "doubtful"
+    """It may as well be a neighbour, rewritten."""
+    REWRITTEN = "rewritten"
+
+
+class Match(NamedTuple):
+    old: int
+    match_kind: MatchKind
+
+
+def match(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, Match]:
+    """For each index of `new` that has one, its forerunner in `old`."""
+    if old == new:
+        return {index: Match(index, MatchKind.SAME) for index in range(len(new))}
+    found: dict[int, Match] = {}
+    setting = attrgetter("path", "context")
+    old_groups = _grouped(old, range(len(old)), setting)
+    for key, news in _grouped(new, range(len(new)), setting).items():
+        olds = old_groups.get(key, deque())
+        found |= _by_place(old, olds, new, news) or _by_anchor(old, olds, new, news, MatchKind.SAME)
+    taken = {each.old for each in found.values()}
+    other_olds = [index for index in range(len(old)) if index not in taken]
+    other_news = [index for index in range(len(new)) if index not in found]
+    return found | _by_anchor(old, other_olds, new, other_news, MatchKind.REWORDED)
+
+
+def _by_place(
+    old: Sequence[Occurrence], olds: Sequence[int], new: Sequence[Occurrence], news: Sequence[int]
+) -> dict[int, Match]:
+    """Among the same words, the nth anchor is still the nth, unless some came or went."""
+    if len(olds) != len(news):
+        return {}
+    before, after = Counter(old[i].anchor for i in olds), Counter(new[i].anchor for i in news)
+    found = {}
+    for was, now in zip(olds, news, strict=True):
+        first, second = old[was], new[now]
+        if first == second:
+            found[now] = Match(was, MatchKind.SAME)
+        elif _shape(first) == _shape(second) or not (after[first.anchor] or before[second.anchor]):
+            found[now] = Match(was, MatchKind.REWRITTEN)
+        else:
+            return {}
+    if before != after:
+        return found
+    # Either the anchors changed places, or the lines that they name did.
+    swapped = [now for now, each in found.items() if each.match_kind is MatchKind.REWRITTEN]
+    return found | _by_anchor(
+        old, [found[n].old for n in swapped], new, swapped, MatchKind.DOUBTFUL
+    )
+
+
+def _by_anchor(
+    old: Sequence[Occurrence],
+    olds: Sequence[int],
+    new: Sequence[Occurrence],
+    news: Sequence[int],
+    match_kind: MatchKind,
+) -> dict[int, Match]:
+    spelling = attrgetter("path", "anchor")
+    waiting = _grouped(old, olds, spelling)
+    pairs = {n: queue.popleft() for n in news if (queue := waiting.get(spelling(new[n])))}
+    # Where one anchor went and its like came, those that seem to stay may have been renumbered.
+    went = {_shape(old[index]) for queue in waiting.values() for index in queue}
+    shifted = went & {_shape(new[index]) for index in news if index not in pairs}
+    return {
+        now: Match(was, MatchKind.DOUBTFUL if _shape(new[now]) in shifted else match_kind)
+        for now, was in pairs.items()
+    }
+
+
+def _shape(occurrence: Occurrence) -> tuple[str, str]:
+    """What renumbering leaves as it was."""
+    return occurrence.path, re.sub(r"(?<!:)\b[0-9]+\b|@.*", "", occurrence.anchor)
+
+
+def _grouped(
+    items: Sequence[Occurrence], indexes: Iterable[int], key: Callable[[Occurrence], Hashable]
+) -> dict[Hashable, deque[int]]:
+    groups: dict[Hashable, deque[int]] = defaultdict(deque)
+    for index in indexes:
+        groups[key(items[index])].append(index)
+    return groups

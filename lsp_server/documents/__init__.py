@@ -1,0 +1,1 @@
+"""Plans and citations: resolving their anchors, and checking, fixing and applying them."""

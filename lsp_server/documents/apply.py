@@ -1,0 +1,76 @@
+"""The `apply` tool: all of a plan's edits, or none."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from lsp_server.anchors.rows import counted
+from lsp_server.documents.analysis import DocumentAnalyzer
+from lsp_server.documents.planned import Planned, plan_changes
+from lsp_server.edits.diff import unified_diff
+from lsp_server.edits.document import Kind, kind_of, parse_document
+from lsp_server.errors import HashlineError
+from lsp_server.limits import MAX_REQUEST_BYTES
+from lsp_server.session.session import Result, Session
+from lsp_server.workspace.files import File
+from lsp_server.write.commit import commit, refusals, with_lock_and_retry
+from lsp_server.write.report import report
+
+
+def apply(
+    session: Session,
+    plan: File,
+    *,
+    dry_run: bool = False,
+    trust: bool = False,
+    literal: bool = False,
+) -> Result:
+    """A plan that is not Markdown is in the plan language throughout, whatever its name."""
+    kind = Kind.MARKDOWN if kind_of(plan.name) is Kind.MARKDOWN else Kind.PLAN
+
+    def attempt() -> Result:
+        analysis = DocumentAnalyzer(session.workspace, to_write=True).analyze(plan, kind)
+        planned = plan_changes(analysis, trust=trust, literal=literal)
+        if dry_run:
+            return _preview(planned)
+        commit(session, planned.changes)
+        reports = [report(session, change) for change in planned.changes]
+        lines = [f"Applied {summary(planned)}.", *(line for rows, _ in reports for line in rows)]
+        return Result("\n".join(lines), {**_counts(planned), "files": [d for _, d in reports]})
+
+    with refusals():
+        if len(plan.text.raw) > MAX_REQUEST_BYTES:
+            limit = f"{MAX_REQUEST_BYTES >> 20} MiB"
+            raise HashlineError("too-large", f"{plan.name} is larger than the limit of {limit}.")
+        return (
+            attempt()
+            if dry_run
+            else with_lock_and_retry(session, _paths(session, plan, kind), attempt)
+        )
+
+
+def summary(planned: Planned) -> str:
+    names = [change.file.name for change in planned.changes]
+    files = ", ".join(names) if len(names) <= 5 else counted(len(names), "file")
+    skipped = f"; {counted(planned.skipped, 'edit')} applied before" if planned.skipped else ""
+    return f"{counted(len(planned.edits), 'edit')} to {files}{skipped}"
+
+
+def _paths(session: Session, plan: File, kind: Kind) -> Iterator[str]:
+    for section in parse_document(plan.text, kind).plan.sections:
+        with suppress(HashlineError):  # The review reports it, with its place.
+            yield session.workspace.locate(section.path)
+
+
+def _counts(planned: Planned) -> dict[str, int]:
+    return {"edits": len(planned.edits), "skipped": planned.skipped}
+
+
+def _preview(planned: Planned) -> Result:
+    diffs = [unified_diff(c.file.name, c.file.text, c.spliced) for c in planned.changes]
+    files = [
+        {"path": change.file.name, "diff": diff, "warnings": list(change.warnings)}
+        for change, diff in zip(planned.changes, diffs, strict=True)
+    ]
+    notes = [f"[Warning: {c.file.name}: {why}]" for c in planned.changes for why in c.warnings]
+    lines = [*diffs, *notes, f"[Dry run: would apply {summary(planned)}.]"]
+    return Result("\n".join(lines), {**_counts(planned), "dry_run": True, "files": files})

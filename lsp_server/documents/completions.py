@@ -1,0 +1,110 @@
+"""What could come next on a line of a plan."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from lsp_server.anchors.anchor import Anchor
+from lsp_server.anchors.text import Text
+from lsp_server.documents.analysis import DocumentAnalysis
+from lsp_server.documents.targets import Targets
+from lsp_server.edits.plan import FILE, REPLACE_SYMBOL, USAGE, file_line
+from lsp_server.errors import HashlineError
+from lsp_server.session.session import remember
+from lsp_server.workspace.files import File
+from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.workspace import Workspace
+
+LIMIT = 200
+
+
+class Suggestion(NamedTuple):
+    kind: Literal["word", "path", "version", "anchor", "symbol"]
+    text: str
+    detail: str
+    start: int
+    """The column from which it replaces what was typed."""
+
+
+def suggestions(
+    workspace: Workspace, analysis: DocumentAnalysis, line: int, column: int
+) -> list[Suggestion]:
+    lines = analysis.document.text.lines
+    in_plan = any(
+        line in range(*block) or line == block.stop == len(lines)
+        for block in analysis.contents.blocks
+    )
+    typed = lines[line][:column] if line < len(lines) else ""
+    if not in_plan or typed.lstrip().startswith(("+", "#")):
+        return []
+    try:
+        return list(islice(_suggestions(workspace, analysis, line, typed), LIMIT))
+    except HashlineError:
+        return []
+
+
+def _suggestions(
+    workspace: Workspace, analysis: DocumentAnalysis, line: int, typed: str
+) -> Iterator[Suggestion]:
+    word, space, rest = typed.lstrip().partition(" ")
+    start = len(typed) - len(rest := rest.lstrip())
+    if not space:
+        yield from (Suggestion("word", *each, len(typed) - len(word)) for each in USAGE.items())
+    elif word == FILE:
+        yield from _files(workspace, rest, start)
+    elif word in USAGE and (file := _file_meant(analysis, line)):
+        if word == REPLACE_SYMBOL:
+            yield from _symbols(workspace, file, start)
+        elif word in ("move", "copy") and re.fullmatch(r"\S+\s+[a-z]*", rest):
+            yield Suggestion("word", "after", "ANCHOR", len(typed.rstrip("after")))
+        else:
+            last = re.split(r"\s|\.\.", rest)[-1]
+            yield from _anchors(file.text, last, len(typed) - len(last))
+
+
+def _files(workspace: Workspace, typed: str, start: int) -> Iterator[Suggestion]:
+    if stated := re.fullmatch(r'"?(.+?)"?\s+(@\w*)?', typed):
+        try:
+            file = Targets(workspace).named(stated[1]).file
+        except HashlineError:
+            pass  # The space is part of a path.
+        else:
+            remember(workspace, file.name, file.text)
+            at = start + len(typed) - len(stated[2] or "")
+            yield Suggestion("version", f"@{file.text.version}", "today's version", at)
+            return
+    for name in list_files(workspace.root):
+        if typed.lower() in name.lower() and "\n" not in name:
+            yield Suggestion("path", file_line(name, None).removeprefix(f"{FILE} "), "", start)
+
+
+def _file_meant(analysis: DocumentAnalysis, line: int) -> File | None:
+    """At the version that the section states, or else as it is today."""
+    above = [each for each in analysis.contents.plan.sections if each.extent.line < line]
+    if not above or not (target := analysis.files.get(above[-1])):
+        return None
+    if not (version := above[-1].version):
+        return target.file
+    text = next(map(target.text_at, target.digests_of(version)), None)
+    return target.file._replace(text=text) if text else None
+
+
+def _anchors(text: Text, typed: str, start: int) -> Iterator[Suggestion]:
+    """By the start of a line's number, or by a piece of its text."""
+    number = typed.partition(":")[0]
+    for index, line in enumerate(text.lines):
+        if (
+            str(index + 1).startswith(number)
+            if number.isdecimal()
+            else typed.lower() in line.lower()
+        ):
+            yield Suggestion("anchor", str(Anchor.at(text.lines, index)), line.strip()[:120], start)
+
+
+def _symbols(workspace: Workspace, file: File, start: int) -> Iterator[Suggestion]:
+    from lsp_server.maps.lookup import walk
+    from lsp_server.workspace.outlines import required_outline
+
+    for name, symbol in walk(required_outline(workspace, file)):
+        yield Suggestion("symbol", name, symbol.signature, start)

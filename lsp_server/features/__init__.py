@@ -1,0 +1,1 @@
+"""Self-contained features built on the layers below. None imports another."""

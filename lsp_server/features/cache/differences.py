@@ -1,0 +1,102 @@
+"""How a stored entry differs from a request as things stand, in words."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsp_server.features.cache.request import Request
+from lsp_server.features.cache.settings import CacheSettings
+from lsp_server.features.cache.shelf import Shelf, Stored
+from lsp_server.features.cache.survey import PART, UNSAVED, State
+
+_NAMED = 3
+_CLOCK_SLACK_S = 60
+_UNITS = (("d", 86_400, 3), ("h", 3600, 2), ("min", 60, 2))
+_REQUEST_WORDS = {
+    "kind": "it is of another kind",
+    "agent": "it was for another agent",
+    "step": "it is another step",
+    "command": "it came from another command",
+    "folder": "its command ran in another folder",
+    "piped": "it had other piped input",
+    "scope": "it had another scope",
+    "earlier_scopes": "it was built on steps with other scopes",
+}
+
+
+class Difference(NamedTuple):
+    cause: str
+    """`file`, `unsaved`, `branch`, `expired`, `case`, `request` or `damaged`."""
+    words: str
+
+
+DAMAGED = Difference("damaged", "the entry is damaged")
+
+
+def differences(shelf: Shelf, entry: Stored, state: State) -> list[Difference]:
+    found = list(request_differences(entry.request, state.request))
+    then, now = shelf.inputs(entry), state.inputs
+    if then is None:
+        found.append(DAMAGED)
+    elif any(each.cause == "request" for each in found):
+        # That another request has other inputs is no news.
+        shared = then.keys() & now.keys()
+        found += input_differences({n: then[n] for n in shared}, {n: now[n] for n in shared})
+    else:
+        found += input_differences(then, now)
+    return [*found, *branch_difference(entry.branch, state.branch), *expiry(shelf.settings, entry)]
+
+
+def request_differences(then: Request, now: Request) -> Iterator[Difference]:
+    if then.prompt.casefold() != now.prompt.casefold():
+        yield Difference("request", "it had another prompt")
+    elif then.prompt != now.prompt:
+        yield Difference("case", "its prompt differs in case")
+    for field, words in _REQUEST_WORDS.items():
+        is_part_of_command = field == "folder" and not (then.command and now.command)
+        if getattr(then, field) != getattr(now, field) and not is_part_of_command:
+            yield Difference("request", words)
+    for name in sorted({name for name, _ in then.env.items() ^ now.env.items()}):
+        yield Difference("request", f"${name} differs")
+
+
+def input_differences(then: dict[str, str], now: dict[str, str]) -> list[Difference]:
+    found = []
+    for name in sorted({name for name, _ in then.items() ^ now.items()}):
+        shown = name.removesuffix(UNSAVED).replace(PART, "")
+        if not name.endswith(UNSAVED):
+            verb = "was added" if name not in then else "changed" if name in now else "is gone"
+            found.append(Difference("file", f"{shown} {verb}"))
+        elif name not in then:
+            found.append(Difference("unsaved", f"{shown} has unsaved changes"))
+        else:
+            found.append(Difference("file", f"the unsaved text of {shown} changed"))
+    return found
+
+
+def branch_difference(then: str, now: str) -> list[Difference]:
+    words = f"the branch changed from {then or 'none'} to {now or 'none'}"
+    return [] if then == now else [Difference("branch", words)]
+
+
+def expiry(settings: CacheSettings, entry: Stored) -> list[Difference]:
+    lifetime, age = settings.lifetimes[entry.request.kind], time.time() - entry.created
+    if age < -_CLOCK_SLACK_S:
+        return [Difference("expired", "it is dated in the future")]
+    return [Difference("expired", f"it expired after {duration(lifetime)}")] * (age >= lifetime)
+
+
+def summary(found: list[Difference]) -> str:
+    """A few of the files, and everything else."""
+    files = [each.words for each in found if each.cause in ("file", "unsaved")]
+    if len(files) > _NAMED + 1:
+        files[_NAMED:] = [f"{len(files) - _NAMED} more inputs differ"]
+    others = [each.words for each in found if each.cause not in ("file", "unsaved")]
+    return "; ".join([*files, *others])
+
+
+def duration(seconds: float) -> str:
+    for unit, length, at_least in _UNITS:
+        if seconds >= length * at_least:
+            return f"{round(seconds / length, 1):g} {unit}"
+    return f"{round(seconds, 1):g} s"

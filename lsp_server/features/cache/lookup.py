@@ -1,0 +1,117 @@
+"""Deciding between a hit and a miss, and whether finished work may be stored."""
+
+from typing import Any, NamedTuple
+
+from lsp_server.errors import HashlineError
+from lsp_server.features.cache import differences as diff
+from lsp_server.features.cache.differences import Difference
+from lsp_server.features.cache.outputs import Output
+from lsp_server.features.cache.settings import CacheSettings
+from lsp_server.features.cache.shelf import Shelf, Stored
+from lsp_server.features.cache.survey import State
+from lsp_server.store import memos, results
+
+LAST_MISS = "cache-last-miss"
+DISABLED = "the cache is disabled in the settings"
+_COMPARED_ENTRIES = 20
+
+
+class Hit(NamedTuple):
+    entry: Stored
+    output: Output
+    overlooked: list[Difference]
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "hit": True,
+            "id": self.entry.id,
+            "seconds_saved": round(self.entry.seconds, 3),
+            "overlooked": [each.words for each in self.overlooked],
+        }
+
+
+class Miss(NamedTuple):
+    reason: str
+    differences: list[Difference] = []
+    """From the entry that came closest."""
+
+
+def look_up(shelf: Shelf, state: State) -> Hit | Miss:
+    """Counts nothing, and changes nothing."""
+    if not shelf.settings.enabled:
+        return Miss(DISABLED)
+    exact = shelf.entry(state.key)
+    if exact and not diff.expiry(shelf.settings, exact) and (output := exact.output()) is not None:
+        return Hit(exact, output, [])
+    # Only the most recent entries are compared, those that asked the same before any other.
+    related = sorted(
+        shelf.entries(state.request.topic),
+        key=lambda entry: len(list(diff.request_differences(entry.request, state.request))),
+    )
+    compared = [
+        (entry, diff.differences(shelf, entry, state))
+        for entry in ([exact] if exact else related[:_COMPARED_ENTRIES])
+    ]
+    closest: list[Difference] = []
+    for entry, found in sorted(compared, key=lambda pair: _distance(*pair)):
+        verdict = judged(shelf.settings, entry, found)
+        if isinstance(verdict, Hit):
+            return verdict
+        closest = closest or verdict.differences
+    return Miss(diff.summary(closest) or "nothing is stored for this request", closest)
+
+
+def judged(settings: CacheSettings, entry: Stored, found: list[Difference]) -> Hit | Miss:
+    """Whether an entry answers in spite of these differences."""
+    harmless = {
+        "case": settings.ignore_case,
+        "branch": not settings.on_branch_switch,
+        "file": not settings.on_file_change,
+        # A command reads the disk. An agent that does the work may well read the buffer.
+        "unsaved": bool(entry.request.command) or not settings.on_file_change,
+    }
+    decisive = [each for each in found if not harmless.get(each.cause)]
+    if not decisive and (output := entry.output()) is not None:
+        return Hit(entry, output, [each for each in found if each.cause in ("file", "unsaved")])
+    decisive = decisive or [diff.DAMAGED]
+    return Miss(diff.summary(decisive), decisive)
+
+
+def count(shelf: Shelf, state: State, verdict: Hit | Miss) -> None:
+    """Note how a real request fared, and tell the user what might surprise them."""
+    for glob in state.unmatched:
+        shelf.workspace.notify(f"The scope {glob} matches no file.")
+    if isinstance(verdict, Hit):
+        count_hit(shelf, verdict)
+    elif shelf.settings.enabled:
+        with shelf.store.transaction():
+            results.count_miss(shelf.store)
+            memos.keep(shelf.store, LAST_MISS, verdict.reason)
+
+
+def count_hit(shelf: Shelf, hit: Hit) -> None:
+    results.count_hit(shelf.store, hit.entry.key, hit.entry.seconds)
+    if hit.overlooked and shelf.settings.on_file_change:
+        shelf.workspace.notify(f"This result is for the disk: {diff.summary(hit.overlooked)}.")
+    elif hit.overlooked:
+        shelf.workspace.notify(
+            "This result may be stale, as invalidation.on_file_change is false: "
+            f"{diff.summary(hit.overlooked)}."
+        )
+
+
+def changes_since(shelf: Shelf, before: State) -> str:
+    """What happened to the inputs while the work went on; empty if nothing did."""
+    try:
+        now = shelf.survey().state(before.request)
+    except HashlineError as error:
+        return error.message.partition("\n")[0].rstrip(".")
+    found = diff.input_differences(before.inputs, now.inputs) or [
+        Difference("file", f"{name} was written to")
+        for name in sorted({name for name, _ in before.stamps.items() ^ now.stamps.items()})
+    ]
+    return diff.summary([*found, *diff.branch_difference(before.branch, now.branch)])
+
+
+def _distance(entry: Stored, found: list[Difference]) -> tuple[int, int, float]:
+    return sum(each.cause == "request" for each in found), len(found), -entry.created

@@ -1,0 +1,127 @@
+"""A question put to the cache: everything in an entry's key but the branch and the content."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from lsp_server.anchors.text import digest_of, utf8
+from lsp_server.errors import HashlineError
+from lsp_server.features.cache.scope import Item, Scope, parse_scope
+from lsp_server.session.session import Session
+from lsp_server.store import results
+
+MAX_PROMPT_CHARS = 100_000
+MAX_STEP = 1_000_000
+
+
+class Request(NamedTuple):
+    kind: str
+    prompt: str
+    agent: str
+    run: str
+    step: int | None
+    command: tuple[str, ...]
+    folder: str
+    """The command's."""
+    piped: str
+    """A digest of the command's standard input."""
+    env: dict[str, str | None]
+    """A digest of each named variable; None for one that is not set."""
+    scope: Scope
+    earlier_scopes: tuple[Scope, ...]
+    """Those of a checkpoint's earlier steps, whose work it builds on."""
+
+    @property
+    def topic(self) -> str:
+        """What the requests that are worth comparing have in common."""
+        return topic_of_run(self.run) if self.run else fingerprint(self.prompt.casefold())
+
+    def with_input(self, piped: bytes) -> "Request":
+        return self._replace(piped=digest_of(piped) if piped else "")
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "Request":
+        plain = cls(*fields)
+        return plain._replace(
+            command=tuple(plain.command),
+            scope=_scope(plain.scope),
+            earlier_scopes=tuple(map(_scope, plain.earlier_scopes)),
+        )
+
+
+def fingerprint(*values: object) -> str:
+    return digest_of(json.dumps(values, sort_keys=True).encode())
+
+
+def topic_of_run(run: str) -> str:
+    return fingerprint("run", run)
+
+
+def make_request(
+    session: Session,
+    *,
+    scope: Sequence[str] = (),
+    prompt: str = "",
+    agent: str = "",
+    kind: str = "",
+    run: str = "",
+    step: int | None = None,
+    command: Sequence[str] = (),
+    env: Sequence[str] = (),
+) -> Request:
+    prompt = " ".join(prompt.split())
+    _check(prompt, kind, run, step, env)
+    own_scope = parse_scope(session, scope)
+    return Request(
+        kind="checkpoint" if run else kind or "result",
+        prompt=prompt,
+        agent=agent_name(session, agent),
+        run=run,
+        step=step,
+        command=tuple(command),
+        folder=session.workspace.name_of(os.path.realpath(session.cwd)) if command else "",
+        piped="",
+        env={
+            name: digest_of(utf8(os.environ[name])) if name in os.environ else None for name in env
+        },
+        scope=own_scope,
+        earlier_scopes=tuple(sorted(_scopes_before(session, run, step or 0) - {own_scope})),
+    )
+
+
+def agent_name(session: Session, agent: str) -> str:
+    """A template's path, given from any folder, is kept relative to the workspace."""
+    path = os.path.normpath(os.path.join(os.path.realpath(session.cwd), agent))
+    return session.workspace.name_of(path) if os.path.isfile(path) else agent
+
+
+def _check(prompt: str, kind: str, run: str, step: int | None, env: Sequence[str]) -> None:
+    if len(prompt) > MAX_PROMPT_CHARS:
+        raise HashlineError("too-large", f"The prompt has over {MAX_PROMPT_CHARS:,} characters.")
+    if (run or step is not None or kind == "checkpoint") and (not run or step is None):
+        fault = "A checkpoint needs both the name of its run and its step."
+    elif run and kind not in ("", "checkpoint"):
+        fault = f"A step of a run is a checkpoint, not a {kind}."
+    elif step is not None and not 0 <= step <= MAX_STEP:
+        fault = f"The step must be from 0 to {MAX_STEP:,}, not {step}."
+    elif not prompt and not run:
+        fault = "Give a prompt, or a run and a step."
+    elif any(not name or "=" in name for name in env):
+        fault = "Give an environment variable's name alone: its value comes from the environment."
+    else:
+        return
+    raise HashlineError("invalid-usage", fault)
+
+
+def _scopes_before(session: Session, run: str, step: int) -> set[Scope]:
+    """The scopes of the latest entry before `step`: its own, and those that it built on."""
+    stored = results.rows(session.store, topic_of_run(run)) if run else []
+    requests = (Request.from_json(row.record["request"]) for row in stored)
+    earlier = [request for request in requests if (request.step or 0) < step]
+    latest = max(earlier, key=lambda request: request.step or 0, default=None)
+    return {latest.scope, *latest.earlier_scopes} if latest else set()
+
+
+def _scope(items: Sequence[Sequence[Any]]) -> Scope:
+    return tuple(Item(*item) for item in items)

@@ -1,0 +1,117 @@
+"""Stored entries: finding them, and keeping new ones within the cache's bounds."""
+
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lsp_server.features.cache import outputs
+from lsp_server.features.cache.outputs import Output
+from lsp_server.features.cache.request import Request
+from lsp_server.features.cache.settings import MEGABYTE, CacheSettings, cache_settings
+from lsp_server.features.cache.survey import State, Survey
+from lsp_server.store import results
+from lsp_server.workspace.workspace import Workspace
+
+ID_DIGITS = 12
+# An expired entry stays a while, so that `explain` can say that it expired.
+_GRACE_S = 7 * 86_400
+
+
+class Stored(NamedTuple):
+    key: str
+    hits: int
+    size: int
+    request: Request
+    branch: str
+    created: float
+    seconds: float
+    """How long the work took."""
+    folder: str
+    length: int
+    seal: str
+
+    @property
+    def id(self) -> str:
+        return self.key[:ID_DIGITS]
+
+    def output(self) -> Output | None:
+        return outputs.read(self.folder, self.key, self.length, self.seal)
+
+
+class Shelf:
+    """A workspace's entries, under the settings as they are now."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.store = workspace.store
+        self.settings: CacheSettings = cache_settings(workspace)
+
+    def survey(self) -> Survey:
+        return Survey(self.workspace, self.settings)
+
+    def entry(self, key: str) -> Stored | None:
+        row = results.row(self.store, key)
+        return _stored(row) if row else None
+
+    def entries(self, topic: str | None = None) -> list[Stored]:
+        """The most recently used first."""
+        return [_stored(row) for row in results.rows(self.store, topic)]
+
+    def inputs(self, entry: Stored) -> dict[str, str] | None:
+        found: dict[str, str] | None = results.inputs(self.store, entry.key)
+        return found
+
+    def keep(self, state: State, output: Output, seconds: float) -> str | None:
+        """Store a result. Returns why not, where it cannot be."""
+        key, request = state.key, state.request
+        packed = outputs.pack(output, self.settings.compression)
+        folder = outputs.folder_for(self.workspace, self.settings.path)
+        record = {
+            "request": request,
+            "branch": state.branch,
+            "created": time.time(),
+            "seconds": seconds,
+            "folder": folder,
+            "length": len(packed),
+            "seal": outputs.seal_of(packed),
+        }
+        longest = max(self.settings.lifetimes.values())
+        # The lock keeps another process's sweep from a file whose row is yet to come.
+        with self.store.transaction():
+            if self.store.problem:
+                return "the store cannot be used"
+            results.save(self.store, key, request.topic, record, state.inputs, len(packed))
+            if problem := self._write(key, folder, packed):
+                results.remove(self.store, [key])
+            results.evict(self.store, self.settings.max_bytes, time.time() - longest - _GRACE_S)
+            self._sweep([folder])
+        return problem
+
+    def remove(self, entries: list[Stored], *, everything: bool) -> None:
+        folder = outputs.folder_for(self.workspace, self.settings.path)
+        with self.store.transaction():
+            if everything:
+                results.remove_everything(self.store)
+            results.remove(self.store, [entry.key for entry in entries])
+            self._sweep([folder, *(entry.folder for entry in entries)])
+
+    def _write(self, key: str, folder: str, packed: bytes) -> str | None:
+        row = results.row(self.store, key)
+        if row and row.size > self.settings.max_bytes:
+            bound = round(self.settings.max_bytes / MEGABYTE, 3)
+            return f"it is larger than the whole cache, {bound:g} MB"
+        try:
+            outputs.write(folder, key, packed)
+        except OSError as error:
+            return f"{self.workspace.name_of(folder)} cannot be written to ({error.strerror})"
+        return None
+
+    def _sweep(self, folders: Iterable[str]) -> None:
+        keys = results.keys(self.store)
+        if not self.store.problem:  # A store in memory does not know the others' entries.
+            outputs.sweep([outputs.folder_for(self.workspace, ""), *folders], keys)
+
+
+def _stored(row: results.Row) -> Stored:
+    fields = {**row.record, "request": Request.from_json(row.record["request"])}
+    return Stored(row.key, row.hits, row.size, **fields)

@@ -1,0 +1,195 @@
+"""What a request's inputs are right now.
+
+Every file is read every time. No time stamp is trusted to say that one is unchanged; stamps
+only betray a file that was changed and changed back while the work went on.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import xxhash
+
+from lsp_server.anchors.text import digest_of, utf8
+from lsp_server.errors import HashlineError
+from lsp_server.features.cache.globs import Glob
+from lsp_server.features.cache.request import Request, fingerprint
+from lsp_server.features.cache.scope import Item, Scope
+from lsp_server.features.cache.settings import CacheSettings
+from lsp_server.features.cache.walk import is_covered, matches
+from lsp_server.workspace import git
+from lsp_server.workspace.workspace import Workspace
+
+MAX_FILES = 100_000
+MAX_BYTES = 2 * 2**30
+# An input's name is a file's, or a file's followed by this and words for some part of it.
+PART = "\0"
+UNSAVED = f"{PART} (unsaved in an editor)"
+_CHUNK_BYTES = 2**20
+_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NONBLOCK", "O_BINARY"))
+
+
+class State(NamedTuple):
+    """A request, and what it depends on at one moment."""
+
+    request: Request
+    branch: str
+    inputs: dict[str, str]
+    """A digest by name."""
+    stamps: dict[str, str]
+    unmatched: list[str]
+    """The scope's globs that match no file."""
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.request, self.branch, self.inputs)
+
+    @property
+    def is_empty(self) -> bool:
+        return len(self.unmatched) == sum(item.kind != "except" for item in self.request.scope)
+
+
+class Survey:
+    """One look at a workspace. A file is read once, however many requests depend on it."""
+
+    def __init__(self, workspace: Workspace, settings: CacheSettings) -> None:
+        self.workspace = workspace
+        self.settings = settings
+        self._unsaved = workspace.editors.unsaved_paths()
+        self._files: dict[str, tuple[str, str, int]] = {}
+        self._matches: dict[tuple[str, Scope], list[tuple[str, str]]] = {}
+
+    @cached_property
+    def branch(self) -> str:
+        """The commit where no branch is checked out; empty outside a repository."""
+        ref = git.run(self.workspace.root, "symbolic-ref", "--quiet", "HEAD")
+        if ref is None:
+            return git.head(self.workspace.root) or ""
+        return os.fsdecode(ref).strip().removeprefix("refs/heads/")
+
+    def state(self, request: Request) -> State:
+        state = State(request, self.branch, {}, {}, [])
+        files: dict[str, str] = {}
+        for scope in (request.scope, *request.earlier_scopes):
+            for item in scope:
+                if item.kind == "glob":
+                    found = self._matched(item.path, scope)
+                    files.update(found)
+                    if not found and scope is request.scope:
+                        state.unmatched.append(item.path)
+                elif item.kind != "except":
+                    self._add_part(state, item, required=scope is request.scope)
+        if self.settings.track_dependencies:
+            files.update(self._dependencies(request))
+        self._add_files(state, files)
+        return state
+
+    def _matched(self, pattern: str, scope: Scope) -> list[tuple[str, str]]:
+        exceptions = tuple(item for item in scope if item.kind == "except")
+        if (pattern, exceptions) not in self._matches:
+            self._matches[pattern, exceptions] = self._walked(pattern, exceptions)
+        return self._matches[pattern, exceptions]
+
+    def _walked(self, pattern: str, exceptions: Scope) -> list[tuple[str, str]]:
+        glob, excluded = Glob(pattern), [Glob(item.path) for item in exceptions]
+        found = []
+        for match in matches(self.workspace, glob, excluded):
+            found.append(match)
+            if len(found) > MAX_FILES:
+                raise _too_large(f"{MAX_FILES:,} files", match[0])
+        for path in self._unsaved:
+            name = self.workspace.name_of(path)
+            is_new = not os.path.isabs(name) and not os.path.lexists(path)
+            if is_new and glob.covers(name) and not is_covered(name, excluded):
+                found.append((name, path))
+        return found
+
+    def _dependencies(self, request: Request) -> Iterator[tuple[str, str]]:
+        """The agent's template and the command's program or script, unless the scope has a say."""
+        script = [word for word in request.command[1:] if not word.startswith("-")][:1]
+        named = [os.path.join(request.folder, word) for word in (*request.command[:1], *script)]
+        if request.agent:
+            named += [request.agent, f".claude/agents/{request.agent}.md"]
+        narrowed = [Glob(item.path) for item in request.scope if item.kind != "glob"]
+        for spelling in named:
+            if not os.path.isfile(os.path.join(self.workspace.root, spelling)):
+                continue
+            try:
+                path = self.workspace.locate(spelling)
+            except HashlineError:
+                continue
+            name = self.workspace.name_of(path)
+            if not os.path.isabs(name) and not is_covered(name, narrowed):
+                yield name, path
+
+    def _add_files(self, state: State, files: dict[str, str]) -> None:
+        budget = MAX_BYTES
+        for count, (name, path) in enumerate(files.items(), 1):
+            if count > MAX_FILES:
+                raise _too_large(f"{MAX_FILES:,} files", name)
+            if path not in self._files:
+                self._files[path] = _read(path, name, budget)
+            state.inputs[name], state.stamps[name], size = self._files[path]
+            budget -= size
+            if path in self._unsaved and (buffer := self._buffer_digest(path, name)):
+                state.inputs[name + UNSAVED] = buffer
+
+    def _buffer_digest(self, path: str, name: str) -> str | None:
+        try:
+            text = self.workspace.editors.unsaved_text(path, name)
+        except HashlineError as error:
+            self.workspace.notify(error.message)
+            return os.urandom(16).hex()  # Unknown, and so like nothing before or after.
+        return None if text is None else digest_of(utf8(text.raw))
+
+    def _add_part(self, state: State, item: Item, *, required: bool) -> None:
+        from lsp_server.features.cache.parts import digests_of_part
+
+        name = item.path + PART + item.part
+        try:
+            path = self.workspace.locate(item.path)
+            state.stamps[item.path] = _stamp(os.stat(path)) if os.path.exists(path) else ""
+            on_disk, unsaved = digests_of_part(self.workspace, item, path)
+        except HashlineError as error:
+            if required:
+                raise
+            # A later step may well have rewritten what an earlier one looked at.
+            self._add_files(state, dict(self._matched(item.path, ())))
+            on_disk, unsaved = error.code, None
+        state.inputs[name] = on_disk
+        if unsaved:
+            state.inputs[name + UNSAVED] = unsaved
+
+
+def _read(path: str, name: str, budget: int) -> tuple[str, str, int]:
+    """A file's digest, stamp and size. What cannot be read has the reason for its digest."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return f"no file: {path}", "", 0
+        if status.st_size > budget:
+            raise _too_large(f"{MAX_BYTES >> 30} GiB", name)
+        descriptor = os.open(path, _OPEN_FLAGS)
+        try:
+            digest = xxhash.xxh3_128()
+            while chunk := os.read(descriptor, min(status.st_size + 1, _CHUNK_BYTES)):
+                digest.update(chunk)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        return f"unreadable: {error.errno}", "", 0
+    return digest.hexdigest(), _stamp(status), status.st_size
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def _too_large(limit: str, name: str) -> HashlineError:
+    return HashlineError(
+        "too-large",
+        f"The scope passes the limit of {limit} at {name}. Narrow it, or leave a folder out "
+        "with a scope such as '!**/node_modules'.",
+    )

@@ -1,0 +1,54 @@
+"""Running the queries that the settings list. Nothing but `hashline cache warm` comes here."""
+
+import shlex
+from typing import Any
+
+from lsp_server.errors import HashlineError
+from lsp_server.features.cache.lookup import DISABLED, Hit, look_up
+from lsp_server.features.cache.outputs import STDERR, text_of
+from lsp_server.features.cache.request import make_request
+from lsp_server.features.cache.run import run_cached
+from lsp_server.features.cache.shelf import Shelf
+from lsp_server.session.session import Result, Session
+
+_SHOWN_ERROR_CHARS = 200
+
+
+def warm(session: Session, *, dry_run: bool = False) -> Result:
+    shelf = Shelf(session.workspace)
+    if not shelf.settings.enabled:
+        raise HashlineError("not-stored", f"Nothing was run: {DISABLED}.")
+    at_root = Session(session.workspace, session.name)
+    reports = []
+    for query in shelf.settings.warm:
+        try:
+            outcome, detail = _warmed(at_root, shelf, query, dry_run)
+        except HashlineError as error:
+            outcome, detail = "failed", error.describe()
+        reports.append({**query, "outcome": outcome, "detail": detail})
+    lines = [
+        f"{each['outcome']:<7} {each['prompt']}" + f": {each['detail']}" * bool(each["detail"])
+        for each in reports
+    ]
+    text = "\n".join(lines) or "hashline.toml has no [[cache.warm]] queries."
+    return Result(text, {"queries": reports}, int(any(r["outcome"] == "failed" for r in reports)))
+
+
+def _warmed(
+    session: Session, shelf: Shelf, query: dict[str, Any], dry_run: bool
+) -> tuple[str, str]:
+    request = make_request(session, **query)
+    if isinstance(look_up(shelf, shelf.survey().state(request)), Hit):
+        return "fresh", ""
+    command = shlex.join(request.command)
+    if dry_run:
+        return "due", command
+    session.workspace.notify(f"Running {command}")
+    outcome = run_cached(session, request, b"", lambda stream, data: None)
+    if outcome.signalled:
+        raise KeyboardInterrupt
+    if outcome.exit_status:
+        errors = " ".join(text_of(outcome.output, STDERR).split())[-_SHOWN_ERROR_CHARS:]
+        return "failed", f"exit status {outcome.exit_status}. {errors}".strip()
+    is_kept = outcome.stored or isinstance(outcome.verdict, Hit)
+    return ("stored", "") if is_kept else ("failed", "the result was not stored")

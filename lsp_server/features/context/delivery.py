@@ -1,0 +1,149 @@
+"""A document's text as it is handed over, and what the store may believe about that.
+
+The order keeps the promise: a document is marked as owed, then the caller gets the text, and only
+then does it count as loaded. Whatever fails in between, the document loads again.
+"""
+
+import shlex
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.rows import encodable
+from lsp_server.anchors.text import line_hash
+from lsp_server.features.context.documents import Document
+from lsp_server.features.context.verdicts import CHANGED, LOAD, Verdict
+from lsp_server.session.display import file_notes, footer, size_of
+from lsp_server.session.session import Result, Session, remember
+from lsp_server.store import context as stored
+from lsp_server.store import texts
+from lsp_server.store.context import Held
+from lsp_server.store.database import Store
+
+Deliver = Callable[[Result], None]
+
+# The standard library's diff is quadratic at worst.
+_MAX_DIFF_LINES = 10_000
+
+
+class Form(NamedTuple):
+    """How the caller wants text."""
+
+    budget: float
+    plain: bool
+    changes: bool
+
+
+class Parcel(NamedTuple):
+    """Some of a document's lines, or else its changes since the version that the track holds."""
+
+    verdict: Verdict
+    rows: list[str]
+    span: Span
+    since: str | None = None
+
+    @property
+    def next_offset(self) -> int | None:
+        lines = self.verdict.document.file.text.lines
+        return self.span.stop + 1 if self.span.stop < len(lines) else None
+
+    def lines(self) -> list[str]:
+        file = self.verdict.document.file
+        place = f"lines {self.span.start + 1}-{self.span.stop} of {len(file.text.lines)}"
+        if self.since:
+            place = f"changes since {self.since}"
+        return [*self.rows, *file_notes(file), footer(file, place, self.next_offset)]
+
+    def data(self) -> dict[str, object]:
+        return {"delivered": self.next_offset is None, "rows": self.rows, "since": self.since}
+
+
+def page(verdict: Verdict, start: int, room: float, plain: bool) -> Parcel:
+    """As many lines as fit. None is clipped, as a read would: all of the text must arrive."""
+    lines = verdict.document.file.text.lines
+    rows = []
+    for index in range(start, len(lines)):
+        anchor = "" if plain else f"{index + 1}:{line_hash(lines[index])}|"
+        row = anchor + encodable(lines[index])
+        room -= size_of(row)
+        if room < 0:
+            break
+        rows.append(row)
+    return Parcel(verdict, rows, Span(start, start + len(rows)))
+
+
+def changes(session: Session, verdict: Verdict) -> Parcel | None:
+    """A unified diff, where the track holds a text to apply it to and the diff is the shorter."""
+    from difflib import unified_diff
+
+    document, held = verdict.document, verdict.held
+    today = document.file.text
+    if verdict.reason != CHANGED or held.basis != document.basis:
+        return None
+    then = texts.load(session.store, held.digest)
+    if then is None or max(len(then.lines), len(today.lines)) > _MAX_DIFF_LINES:
+        return None
+    _, _, *hunks = map(encodable, unified_diff(then.lines, today.lines, n=2, lineterm=""))
+    if size_of(*hunks) >= len(today.canonical):
+        return None
+    return Parcel(verdict, hunks, Span(0, len(today.lines)), then.version)
+
+
+def held_by(store: Store, name: str) -> dict[str, Held]:
+    track = stored.track(store, name)
+    return track.held if track else {}
+
+
+def owed(verdict: Verdict, phase: str) -> Held:
+    """What to store before the caller is answered."""
+    if verdict.action == LOAD:
+        return verdict.held._replace(stale=verdict.held.stale or "not delivered yet")
+    return verdict.held._replace(verified_phase=phase)
+
+
+def settle(session: Session, name: str | None, parcels: list[Parcel], plain: bool) -> None:
+    """Record what has reached the caller, and the track of that name."""
+    with session.store.transaction():
+        track = stored.track(session.store, name) if name else None
+        for parcel in parcels:
+            file = parcel.verdict.document.file
+            if parcel.since:
+                remember(session.workspace, file.name, file.text)
+            else:
+                session.record_view(file, [parcel.span], anchored=not plain)
+            # A document that a reset has dropped in the meantime stays dropped.
+            if track and file.name in track.held:
+                track.held[file.name] = _received(parcel, track.held[file.name], track.phase)
+        if track:
+            stored.save(session.store, track)
+
+
+def lines_received(document: Document, held: Held) -> int:
+    """Pages add up only where they are of one text and leave no gap."""
+    return held.paged_lines if held.paging == document.fingerprint else 0
+
+
+def command(action: str, track: str, *arguments: str) -> str:
+    return shlex.join(["context", action, *arguments, "--track", track])
+
+
+def reset_advice(track: str) -> str:
+    return f"[If you no longer hold what is marked reuse, run `{command('reset', track)}`.]"
+
+
+def reuse_data(track: str, reused: list[Verdict]) -> dict[str, object]:
+    saved = sum(len(verdict.document.file.text.canonical) for verdict in reused)
+    return {"reset": command("reset", track), "saved_bytes": saved}
+
+
+def _received(parcel: Parcel, held: Held, phase: str) -> Held:
+    document = parcel.verdict.document
+    received = lines_received(document, held)
+    if parcel.span.start > received:
+        return held
+    if parcel.next_offset:
+        paged_lines = max(received, parcel.span.stop)
+        return held._replace(paging=document.fingerprint, paged_lines=paged_lines)
+    digest = document.file.text.digest
+    return Held(held.tier, held.service, digest, time.time(), phase, document.basis)

@@ -1,0 +1,138 @@
+"""Looking up a dotted key in a YAML, JSON or TOML file."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+
+from lsp_server.anchors.rows import encodable
+from lsp_server.errors import HashlineError
+from lsp_server.limits import MAX_LOOKUP_CHARS
+from lsp_server.parse_errors import fault_at, json_fault, odd_space_hint
+from lsp_server.validation import TOO_DEEP, is_too_deep
+from lsp_server.workspace.files import File
+from lsp_server.workspace.settings import parse_toml
+
+_YAML_MERGE = "<<"
+_YAML_NULLS = ("", "~", "null", "Null", "NULL")
+# The fields by which an item of a list is known.
+_NAMING_KEYS = ("name", "id")
+_MAX_HINTS = 10
+
+
+class KeyedFile:
+    def __init__(self, file: File) -> None:
+        self.name = file.name
+        self._documents = _parse(file)
+
+    def strings(self, steps: Sequence[str]) -> list[str]:
+        """The string or the strings at a key; none where it is absent or null."""
+        node = self._find(steps)
+        items = node if isinstance(node, list) else [node]
+        if any(isinstance(item, list | dict) for item in items):
+            raise HashlineError(
+                "invalid-lookup",
+                f"{'.'.join(steps)} in {self.name} is neither a string nor a list of strings.",
+            )
+        return list(filter(None, map(_text, items)))
+
+    def names(self, steps: Sequence[str]) -> list[str]:
+        """The steps that lead on from a key."""
+        table = _table(self._find(steps))
+        return [name for name, value in table.items() if name and value is not None]
+
+    def has(self, steps: Sequence[str]) -> bool:
+        """Whether a key is there, if only with an empty value."""
+        return steps[-1] in _table(self._find(steps[:-1]))
+
+    def absence(self, steps: Sequence[str]) -> str:
+        """That a key has no value, and what there is where the way to it ends."""
+        reached = max(n for n in range(len(steps)) if not n or self._find(steps[:n]) is not None)
+        names = self.names(steps[:reached])
+        shown = ", ".join(names[:_MAX_HINTS]) + (", ..." if len(names) > _MAX_HINTS else "")
+        hint = f" ({'.'.join(steps[:reached]) or 'it'} has {shown})" if names else ""
+        return f"{self.name} has no value for {'.'.join(steps)}{hint}."
+
+    def _find(self, steps: Sequence[str]) -> object:
+        for node in self._documents:
+            for step in steps:
+                node = _child(node, step)
+            if node is not None:
+                return node
+        return None
+
+
+class _TextLoader(yaml.BaseLoader):
+    """A tag runs nothing, and a scalar is its own text: `no`, `1.10` and `007` can be names.
+
+    Not the C loader, whose stack deep nesting would overflow.
+    """
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if node.style is None and node.value in _YAML_NULLS else node.value
+
+
+def _parse(file: File) -> list[Any]:
+    text = encodable("\n".join(file.text.lines))
+    try:
+        documents = _documents(text, file.name)
+        if not is_too_deep(*documents):
+            return documents
+        why = TOO_DEEP
+    except RecursionError:
+        why = TOO_DEEP
+    except yaml.MarkedYAMLError as error:
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        why = fault_at(text, error.problem_mark.index if error.problem_mark else 0, problem)
+    except json.JSONDecodeError as error:
+        why = json_fault(error)
+    except (ValueError, yaml.YAMLError) as error:
+        why = str(error).partition("\n")[0]
+    message = f"Keys cannot be looked up in {file.name}: {why}.{odd_space_hint(text)}"
+    raise HashlineError("invalid-lookup", message)
+
+
+def _documents(text: str, name: str) -> list[Any]:
+    if len(text) > MAX_LOOKUP_CHARS:
+        raise ValueError(f"it has more than {MAX_LOOKUP_CHARS:,} characters")
+    match name.rpartition(".")[2].lower():
+        case "json":
+            return [json.loads(text, parse_int=str, parse_float=str)]
+        case "toml":
+            return [parse_toml(text)]
+        case "yaml" | "yml":
+            return list(yaml.load_all(text, _TextLoader))
+    raise ValueError("it is not a .yaml, .yml, .json or .toml file")
+
+
+def _child(node: object, step: str) -> object:
+    child = _table(node).get(step)
+    if child is None and isinstance(node, list) and re.fullmatch(r"-?[0-9]{1,9}", step):
+        return node[int(step)] if -len(node) <= int(step) < len(node) else None
+    return child
+
+
+def _table(node: object) -> dict[str, object]:
+    """A table with what YAML merges into it, or a list's items by their names."""
+    table: dict[str, object] = {}
+    if isinstance(node, list):
+        for item in (item for item in node if isinstance(item, dict)):
+            if name := next(filter(None, (_text(item.get(key)) for key in _NAMING_KEYS)), None):
+                table.setdefault(name, item)
+        return table
+    waiting, seen = [node], set()
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, dict) and id(part) not in seen:
+            seen.add(id(part))
+            for key, value in part.items():
+                table.setdefault(key, value)
+            merged = table.pop(_YAML_MERGE, None)
+            waiting += reversed(merged) if isinstance(merged, list) else [merged]
+    return table
+
+
+def _text(node: object) -> str:
+    return "" if node is None or isinstance(node, list | dict) else str(node).strip()

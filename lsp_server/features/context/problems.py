@@ -1,0 +1,106 @@
+"""What an editor should report about the `[context]` table of `hashline.toml`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from lsp_server.anchors.text import Text, utf8
+from lsp_server.errors import HashlineError
+from lsp_server.features.context import snapshot
+from lsp_server.features.context.finder import UNRESOLVED, Finder
+from lsp_server.features.context.places import Places
+from lsp_server.features.context.policy import SERVICE, Fault, Policy, Source, parse_policy
+from lsp_server.features.context.roles import active_service
+from lsp_server.workspace.settings import SETTINGS_FILE, parse_settings
+from lsp_server.workspace.workspace import Workspace
+
+_MAX_SERVICES = 100
+
+
+class Problem(NamedTuple):
+    """Counted from 0, in code points."""
+
+    line: int
+    start: int
+    end: int
+    code: str
+    message: str
+
+
+def policy_problems(workspace: Workspace, toml: Text) -> list[Problem]:
+    """`toml` may be unsaved. If it is not TOML at all, that is no problem of the policy's.
+
+    The answer depends on which files exist, and on the text of those that keys are looked up in.
+    """
+    try:
+        table = parse_settings(utf8(toml.raw)).get("context", {})
+    except HashlineError:
+        return []
+    if isinstance(table, dict):
+        policy, faults = parse_policy(table)
+        faults += _unresolved(Finder(workspace), policy)
+    else:
+        faults = [Fault(("context",), "invalid-settings", "context: expected a table")]
+    if not faults:
+        return []
+    places = Places(toml)
+    problems = {
+        Problem(*places.of(place), code, message.removeprefix(f"{SETTINGS_FILE}: "))
+        for place, code, message in faults
+    }
+    return sorted(problems)
+
+
+def _unresolved(finder: Finder, policy: Policy) -> Iterator[Fault]:
+    services = _known_services(finder, policy)
+
+    def check(
+        source: Source, test: Callable[[str | None], object], only: tuple[str, ...] = ()
+    ) -> Iterator[Fault]:
+        names: list[str | None] = [None]
+        if source.needs_service:
+            names = [*(only or services)]
+        for service in names:
+            try:
+                test(service)
+            except HashlineError as error:
+                code = UNRESOLVED if error.code == "file-not-found" else error.code
+                yield Fault(source.place, code, error.message)
+
+    for entry in policy.entries:
+        for source in (entry.source, *entry.depends_on):
+            only = entry.services
+            if source.path and not (only or services):
+                only = ("*",)  # With no service known, any will do.
+            faults = check(source, partial(_find, finder, source), only)
+            is_optional = entry.optional and source is entry.source
+            yield from (fault for fault in faults if not (is_optional and fault.code == UNRESOLVED))
+    if policy.active_service:
+        yield from check(policy.active_service, lambda _: active_service(finder, policy))
+    if wanted := policy.snapshot:
+        yield from check(wanted.output, partial(snapshot.output_path, finder, wanted))
+        yield from check(wanted.source, partial(snapshot.source_folder, finder, wanted))
+
+
+def _find(finder: Finder, source: Source, service: str | None) -> None:
+    for pattern in finder.values(source, service):
+        origin = f" (from {str(source).replace(SERVICE, service or '')})" if source.key else ""
+        if not finder.is_single(pattern):
+            if not finder.matches(pattern):
+                raise HashlineError(UNRESOLVED, f"{pattern}{origin} matches no file.")
+        elif not finder.exists(pattern):
+            raise HashlineError(UNRESOLVED, f"{pattern}{origin} does not exist.")
+
+
+def _known_services(finder: Finder, policy: Policy) -> list[str]:
+    """The active one, those that entries are scoped to, and those that the keys range over."""
+    names = [name for entry in policy.entries for name in entry.services]
+    with suppress(HashlineError):
+        names += filter(None, [active_service(finder, policy)])
+    for entry in policy.entries:
+        source, steps = entry.source, entry.source.key.split(".")
+        if SERVICE in steps and SERVICE not in source.file:
+            with suppress(HashlineError):
+                names += finder.keyed(source.file).names(steps[: steps.index(SERVICE)])
+    return list(dict.fromkeys(names))[:_MAX_SERVICES]

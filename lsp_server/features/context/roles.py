@@ -1,0 +1,47 @@
+"""What the status and index files say, apart from the documents that they name."""
+
+from contextlib import suppress
+
+from lsp_server.errors import HashlineError
+from lsp_server.features.context.finder import UNRESOLVED, Finder
+from lsp_server.features.context.policy import SERVICE, Policy
+from lsp_server.limits import MAX_CONTEXT_NAME_CHARS
+from lsp_server.store.context import Track
+
+
+def is_name(text: str) -> bool:
+    """Whether a track, a phase or a service can be called so."""
+    return text.isprintable() and len(text) <= MAX_CONTEXT_NAME_CHARS
+
+
+def service_for(finder: Finder, policy: Policy, track: Track | None) -> str | None:
+    """A service that the caller once named stays; otherwise the status file decides."""
+    return track.service if track and track.service_named else active_service(finder, policy)
+
+
+def active_service(finder: Finder, policy: Policy) -> str | None:
+    """The service that the status file names, if the policy says where.
+
+    An empty value means none. An absent key is an error: it may be a typo or a truncated file.
+    """
+    if (source := policy.active_service) is None:
+        return None
+    try:
+        name, *others = finder.values(source, None)
+    except HashlineError as error:
+        if error.code == UNRESOLVED and finder.keyed(source.file).has(source.key.split(".")):
+            return None
+        raise
+    if others or not is_name(name):
+        raise HashlineError("invalid-lookup", f"{source} is not one service's name.")
+    return name
+
+
+def role_digests(finder: Finder, policy: Policy, service: str | None) -> dict[str, str]:
+    """The digests of the status and index files, by their names."""
+    digests = {}
+    for path in policy.roles.values():
+        with suppress(HashlineError):
+            file = finder.file(path.replace(SERVICE, service or ""))
+            digests[file.name] = file.text.digest
+    return digests

@@ -1,0 +1,81 @@
+"""Running a command, and showing its output as it fits a transcript."""
+
+import codecs
+import os
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+
+from lsp_server.anchors.rows import counted, shown
+from lsp_server.features.run.logs import Log
+from lsp_server.features.run.places import anchored_places
+from lsp_server.features.run.pointers import pointer_for
+from lsp_server.features.run.screen import Screen
+from lsp_server.features.run.transcript import Transcript
+from lsp_server.process.commands import Ending, execute
+from lsp_server.session.session import Result, Session
+
+DEFAULT_BUDGET = 16_000
+
+
+def run_command(session: Session, command: Sequence[str], budget: int = DEFAULT_BUDGET) -> Result:
+    screen, log = Screen(), Log()
+    transcript = Transcript(_spellings_of_root(session), budget, log)
+    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+    ending = execute(command, session.cwd, lambda data: transcript.add(screen.feed(decode(data))))
+    transcript.add([*screen.feed(decode(b"", True)), *screen.close()])
+    transcript.close()
+
+    head, tail = list(map(shown, transcript.head)), list(map(shown, transcript.tail))
+    name = None
+    gap, notes = [], []
+    if transcript.left_out or transcript.has_clipped_lines:
+        name, way = _keep(session, transcript, log)
+        if transcript.left_out:
+            gap = [
+                f"[{counted(transcript.left_out, 'line')} of {transcript.total} left out. {way}]"
+            ]
+        else:
+            notes = [f"[Long lines were clipped. {way}]"]
+    if ending.left_running:
+        notes.append("[The command left a process running, whose further output is not shown.]")
+    rows = anchored_places(session, [*head, *tail])
+    notes += filter(None, [pointer_for(session, command), _status_note(ending)])
+    data = {
+        "output": "\n".join([*head, *gap, *tail]),
+        "rows": rows,
+        "notes": notes,
+        "total_lines": transcript.total,
+        "left_out": transcript.left_out,
+        "kept_as": name,
+        "exit_status": ending.exit_status,
+    }
+    return Result("\n".join([*head, *gap, *tail, *rows, *notes]), data, ending.exit_status)
+
+
+def _keep(session: Session, transcript: Transcript, log: Log) -> tuple[str | None, str]:
+    """Save the whole output. Returns its name, and words on how to read it."""
+    try:
+        name = log.save(session)
+    except OSError as error:
+        return None, f"The whole output could not be kept: {error.strerror}."
+    offset = f" --offset {len(transcript.head) + 1}" if transcript.left_out else ""
+    extent = "it all" if log.lines == transcript.total else f"up to line {log.lines}"
+    return name, f"To read {extent}: hashline run --show {name}{offset}"
+
+
+def _status_note(ending: Ending) -> str | None:
+    if ending.status >= 0:
+        return f"[Exit status {ending.status}.]" if ending.status else None
+    name = f"signal {-ending.status}"
+    with suppress(ValueError):
+        name = signal.Signals(-ending.status).name
+    return f"[Ended by {name}.]"
+
+
+def _spellings_of_root(session: Session) -> list[str]:
+    """The real path, and the one through a link by which the shell came here."""
+    root = session.workspace.root
+    through_link = os.path.join(os.environ.get("PWD", root), os.path.relpath(root, session.cwd))
+    through_link = os.path.abspath(through_link)
+    return [root, through_link] if os.path.realpath(through_link) == root else [root]

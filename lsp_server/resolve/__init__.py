@@ -1,0 +1,1 @@
+"""From an anchor, and the version that its author saw, to the current path and lines."""

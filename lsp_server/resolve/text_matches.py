@@ -1,0 +1,61 @@
+"""Finding the lines that a `replace` means, if they are the ones that its author saw."""
+
+from collections.abc import Iterable
+
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.placement import Placement, State
+from lsp_server.edits.operations import TextEdit
+from lsp_server.edits.replacements import text_splices
+from lsp_server.edits.splices import Splice
+from lsp_server.errors import HashlineError
+from lsp_server.resolve.mismatch import Mismatch
+from lsp_server.resolve.session_views import SessionViews
+
+_LISTED_LINES = 10
+
+
+def resolve_text(sight: SessionViews, edit: TextEdit, label: str) -> list[Splice]:
+    splices, matches = text_splices(edit, sight.file.text, label)
+    if not matches:
+        raise HashlineError(
+            "text-not-found", f"{label}: {edit.old_text[:60]!r} is not in {sight.file.name}."
+        )
+    if matches > 1 and not edit.everywhere:
+        lines = ", ".join(str(splice.span.start + 1) for splice in splices[:_LISTED_LINES])
+        raise HashlineError(
+            "ambiguous-match",
+            f"{label}: old_text occurs {matches} times, on line {lines}"
+            f"{' and more' if len(splices) > _LISTED_LINES else ''}. "
+            "Use an anchor, add context, or say `all`.",
+        )
+    spans = {splice.span for splice in splices}
+    unseen = _unseen(sight, edit, spans, sight.stated) if sight.version else set()
+    if not unseen and not sight.stated_from_elsewhere:
+        unseen = _unseen(sight, edit, spans, reversed(sight.shown))
+    if unseen:
+        why = f"matches {min(unseen)}, which has changed or appeared since the file was read"
+        raise Mismatch("old_text", Placement(State.CHANGED, min(unseen)), why)
+    return splices
+
+
+def _unseen(
+    sight: SessionViews, edit: TextEdit, matches: set[Span], digests: Iterable[str]
+) -> set[Span]:
+    """Those of today's matches that one who read these versions cannot have meant."""
+    tracker = sight.tracker
+    unshown, unread = set(matches), set(matches)
+    saw_a_match = False
+    for digest in digests:
+        text = tracker.text_at(digest)
+        for splice in text_splices(edit, text, "")[0] if text else ():
+            placement = tracker.follow(digest, splice.span)
+            shown = sight.stated_from_elsewhere or sight.saw(digest, splice.span)
+            saw_a_match |= shown
+            if placement.intact:
+                unread.discard(placement.span)
+                unshown -= {placement.span} if shown else set()
+        if not unshown:
+            break
+    # An author who was shown the text means it where it was shown. One who knows it from
+    # elsewhere, or says `all`, means it wherever it stood in a version that they read.
+    return unshown if saw_a_match and not edit.everywhere else unread

@@ -1,0 +1,1 @@
+"""What was shown to each caller, and the notices that its results carry."""

@@ -1,1 +1,0 @@
-"""The parts that `edit`, `write`, `apply` and `undo` are made of."""

@@ -1,1 +1,0 @@
-"""Structural maps as the doors use them: cached, shown, indexed and searched."""

@@ -1,1 +1,0 @@
-"""Plans and citations: resolving their anchors, and checking, repairing and applying them."""

@@ -1,0 +1,36 @@
+"""The `stats` command: what each session cost, and how its edits fared."""
+
+import time
+
+from lsp_server.session.session import Result
+from lsp_server.store import sessions
+from lsp_server.store.database import Store
+
+_HEADINGS = ["calls", "bytes served", "saved by since", "landed", "moved", "refused"]
+
+
+def stats(store: Store, name: str | None = None) -> Result:
+    """One session's figures or everyone's, the most recently used first."""
+    records = sessions.records(store, name)
+    data = [
+        {"session": each.name, "last_call": int(each.at), **each.tally._asdict()}
+        for each in records
+    ]
+    if not records:
+        who = "No session has" if name is None else f"The session {name} has not"
+        return Result(f"{who} used the agent tools in this workspace.", {"sessions": data})
+    rows = [
+        [each.name, _minute(each.at), *(f"{count:,}" for count in each.tally)] for each in records
+    ]
+    return Result(_table([["session", "last call", *_HEADINGS], *rows]), {"sessions": data})
+
+
+def _minute(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
+
+
+def _table(rows: list[list[str]]) -> str:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows
+    )

@@ -1,1 +1,0 @@
-"""What stands between the agent tools and a model's transcript, whichever door a call came by."""

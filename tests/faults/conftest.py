@@ -1,3 +1,0 @@
-import os
-
-collect_ignore_glob = ["*"] if os.name != "posix" else []

@@ -1,0 +1,91 @@
+"""That the shortcuts in counting lines agree with matching each line alone."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lsp_server.errors import HashlineError
+from lsp_server.features.search.literals import required_literals
+from lsp_server.features.search.regex import LinePattern
+
+ATOMS = ["a", "b", "ab", "Ab", "ba", " ", r"\.", ".", "é", "[ab]", "[^a]", r"\w", r"\s", r"\S"]
+REPEATS = ["", "", "", "?", "*", "+", "{2}", "{0,2}", "*?"]
+
+
+def sequences(atoms):
+    item = st.tuples(atoms, st.sampled_from(REPEATS)).map("".join)
+    branch = st.lists(item, min_size=1, max_size=3).map("".join)
+    return st.lists(branch, min_size=1, max_size=2).map("|".join)
+
+
+flat = sequences(st.sampled_from(ATOMS))
+patterns = st.tuples(
+    st.sampled_from(["", "", "^", r"\A", "(?i)"]),
+    sequences(st.sampled_from(ATOMS) | flat.map("({})".format)),
+    st.sampled_from(["", "", "$"]),
+).map("".join)
+
+
+def scan(pattern, lines, wanted, literal=False, ignore_case=False):
+    data = "".join(f"{line}\n" for line in lines).encode()
+    return LinePattern(pattern, literal, ignore_case).scan(data, wanted)
+
+
+@settings(max_examples=400)
+@given(
+    pattern=patterns,
+    lines=st.lists(st.text("aabbA .é", max_size=6), min_size=1, max_size=12),
+    filler=st.sampled_from([0, 400]),
+    copies=st.sampled_from([1, 30]),
+    ignore_case=st.booleans(),
+)
+def test_totals_and_numbers_agree_with_pythons_engine(pattern, lines, filler, copies, ignore_case):
+    expression = re.compile(pattern, re.ASCII | (re.IGNORECASE if ignore_case else 0))
+    lines = (lines + ["-"] * filler) * copies
+    matching = {line for line in set(lines) if expression.search(line)}
+    expected = [number for number, line in enumerate(lines) if line in matching]
+    for wanted in (0, 3, len(lines)):
+        found = scan(pattern, lines, wanted, ignore_case=ignore_case)
+        assert found == (len(expected), expected[:wanted])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "literals"),
+    [
+        (r"\w+_cache\(", [r"_cache\("]),
+        ("TODO|FIXME", ["TODO", "FIXME"]),
+        ("colou?r", ["colo"]),
+        ("(?i)(get|set)_?x", ["(?i)get", "(?i)set"]),
+        ("(long)?ab", ["ab"]),
+        ("abc|.", []),
+        ("ab(?i)cdef", []),
+        ("[abc]def{2}", ["de"]),
+    ],
+)
+def test_required_literals(pattern, literals):
+    assert required_literals(pattern) == literals
+
+
+@pytest.mark.parametrize("pattern", [r"a\sb", "a[^x]b", "(?s)a.b", r"a\nb", r"a\W*b", r"a\x0ab"])
+def test_no_match_spans_two_lines(pattern):
+    assert scan(pattern, ["a", "b"], 9) == scan(pattern, ["a", "b"], 0) == (0, [])
+
+
+def test_quoted_and_literal_text_is_no_pattern():
+    lines = ["a.b(", "axb(", "é|\\"]
+    assert scan("a.b(", lines, 9, literal=True) == scan(r"\Qa.b(", lines, 9) == (1, [0])
+    assert scan("É|\\", lines, 9, literal=True, ignore_case=True) == (1, [2])
+    assert scan("é|\\", lines, 0, literal=True) == (1, [])
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["", "(", "a)(b", "(?<=a)b", r"(a)\1", "a\nb", r"\C", "\udcff", "a" * 10_001, "(a{999}){999}"],
+    ids=range(10),
+)
+def test_a_broken_pattern_is_an_error(pattern):
+    with pytest.raises(HashlineError) as refusal:
+        LinePattern(pattern, False, False)
+    assert refusal.value.code == "invalid-pattern"
