@@ -11,7 +11,7 @@ from lsp_server.documents.findings import PLAN_SYNTAX, UNVERIFIED, predicament
 from lsp_server.documents.resolved import Resolved, ResolvedEdit
 from lsp_server.documents.targets import Target
 from lsp_server.edits.literal import refuse_clipped, refuse_pasted_rows
-from lsp_server.edits.operations import LineEdit, Verb
+from lsp_server.edits.operations import LineEdit
 from lsp_server.edits.splices import Splice, apply_splices
 from lsp_server.errors import HashlineError
 from lsp_server.store import views
@@ -105,7 +105,7 @@ def _refuse_slips(edit: ResolvedEdit, splice: Splice) -> None:
         return bool(target.matching(digests, anchors) or views.showing(*place, anchors.first))
 
     refuse_pasted_rows(asked.body, was_shown, edit.label)
-    if not isinstance(asked, LineEdit) or asked.verb in (Verb.REPLACE, Verb.DELETE):
+    if not isinstance(asked, LineEdit) or asked.overwrites:
         try:
             refuse_clipped(target.current_text.lines, splice.span, edit.label)
         except HashlineError:

@@ -141,7 +141,7 @@ class _Editor:
         lines = self._review.document.text.lines
         for index, header in self._inserted.items():
             indent = lines[index][: len(lines[index]) - len(lines[index].lstrip())]
-            yield Splice(Span(index, index), [indent + header], "The repair", clings_below=True)
+            yield Splice(Span(index, index), [indent + header], "The repair", anchored_below=True)
         for index, replacements in self._replaced.items():
             pieces, done = [], 0
             for extent, text in sorted(replacements):

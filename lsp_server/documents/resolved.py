@@ -11,7 +11,7 @@ from lsp_server.documents.mentions import ANY_VERSION, Mention, applied_key
 from lsp_server.documents.targets import Target
 from lsp_server.edits.operations import SymbolEdit
 from lsp_server.edits.plan import PlanEdit
-from lsp_server.edits.splices import Splice, splices_for
+from lsp_server.edits.splices import Splice
 
 
 class Resolved(NamedTuple):
@@ -87,4 +87,4 @@ class ResolvedEdit(NamedTuple):
         edit, spans = self.source.edit, [each.placement.span for each in self.anchors]
         if isinstance(edit, SymbolEdit):
             return [self.target.symbols.splice(edit, spans[0], self.label)]
-        return splices_for(edit, spans, self.target.current_text, self.label)
+        return edit.splices(spans, self.target.current_text, self.label)

@@ -1,4 +1,4 @@
-"""Edits as JSON. Slow to import."""
+"""Reading edits that are sent as JSON."""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The likely slips that an edit must say `literal` to get past."""
+"""Refusing new text that is probably a mistake. An edit that says `literal` skips these checks."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The plan language. Parsing never fails: it gives what it understood, and the faults."""
+"""The plan language. Parsing never fails: it gives what it understood, and the errors."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,7 @@ USAGE = {
 }
 _WITH_BODY = (Verb.REPLACE, Verb.INSERT_AFTER, Verb.INSERT_BEFORE, REPLACE_SYMBOL)
 _MAX_STATEMENT_CHARS = 4_000
-_MAX_BODY_FAULTS = 100
+_MAX_BODY_ERRORS = 100
 _RANGE = r"(?:>>>?\s*+)?([^\s|.#]++(?:\s*+\.\.\s*+[^\s|#]++)?)"
 _REST = r"\s*+(?:[|#].*)?"
 _COMMENT = r"(?:\s++#(?:\s.*)?)?\s*+"
@@ -90,7 +90,7 @@ def parse_plan(lines: Lines, blocks: list[Span]) -> Plan:
                     stop = (statement.body or [line])[-1] + 1
                     plan.edits.append(PlanEdit(section, edit, Span(line, stop), extents))
                 elif not has_file_line:
-                    raise _fault("A `file PATH` line must come before the first edit.")
+                    raise _syntax_error("A `file PATH` line must come before the first edit.")
             except HashlineError as error:
                 plan.errors.append(PlanError(statement.extent, error.message))
     plan.errors.sort()
@@ -118,7 +118,7 @@ def _statements(lines: Lines, block: Span, errors: list[PlanError]) -> list[_Sta
                     errors.append(PlanError(extent, "A body line must follow an edit."))
                 stray = True
                 continue
-            if after_blank and statements[-1].body and len(errors) < _MAX_BODY_FAULTS:
+            if after_blank and statements[-1].body and len(errors) < _MAX_BODY_ERRORS:
                 errors.append(PlanError(extent, "A blank line inside a body needs its own `+`."))
             statements[-1].body.append(index)
             after_blank = False
@@ -132,11 +132,11 @@ def _operands(
 ) -> re.Match[str]:
     line, start, stop = statement.extent
     if statement.body and word not in _WITH_BODY:
-        raise _fault(f"`{word}` takes no body, but a `+` line follows it.")
+        raise _syntax_error(f"`{word}` takes no body, but a `+` line follows it.")
     text = lines[line][: min(stop, start + _MAX_STATEMENT_CHARS)]
     start = len(text) - len(text[start + len(word) :].lstrip())
     if not (found := form.fullmatch(text, start)):
-        raise _fault(f"Write `{word} {USAGE[word]}`.")
+        raise _syntax_error(f"Write `{word} {USAGE[word]}`.")
     return found
 
 
@@ -151,22 +151,22 @@ def _edit(
 ) -> tuple[LineEdit | SymbolEdit, tuple[Extent, ...]]:
     if word not in USAGE:
         known = ", ".join(USAGE)
-        raise _fault(f"{word[:40]!r} is not one of {known}. Body lines start with `+`.")
+        raise _syntax_error(f"{word[:40]!r} is not one of {known}. Body lines start with `+`.")
     two_ranges = word in (Verb.MOVE, Verb.COPY)
     form = _NAME if word == REPLACE_SYMBOL else _TWO_RANGES if two_ranges else _ONE_RANGE
     found = _operands(lines, statement, word, form)
     extents = tuple(Extent(statement.extent.line, *found.span(n + 1)) for n in range(form.groups))
     if form is not _NAME and _RANGE_AFTER_ROW.match(found.string, found.start()):
-        raise _fault("Leave the row's text out of a range: write `ANCHOR..ANCHOR`.")
+        raise _syntax_error("Leave the row's text out of a range: write `ANCHOR..ANCHOR`.")
     ranges: list[Range] = [] if form is _NAME else list(map(parse_range, found.groups()))
     body = [lines[index].lstrip()[1:] for index in statement.body]
     if word in _WITH_BODY and not body:
         hint = " To remove lines, write `delete`." if word == Verb.REPLACE else ""
-        raise _fault(f"`{word}` needs a body: lines that start with `+`.{hint}")
+        raise _syntax_error(f"`{word}` needs a body: lines that start with `+`.{hint}")
     if not ranges:
         return SymbolEdit(found[1], body), extents
     return LineEdit(Verb(word), ranges[0], body, ranges[1] if two_ranges else None), extents
 
 
-def _fault(message: str) -> HashlineError:
+def _syntax_error(message: str) -> HashlineError:
     return HashlineError("plan-syntax", message)

@@ -1,13 +1,13 @@
-"""Edits whose place in today's text is known, and the text that they make."""
+"""Edits whose place in the current text is known, and the text that they make."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from lsp_server.anchors.alignment import Alignment
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run, joined, shifted
 from lsp_server.anchors.text import Lines, Text
-from lsp_server.edits.operations import LineEdit, Verb
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_FILE_BYTES, MAX_FILE_LINES
 
@@ -19,7 +19,7 @@ class Splice(NamedTuple):
     lines: Lines
     label: str = ""
     """The edit that asked for it, as a message should name it."""
-    clings_below: bool = False
+    anchored_below: bool = False
     """Of the insertions between two lines, those anchored on the lower line come last."""
     endings: Lines | None = None
     """For lines that bring their own line endings."""
@@ -34,26 +34,9 @@ class Spliced(NamedTuple):
     """Each splice, with where its lines are in `text`."""
 
 
-def splices_for(edit: LineEdit, spans: Sequence[Span], text: Text, label: str) -> list[Splice]:
-    """`spans` are where `edit.ranges` stand in `text`."""
-    target = spans[0]
-    match edit.verb:
-        case Verb.REPLACE | Verb.DELETE:
-            return [Splice(target, edit.body, label)]
-        case Verb.INSERT_AFTER:
-            return [Splice(Span(target.stop, target.stop), edit.body, label)]
-        case Verb.INSERT_BEFORE:
-            return [Splice(Span(target.start, target.start), edit.body, label, clings_below=True)]
-    gap = Span(spans[1].stop, spans[1].stop)
-    copy = Splice(gap, target.of(text.lines), label, endings=target.of(text.endings))
-    if edit.verb is Verb.COPY:
-        return [copy]
-    return [Splice(target, (), label), copy._replace(moved_from=target.start)]
-
-
 def in_order(splices: Iterable[Splice]) -> list[Splice]:
     """Top to bottom. Insertions at one place keep the order they were given in."""
-    return sorted(splices, key=lambda splice: (splice.span, splice.clings_below))
+    return sorted(splices, key=lambda splice: (splice.span, splice.anchored_below))
 
 
 def overlaps(splices: Iterable[Splice]) -> list[tuple[Splice, Splice]]:
@@ -79,7 +62,7 @@ def check_size(line_count: int, byte_count: int) -> None:
         raise HashlineError("too-large", f"The file would grow past the limit of {limit}.")
 
 
-def gathered(splices: Iterable[Splice], text: Text) -> list[Splice]:
+def _checked_in_order(splices: Iterable[Splice], text: Text) -> list[Splice]:
     """`splices` in order. Stops taking them once they cannot fit: a short call can ask for much."""
     taken = []
     covered = lines = chars = 0
@@ -98,7 +81,7 @@ def gathered(splices: Iterable[Splice], text: Text) -> list[Splice]:
 
 def apply_splices(text: Text, splices: Iterable[Splice]) -> Spliced:
     """Nothing but the spliced lines changes: line endings, BOM and final newline stay."""
-    ordered = gathered(splices, text)
+    ordered = _checked_in_order(splices, text)
     # The one row of an empty file is only there to be anchored on.
     old_lines = () if text.is_empty else text.lines
     lines: list[str] = []
@@ -121,7 +104,7 @@ def apply_splices(text: Text, splices: Iterable[Splice]) -> Spliced:
         endings.extend(splice.endings or _endings_for(splice, text))
         done = splice.span.stop
     keep(Span(done, len(old_lines)))
-    _mend_endings(lines, endings, text)
+    _fix_endings(lines, endings, text)
     raw = text.bom + "".join(chain.from_iterable(zip(lines, endings, strict=True)))
     return Spliced(Text(raw), joined(kept), placed)
 
@@ -132,8 +115,6 @@ def survivors(before: Text, spliced: Spliced) -> list[Run]:
     for splice, place in spliced.placed:
         old = splice.span.of(before.lines)
         if not set(old).isdisjoint(splice.lines):
-            from lsp_server.anchors.alignment import Alignment
-
             again = Alignment(old, list(splice.lines)).certain_runs()
             runs += shifted(again, splice.span.start, place.start)
     return joined(runs)
@@ -165,12 +146,12 @@ def _endings_for(splice: Splice, text: Text) -> Lines:
     """New lines end as the lines that they replace, or as the line that they are anchored on."""
     start, stop = splice.span
     if not splice.span.size:
-        start = min(start if splice.clings_below else max(start - 1, 0), len(text.lines) - 1)
+        start = min(start if splice.anchored_below else max(start - 1, 0), len(text.lines) - 1)
         stop = start + 1
     return [_ending_near(text, min(start + n, stop - 1)) for n in range(len(splice.lines))]
 
 
-def _mend_endings(lines: Lines, endings: list[str], before: Text) -> None:
+def _fix_endings(lines: Lines, endings: list[str], before: Text) -> None:
     """Keep the final newline as it was, and let no line vanish into its neighbour's ending."""
     if not lines:
         return

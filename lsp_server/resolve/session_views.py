@@ -1,47 +1,33 @@
 """Which text a session's author saw, and so which lines their anchors mean."""
 
-from bisect import bisect_right
 from functools import cached_property
 
-from lsp_server.anchors.anchor import Range, Span, merged, parse_version
+from lsp_server.anchors.anchor import Range, parse_version
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.text import version_of
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.mismatch import Mismatch, describe_state
 from lsp_server.resolve.tracker import Tracker
+from lsp_server.resolve.views import FileViews
 from lsp_server.session.session import Session
-from lsp_server.store import views
 from lsp_server.workspace.files import File
 
 _LISTED_VERSIONS = 5
 
 
-class SessionViews:
+class SessionViews(FileViews):
     """What one session has seen of one file. `version` is the one that its call stated."""
 
     def __init__(self, session: Session, file: File, version: str | None) -> None:
+        super().__init__(Tracker(session.workspace, file), session.name)
         self.session = session
         self.file = file
-        self.tracker = Tracker(session.workspace, file)
         self.version = parse_version(version) if version else None
         if not self.version and not self.views:
             raise HashlineError(
                 "file-not-read",
                 f"This session has not read {file.name}. Read it, or state the version you saw.",
             )
-
-    @cached_property
-    def views(self) -> list[views.View]:
-        return views.of_file(self.session.store, self.session.name, self.file.name)
-
-    @cached_property
-    def shown(self) -> dict[str, list[Span]]:
-        """The lines shown of each version, with the version last looked at last."""
-        spans: dict[str, list[Span]] = {}
-        for view in self.views:
-            spans[view.digest] = spans.pop(view.digest, [])
-            spans[view.digest].append(view.span)
-        return {digest: merged(some) for digest, some in spans.items()}
 
     @cached_property
     def stated(self) -> list[str]:
@@ -52,11 +38,6 @@ class SessionViews:
         """Whether the stated version is one that this session was shown nothing of."""
         return bool(self.version) and not any(digest in self.shown for digest in self.stated)
 
-    def saw(self, digest: str, span: Span) -> bool:
-        spans = self.shown.get(digest, [])
-        after = bisect_right(spans, span.start, key=lambda seen: seen.start)
-        return after > 0 and span.stop <= spans[after - 1].stop
-
     def changed_only_by_itself(self, digest: str) -> bool:
         transitions = self.tracker.transitions(digest)
         return all(
@@ -65,8 +46,8 @@ class SessionViews:
         )
 
     def resolve(self, anchors: Range) -> Placement:
-        """Where the anchors' lines are today. Raises `Mismatch` unless they are intact."""
-        showing = self._showing(anchors)
+        """Where the anchors' lines are now. Raises `Mismatch` unless they are intact."""
+        showing = self.showing(anchors)
         digests = self.tracker.matching(self.stated, anchors) if self.version else showing
         if not digests:
             placement = Placement(State.UNKNOWN, self.tracker.clamped(anchors.span))
@@ -88,12 +69,7 @@ class SessionViews:
         raise Mismatch(str(anchors), placement, why, [version_of(d) for d in choices])
 
     def was_shown(self, anchors: Range) -> bool:
-        return bool(self._showing(anchors) or self.tracker.matching(self.stated, anchors))
-
-    def _showing(self, anchors: Range) -> list[str]:
-        place = (self.session.store, self.session.name, self.file.name)
-        first, last = (views.showing(*place, anchor) for anchor in anchors)
-        return [digest for digest in first if digest in last]
+        return bool(self.showing(anchors) or self.tracker.matching(self.stated, anchors))
 
     def _why_unknown(self, anchors: Range, showing: list[str]) -> str:
         if not self.version:

@@ -14,11 +14,11 @@ from lsp_server.resolve.session_views import SessionViews
 _LISTED_LINES = 10
 
 
-def resolve_text(sight: SessionViews, edit: TextEdit, label: str) -> list[Splice]:
-    splices, matches = text_splices(edit, sight.file.text, label)
+def resolve_text(views: SessionViews, edit: TextEdit, label: str) -> list[Splice]:
+    splices, matches = text_splices(edit, views.file.text, label)
     if not matches:
         raise HashlineError(
-            "text-not-found", f"{label}: {edit.old_text[:60]!r} is not in {sight.file.name}."
+            "text-not-found", f"{label}: {edit.old_text[:60]!r} is not in {views.file.name}."
         )
     if matches > 1 and not edit.everywhere:
         lines = ", ".join(str(splice.span.start + 1) for splice in splices[:_LISTED_LINES])
@@ -29,9 +29,9 @@ def resolve_text(sight: SessionViews, edit: TextEdit, label: str) -> list[Splice
             "Use an anchor, add context, or say `all`.",
         )
     spans = {splice.span for splice in splices}
-    unseen = _unseen(sight, edit, spans, sight.stated) if sight.version else set()
-    if not unseen and not sight.stated_from_elsewhere:
-        unseen = _unseen(sight, edit, spans, reversed(sight.shown))
+    unseen = _unseen(views, edit, spans, views.stated) if views.version else set()
+    if not unseen and not views.stated_from_elsewhere:
+        unseen = _unseen(views, edit, spans, reversed(views.shown))
     if unseen:
         why = f"matches {min(unseen)}, which has changed or appeared since the file was read"
         raise Mismatch("old_text", Placement(State.CHANGED, min(unseen)), why)
@@ -39,17 +39,17 @@ def resolve_text(sight: SessionViews, edit: TextEdit, label: str) -> list[Splice
 
 
 def _unseen(
-    sight: SessionViews, edit: TextEdit, matches: set[Span], digests: Iterable[str]
+    views: SessionViews, edit: TextEdit, matches: set[Span], digests: Iterable[str]
 ) -> set[Span]:
-    """Those of today's matches that one who read these versions cannot have meant."""
-    tracker = sight.tracker
+    """Those of the current matches that one who read these versions cannot have meant."""
+    tracker = views.tracker
     unshown, unread = set(matches), set(matches)
     saw_a_match = False
     for digest in digests:
         text = tracker.text_at(digest)
         for splice in text_splices(edit, text, "")[0] if text else ():
             placement = tracker.follow(digest, splice.span)
-            shown = sight.stated_from_elsewhere or sight.saw(digest, splice.span)
+            shown = views.stated_from_elsewhere or views.saw(digest, splice.span)
             saw_a_match |= shown
             if placement.intact:
                 unread.discard(placement.span)

@@ -47,7 +47,7 @@ class Store:
                 try:
                     return _execute(self._connected(), sql, values)
                 except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-                    raise  # The statement's fault, not the store's.
+                    raise  # The statement is wrong, and the store is fine.
                 except (sqlite3.DatabaseError, OSError, _NewerStoreError) as error:
                     self._recover(error, last_resort)
             return _execute(self._connected(), sql, values)

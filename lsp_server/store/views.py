@@ -1,5 +1,6 @@
 """Which rows of which versions each session was shown."""
 
+import math
 import time
 from typing import NamedTuple
 
@@ -40,13 +41,20 @@ def of_file(store: Store, session: str | None, path: str) -> list[View]:
     ]
 
 
-def showing(store: Store, session: str | None, path: str, anchor: Anchor) -> list[str]:
+def showing(
+    store: Store,
+    session: str | None,
+    path: str,
+    anchor: Anchor,
+    since: float = 0,
+    until: float = math.inf,
+) -> list[str]:
     """The digests of the versions at which this very anchor was shown, oldest first."""
     index = anchor.line - 1
     found = store.rows(
         "SELECT digest FROM views WHERE path = ? AND session = coalesce(?, session)"
         " AND start <= ? AND stop > ? AND substr(hashes, 3 * (? - start) + 1, 3) = ?"
-        " GROUP BY digest ORDER BY max(id)",
-        *(path, session, index, index, index, anchor.hash),
+        " AND at > ? AND at < ? GROUP BY digest ORDER BY max(id)",
+        *(path, session, index, index, index, anchor.hash, since, until),
     )
     return [digest for (digest,) in found]

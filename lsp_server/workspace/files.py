@@ -24,7 +24,7 @@ _CODES = {
 
 
 class File(NamedTuple):
-    """Today's text of one file."""
+    """The current text of one file."""
 
     path: str
     """Real and absolute."""

@@ -1,8 +1,8 @@
-"""A workspace: its root, its settings, its store, and today's text of its files."""
+"""A workspace: its root, its settings, its store, and the current text of its files."""
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.store.database import Store
@@ -12,18 +12,29 @@ from lsp_server.workspace.files import File, decode, read_bytes
 from lsp_server.workspace.settings import SETTINGS_FILE, Settings, load_settings, settings_bytes
 
 
-def find_root(folder: str) -> str:
-    """The nearest folder upward with `hashline.toml` or `.git`, else `folder` itself."""
+def find_root(folder: str, default: str | None = None) -> str:
+    """The nearest folder upward with `hashline.toml` or `.git`, else `default` or `folder`."""
     start = candidate = os.path.realpath(folder)
     while not any(os.path.exists(os.path.join(candidate, n)) for n in (SETTINGS_FILE, ".git")):
         if candidate == (parent := os.path.dirname(candidate)):
-            return start
+            return default or start
         candidate = parent
     return candidate
 
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+class History(NamedTuple):
+    """Where all that is remembered of a file is kept: its own workspace, and its name there."""
+
+    workspace: "Workspace"
+    name: str
+
+    @property
+    def store(self) -> Store:
+        return self.workspace.store
 
 
 class Workspace:
@@ -45,15 +56,34 @@ class Workspace:
         self.settings = Settings()
         self._encoding = encoding
         self._allow_outside = allow_outside
+        self._roots: dict[str, str] = {}
+        self._homes = {self.root: self}
         self._settings_source: tuple[bytes, Mapping[str, Any]] = (b"", {})
 
     def refresh(self, overrides: Mapping[str, Any] | None = None) -> None:
-        """Catch up with the world before a call. Faulty settings raise, and change nothing."""
+        """Call before each tool. Settings with an error raise, and the earlier ones stay."""
+        self._roots.clear()
         self.store.reopen_if_replaced()
         source = (settings_bytes(self.root), overrides or {})
         if source != self._settings_source:
             self.settings = load_settings(*source, self.store)
             self._settings_source = source
+
+    def home_of(self, real: str) -> "Workspace":
+        """The workspace of a file. That is another one for a nested repository or worktree."""
+        if (folder := os.path.dirname(real)) not in self._roots:
+            root = self._roots[folder] = find_root(folder, self.root)
+            if root not in self._homes:
+                self._homes[root] = Workspace(
+                    root, self.notify, editors=self.editors, encoding=self._encoding
+                )
+            if root != self.root:
+                self._homes[root].refresh()
+        return self._homes[self._roots[folder]]
+
+    def history(self, file: File) -> History:
+        home = self.home_of(file.path)
+        return History(home, home.name_of(file.path))
 
     def locate(self, path: str, base: str | None = None) -> str:
         """The real path of `path`, which is relative to `base` or else to the root."""
@@ -86,7 +116,7 @@ class Workspace:
         return self.load(self.locate(path, base))
 
     def load(self, real: str, *, to_write: bool = False, encoding: str | None = None) -> File:
-        """Today's text: an editor's buffer where that has unsaved changes, else the disk."""
+        """The current text: an editor's buffer where that has unsaved changes, else the disk."""
         name = self.name_of(real)
         try:
             text = self.editors.unsaved_text(real, name)

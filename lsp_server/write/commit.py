@@ -59,7 +59,7 @@ def commit(session: Session, changes: Sequence[Change], *, undoes: int | None = 
     in_editor: list[str] = []
 
     def once_staged() -> None:
-        # Not sooner: from here on there is a journal, by which a recovery can retract the record.
+        # Only now is there a journal, which lets a recovery retract the record after a kill.
         record.enter_context(_recorded(session, changes, entries))
         for file, after in ((c.file, c.after) for c in changes if c.file.unsaved):
             session.workspace.editors.replace_text(file.path, file.name, file.text, after)
@@ -83,8 +83,8 @@ def recorded(
 ) -> AbstractContextManager[None]:
     """Remember the changes that the block makes.
 
-    They are recorded first: a write that is on record but never happened is cancelled when the
-    old text is seen again, while one that happened off the record could be applied twice.
+    They are recorded before they are made. A recorded write that never happened is harmless, as
+    seeing the old text again cancels it. An unrecorded write could be applied a second time.
     """
     return _recorded(session, changes, _entries(changes, undoes))
 

@@ -7,8 +7,8 @@ from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.text import split_lines
 from lsp_server.edits.json_edits import parse_edits
 from lsp_server.edits.literal import refuse_clipped, refuse_pasted_rows
-from lsp_server.edits.operations import Edit, LineEdit, SymbolEdit, Verb
-from lsp_server.edits.splices import Splice, apply_splices, splices_for
+from lsp_server.edits.operations import Edit, LineEdit, SymbolEdit
+from lsp_server.edits.splices import Splice, apply_splices
 from lsp_server.resolve.mismatch import Mismatch, refusal
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.symbols import SymbolTracker, note_refusal, resolve_symbol
@@ -43,9 +43,9 @@ def edit(
 class _Batch:
     """Turns edits into splices. Every anchor means the text before the batch."""
 
-    def __init__(self, sight: SessionViews, literal: bool) -> None:
+    def __init__(self, views: SessionViews, literal: bool) -> None:
         self.moved = 0
-        self._sight = sight
+        self._views = views
         self._literal = literal
 
     def resolve(self, edits: Sequence[Edit]) -> Iterator[Splice]:
@@ -59,33 +59,33 @@ class _Batch:
                     break
         if not refused:
             return
-        error = refusal(self._sight.session, self._sight.file, [why for _, why in refused])
+        error = refusal(self._views.session, self._views.file, [why for _, why in refused])
         for one, _ in refused:
             if isinstance(one, SymbolEdit):
-                note_refusal(self._sight, one.symbol)
+                note_refusal(self._views, one.symbol)
         raise error
 
     def _splices(self, edit: Edit, label: str) -> list[Splice]:
-        sight = self._sight
+        views = self._views
         placements: list[Placement] = []
         if isinstance(edit, LineEdit):
-            placements = [sight.resolve(anchors) for anchors in edit.ranges]
-            splices = splices_for(edit, [p.span for p in placements], sight.file.text, label)
-            new_lines, overwrites = edit.body, edit.verb in (Verb.REPLACE, Verb.DELETE)
+            placements = [views.resolve(anchors) for anchors in edit.ranges]
+            splices = edit.splices([p.span for p in placements], views.file.text, label)
+            new_lines, overwrites = edit.body, edit.overwrites
         elif isinstance(edit, SymbolEdit):
-            placements = [resolve_symbol(sight, self._symbols, edit.symbol)]
+            placements = [resolve_symbol(views, self._symbols, edit.symbol)]
             splices = [self._symbols.splice(edit, placements[0].span, label)]
             new_lines, overwrites = edit.body, True
         else:
-            splices = resolve_text(sight, edit, label)
+            splices = resolve_text(views, edit, label)
             new_lines, overwrites = split_lines(edit.new_text), False
         if not self._literal:
-            refuse_pasted_rows(new_lines, sight.was_shown, label)
+            refuse_pasted_rows(new_lines, views.was_shown, label)
             if overwrites:
-                refuse_clipped(sight.file.text.lines, splices[0].span, label)
+                refuse_clipped(views.file.text.lines, splices[0].span, label)
         self.moved += any(placement.state is State.MOVED for placement in placements)
         return splices
 
     @cached_property
     def _symbols(self) -> SymbolTracker:
-        return SymbolTracker(self._sight.tracker, self._sight.session.name)
+        return SymbolTracker(self._views.tracker, self._views.session.name)

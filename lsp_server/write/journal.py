@@ -10,14 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from lsp_server.errors import HashlineError
 from lsp_server.store import timeline, undo
 from lsp_server.store.database import Store
 from lsp_server.store.location import make_private
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import staging
-from lsp_server.write.locks import holding, lock_name, store_unavailable
-from lsp_server.write.recovery import journal_folder
+from lsp_server.write.locks import lock_name, store_unavailable
 
 
 class Write(NamedTuple):
@@ -35,6 +33,10 @@ class Entries(NamedTuple):
     before: Sequence[tuple[str, str]] = ()
     """Each file's name and digest."""
     undoes: int | None = None
+
+
+def journal_folder(workspace: Workspace) -> str:
+    return os.path.join(workspace.store.folder, "journal")
 
 
 def begin(workspace: Workspace, writes: Sequence[Write], entries: Entries) -> str:
@@ -71,49 +73,14 @@ def roll_back(writes: Sequence[Write]) -> list[Write]:
 
 
 def retract(store: Store, entries: Entries) -> None:
-    """Take a write that did not happen off the record."""
+    """Tell the store that a write which it recorded did not happen."""
     with store.transaction():
         for name, digest in entries.before:
             timeline.record_sighting(store, name, digest)
         undo.drop_made_at(store, entries.at)
 
 
-def recover(workspace: Workspace, journal: str) -> None:
-    """Settle a journal, unless its writer is still at work."""
-    try:
-        with holding([os.path.basename(journal).partition("-")[0]], wait=0):
-            if not os.path.exists(journal):
-                return
-            writes, entries = _read(journal)
-            with holding([lock_name(write.path) for write in writes], wait=0):
-                outcome = _settle(workspace, writes, entries)
-                os.remove(journal)
-    except HashlineError as error:
-        if error.code == "file-locked":
-            return
-        outcome = f"An interrupted write could not be rolled back. {error.message}"
-    except OSError as error:
-        outcome = f"An interrupted write could not be rolled back: {error.strerror}."
-    workspace.notify(outcome)
-
-
-def _settle(workspace: Workspace, writes: Sequence[Write], entries: Entries) -> str:
-    def names(some: Sequence[Write]) -> str:
-        return ", ".join(workspace.name_of(write.path) for write in some)
-
-    if not writes:
-        return "A write was interrupted before it began, and was rolled back."
-    if all(staging.current_bytes(write.path) == write.after for write in writes):
-        if entries.undoes:
-            undo.drop(workspace.store, entries.undoes)
-        return f"An interrupted write was finished: {names(writes)}."
-    left = roll_back(writes)
-    retract(workspace.store, entries)
-    caveat = f" Changed since, and so left as found: {names(left)}." if left else ""
-    return f"An interrupted write was rolled back: {names(writes)}.{caveat}"
-
-
-def _read(journal: str) -> tuple[list[Write], Entries]:
+def read(journal: str) -> tuple[list[Write], Entries]:
     """Nothing for a journal that was cut short: no file is touched until it is whole."""
     with open(journal, "rb") as file:
 

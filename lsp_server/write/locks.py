@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from filelock import FileLock, Timeout
-
 from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
 from lsp_server.store.location import cache_root, make_private
@@ -21,6 +19,8 @@ def lock_name(path: str) -> str:
 @contextmanager
 def holding(names: Iterable[str], wait: float = _WAIT_S) -> Iterator[None]:
     """Take locks, always in one order. A thread may take a lock that it holds."""
+    from filelock import FileLock, Timeout  # Loads asyncio, which a read does without.
+
     with ExitStack() as stack:
         try:
             folder = make_private(os.path.join(cache_root(), "locks"))

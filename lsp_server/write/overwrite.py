@@ -23,7 +23,7 @@ def write(
     session: Session, path: str, content: str, *, version: str | None = None, literal: bool = False
 ) -> Result:
     def attempt() -> Result:
-        file = _today(session, real)
+        file = _current_file(session, real)
         if file.exists:
             _check_overwrite(SessionViews(session, file, version), new, literal)
         elif version:
@@ -46,7 +46,7 @@ def write(
         return with_lock_and_retry(session, [real], attempt)
 
 
-def _today(session: Session, real: str) -> File:
+def _current_file(session: Session, real: str) -> File:
     workspace = session.workspace
     try:
         return workspace.load(real, to_write=True)
@@ -73,27 +73,27 @@ def _rewritten(old: Text, new: Text) -> Spliced:
     return Spliced(new, [], [(splice, Span(0, len(splice.lines)))])
 
 
-def _check_overwrite(sight: SessionViews, new: Text, literal: bool) -> None:
-    file, tracker = sight.file, sight.tracker
+def _check_overwrite(views: SessionViews, new: Text, literal: bool) -> None:
+    file, tracker = views.file, views.tracker
 
     def seen_whole(digest: str) -> bool:
         text = tracker.text_at(digest)
-        return bool(text and sight.saw(digest, Span(0, len(text.lines))))
+        return bool(text and views.saw(digest, Span(0, len(text.lines))))
 
-    stated = [d for d in sight.stated if sight.stated_from_elsewhere or seen_whole(d)]
-    seen = stated if stated or sight.stated_from_elsewhere else filter(seen_whole, sight.shown)
-    if not (digests := list(seen)) and not sight.stated_from_elsewhere:
+    stated = [d for d in views.stated if views.stated_from_elsewhere or seen_whole(d)]
+    seen = stated if stated or views.stated_from_elsewhere else filter(seen_whole, views.shown)
+    if not (digests := list(seen)) and not views.stated_from_elsewhere:
         raise HashlineError(
             "file-not-read", f"This session has read only part of {file.name}. Read all, or edit."
         )
-    outdated = sight.version and file.text.digest not in sight.stated
-    if outdated or not any(map(sight.changed_only_by_itself, digests)):
-        digests = sight.stated if outdated else digests
+    outdated = views.version and file.text.digest not in views.stated
+    if outdated or not any(map(views.changed_only_by_itself, digests)):
+        digests = views.stated if outdated else digests
         runs = tracker.surviving_runs(digests[-1]) if digests else []
         first = runs[0][2] if runs and runs[0][:2] == (0, 0) else 0
         placement = Placement(State.CHANGED, tracker.clamped(Span(first, first + 1)))
         mismatch = Mismatch(file.name, placement, "has changed since it was read")
-        raise refusal(sight.session, file, [mismatch])
+        raise refusal(views.session, file, [mismatch])
     if not literal:
-        refuse_pasted_rows(new.lines, sight.was_shown, _LABEL)
+        refuse_pasted_rows(new.lines, views.was_shown, _LABEL)
         refuse_clipped(file.text.lines, Span(0, len(file.text.lines)), _LABEL)

@@ -81,14 +81,14 @@ def _reversal(session: Session, path: str, replaced: undo_log.Replaced) -> Chang
     return change._replace(edit_keys=[undo_key(replaced.after)])
 
 
-def _endings_to_restore(before: Text, today: Text) -> Lines:
+def _endings_to_restore(before: Text, current: Text) -> Lines:
     """The old line endings, unless the whole file has been converted to others since."""
-    then, now = ({*text.endings} - {""} for text in (before, today))
+    then, now = ({*text.endings} - {""} for text in (before, current))
     return [*now] * len(before.lines) if len(then) == len(now) == 1 else before.endings
 
 
 def _place(tracker: Tracker, digest: str, written: Span) -> Span:
-    """Where written lines are today. A deletion is found by the lines on both sides of it."""
+    """Where written lines are now. A deletion is found by the lines on both sides of it."""
     text = tracker.text_at(digest)
     span = written if written.size or not text else written.widened(1, len(text.lines))
     placement = tracker.follow(digest, span)
