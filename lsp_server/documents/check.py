@@ -13,7 +13,8 @@ from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
-from lsp_server.workspace.listing import list_files, matcher
+from lsp_server.workspace.globs import matcher
+from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.workspace import Workspace, find_root, is_within
 
 # A folder holds such files as a matter of course.

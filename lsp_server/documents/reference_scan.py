@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lsp_server.edits.document import kind_of, parse_document
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.listing import list_files
-from lsp_server.workspace.stamps import Stamp, settled_stamp
+from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.workspace import Workspace
 
 MAX_DOCUMENT_BYTES = 2**20
@@ -16,7 +16,7 @@ _NOTHING: frozenset[str] = frozenset()
 
 
 class _Entry(NamedTuple):
-    stamp: Stamp | None
+    stamp: str | None
     cited: frozenset[str]
     """The last part of each path that it names."""
 

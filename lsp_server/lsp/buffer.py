@@ -11,8 +11,8 @@ from lsp_server.anchors.text import Text, digest_of
 from lsp_server.edits.document import Kind
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.rope import LineBuffer
+from lsp_server.workspace import stamps
 from lsp_server.workspace.files import File
-from lsp_server.workspace.stamps import SETTLING_NS
 from lsp_server.workspace.workspace import Workspace
 
 _SERIALS = count(1)
@@ -90,11 +90,11 @@ class Buffer:
         self.touched = True
         """Whether it may have unsaved changes."""
         self._snapshot: BufferSnapshot | None = None
-        self._stamp: tuple[int, ...] = ()
+        self._stamp: tuple[object, ...] = ()
         self._disk: _Disk | None = None
         self._reported: str | None = None
         self._read_disk()
-        self._stamp_at_change: tuple[int, ...] = self._stamp
+        self._stamp_at_change: tuple[object, ...] = self._stamp
         # An editor may attach to a buffer that is modified already.
         text, disk = self.snapshot().text, self._disk
         if disk and disk.agrees_with(text):
@@ -157,15 +157,14 @@ def _outline(text: Text) -> str:
     return digest_of(text.with_lf.encode("ascii", "replace"))
 
 
-def stamp_of(path: str) -> tuple[int, ...]:
+def stamp_of(path: str) -> tuple[object, ...]:
     """Differs once a file has changed. It differs once more when the change is old enough that
     a second one within the same tick of the clock cannot be hiding behind it."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return ()
-    settled = time.time_ns() - max(status.st_ctime_ns, status.st_mtime_ns) > SETTLING_NS
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, settled
+    return stamps.stamp_of(status), stamps.is_settled(status, time.time_ns())
 
 
 def _on_disk(workspace: Workspace, path: str) -> File | None:

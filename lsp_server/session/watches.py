@@ -91,7 +91,6 @@ def _digest_today(workspace: Workspace, watch: Watch, in_editor: bool) -> str:
 def _settled_stamp(path: str, started_ns: int) -> str | None:
     """None unless the file has been as it is since well before `started_ns`."""
     try:
-        stamp = settled_stamp(os.stat(path), started_ns)
+        return settled_stamp(os.stat(path), started_ns)
     except OSError:
         return None
-    return " ".join(map(str, stamp)) if stamp else None

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from lsp_server.anchors.rows import encodable
 from lsp_server.errors import HashlineError
 from lsp_server.workspace import git
+from lsp_server.workspace.globs import ignore_spec
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -42,19 +42,6 @@ def is_ignored(root: str, name: str) -> bool:
     return ".git" in name.split("/") or _is_ignored(name, _ignores_above(root, name + "/"))
 
 
-@lru_cache(maxsize=256)
-def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
-    """A test of names against globs in .gitignore's syntax."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        spec = GitIgnoreSpec.from_lines(map(encodable, globs))
-    except Exception as error:  # pathspec lets the regular-expression engine's errors through.
-        raise HashlineError("invalid-glob", f"{', '.join(globs)}: {error}") from None
-    # pathspec matches with RE2, which takes no bytes that are not UTF-8.
-    return lambda name: spec.match_file(encodable(name))
-
-
 def _is_checked_out(inner: str, folder: str) -> bool:
     """Whether a repository that git lists is really there, below `folder` and behind no link."""
     is_below = os.path.realpath(inner).startswith(os.path.join(os.path.realpath(folder), ""))
@@ -72,20 +59,18 @@ def _ignores_in(folder: str, prefix: str) -> _Ignores:
 def _ignore_file(path: str, prefix: str) -> _Ignores:
     if not os.path.isfile(path):
         return []
-    from pathspec import GitIgnoreSpec
-
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             lines = [line for line in file.read().split("\n") if line and line[0] != "#"]
     except OSError:
         return []
-    return [(prefix, GitIgnoreSpec.from_lines(filter(_is_glob, lines)))] if lines else []
+    return [(prefix, ignore_spec(filter(_is_glob, lines)))] if lines else []
 
 
 def _is_glob(line: str) -> bool:
     """Git passes over a pattern that it cannot read."""
     try:
-        matcher((line,))
+        ignore_spec([line])
     except HashlineError:
         return False
     return True

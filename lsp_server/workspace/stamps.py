@@ -1,20 +1,25 @@
-"""Telling from a file's status alone that it has not changed."""
+"""File stamps: telling from a file's status, without reading it, that it has not changed."""
 
 import os
 import sys
 
-Stamp = tuple[int, int, int, int]
-
-# A second change within one tick of the file system's clock would leave the same stamp.
+# File systems round times to as much as two seconds, so a second change within that time can
+# leave the same stamp. A file is "settled" once its last change is older.
 SETTLING_NS = 2 * 10**9
 
 
-def settled_stamp(status: os.stat_result, now_ns: int) -> Stamp | None:
-    """Differs after any later change. None for a file that changed just before `now_ns`.
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
-    No program can set a file's ctime back, as it can the mtime. Windows has no such time.
+
+def is_settled(status: os.stat_result, now_ns: int) -> bool:
+    changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
+    return changed <= now_ns - SETTLING_NS
+
+
+def settled_stamp(status: os.stat_result, now_ns: int) -> str | None:
+    """A stamp that any later change is sure to alter, or None where there is no such stamp.
+
+    A program can set a file's mtime back, but not its ctime. Windows has no ctime.
     """
-    changed = status.st_ctime_ns
-    if sys.platform == "win32" or changed > now_ns - SETTLING_NS:
-        return None
-    return status.st_size, status.st_mtime_ns, changed, status.st_ino
+    return stamp_of(status) if sys.platform != "win32" and is_settled(status, now_ns) else None

@@ -9,6 +9,7 @@ from lsp_server.store.database import Store
 from lsp_server.store.location import store_folder
 from lsp_server.workspace.editors import Editors, RunningEditors
 from lsp_server.workspace.files import File, decode, read_bytes
+from lsp_server.workspace.globs import matcher
 from lsp_server.workspace.settings import SETTINGS_FILE, Settings, load_settings, settings_bytes
 
 
@@ -138,8 +139,6 @@ class Workspace:
         """The codec that the user named for a file. Of several globs that match, the last wins."""
         if self._encoding or not self.settings.encoding:
             return self._encoding
-        from lsp_server.workspace.listing import matcher
-
         codecs = reversed(self.settings.encoding.items())
         try:
             return next((codec for glob, codec in codecs if matcher((glob,))(name)), None)

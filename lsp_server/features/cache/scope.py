@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.globs import MAX_DEPTH, has_wildcard
 from lsp_server.session.session import Session
-from lsp_server.workspace.braces import expand_braces
+from lsp_server.workspace.globs import expand_braces
 
 SYMBOL_MARK = "::"
 
@@ -66,7 +66,7 @@ def _cited_path(text: str) -> str:
 
 
 def _globs(session: Session, text: str) -> list[str]:
-    return [glob_from_root(session, glob) for glob in expand_braces([text])]
+    return [glob_from_root(session, glob) for glob in expand_braces(text)]
 
 
 def _from_root(session: Session, path: str) -> str:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.policy import SERVICE, Source, is_glob
 from lsp_server.workspace.files import File
-from lsp_server.workspace.listing import list_files, matcher
+from lsp_server.workspace.globs import matcher
+from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.workspace import Workspace, is_within
 
 if TYPE_CHECKING:

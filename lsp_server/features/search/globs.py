@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from lsp_server.workspace.braces import expand_braces
-from lsp_server.workspace.listing import matcher
+from lsp_server.workspace.globs import expand_braces, matcher
 
 NO_FILE_FITS = "No file fits the globs. Write them as *.py, *.{ts,tsx}, src/**/*.py or !tests."
 
@@ -16,7 +15,7 @@ def glob_test(globs: Sequence[str], root: str, folder: str) -> Callable[[str], b
     Callers start a glob at the workspace as often as at the searched `folder`, so either counts.
     """
     start = re.compile(rf"^(!?)(?:\.|{re.escape(root.replace(os.sep, '/'))})/")
-    lines = [start.sub(r"\1/", glob) for glob in expand_braces(globs)]
+    lines = [start.sub(r"\1/", glob) for each in globs if each for glob in expand_braces(each)]
     if not lines:
         return None
 

@@ -12,7 +12,7 @@ from lsp_server.anchors.rows import encodable
 from lsp_server.anchors.text import Text
 from lsp_server.limits import MAX_FILE_BYTES, MAX_FILE_LINES
 from lsp_server.workspace.files import decode
-from lsp_server.workspace.stamps import Stamp, settled_stamp
+from lsp_server.workspace.stamps import settled_stamp
 
 MAX_SHELF_BYTES = 128 * 2**20
 
@@ -41,7 +41,7 @@ class Shelf:
     """Files that were searched before. Each search checks each one's status again."""
 
     def __init__(self) -> None:
-        self._kept: dict[str, tuple[Stamp, str | None, Content]] = {}
+        self._kept: dict[str, tuple[str, str | None, Content]] = {}
         self._size = 0
         self._is_full = False
         self._now_ns = 0
