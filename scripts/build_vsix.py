@@ -82,7 +82,7 @@ def merge(installs: dict[str, Path], libraries: Path) -> None:
 
 
 def _is_needed(file: Path) -> bool:
-    """Leaves out what names the machine that built it."""
+    """Leaves out files that hold a path of the machine that built them."""
     return file.parts[0] not in ("bin", "Scripts") and file.name != "direct_url.json"
 
 

@@ -10,7 +10,7 @@ from tests.vscode.code_server import CodeServer, eventually
 from tests.vscode.window import opened
 
 
-def write_stand_in(path, calls):
+def write_wrapper(path, calls):
     """A working `hashline` that appends its name and arguments to the file `calls`."""
     path.write_text(
         f'#!/bin/sh\necho {path.name} "$@" >> {shlex.quote(str(calls))}\n'
@@ -25,8 +25,8 @@ def test_python_is_asked_for_and_only_a_trusted_workspace_chooses_the_server(
     user = CodeServer(tmp_path / "user", extensions)
     calls = tmp_path / "calls.txt"
     calls.touch()
-    write_stand_in(user.bin / "hashline", calls)
-    write_stand_in(project.root / "own-server", calls)
+    write_wrapper(user.bin / "hashline", calls)
+    write_wrapper(project.root / "own-server", calls)
     chosen = {"hashline.server.path": "./own-server", "hashline.server.python": "./own-server"}
     project.write(".vscode/settings.json", json.dumps(chosen))
 

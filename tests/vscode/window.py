@@ -54,7 +54,7 @@ class Window:
             self.picker.locator("input[type=text]").fill(typed, timeout=ATTEMPT_MS)
             self._first_row(label).wait_for(timeout=ATTEMPT_MS)
 
-        self._persist(offered)
+        self._retry_menu(offered)
         self.keyboard.press("Enter")
 
     def choose(self, label):
@@ -97,12 +97,12 @@ class Window:
             self.keyboard.press("Control+Period")
             action.wait_for(timeout=ATTEMPT_MS)
 
-        self._persist(offered)
+        self._retry_menu(offered)
         # The menu ignores the mouse until it has moved.
         action.hover(force=True)
         action.click()
 
-    def _persist(self, open_menu):
+    def _retry_menu(self, open_menu):
         """A menu lists what there was when it opened, so one that lacks an item is opened again."""
         for _ in range(TIMEOUT_MS // ATTEMPT_MS):
             try:

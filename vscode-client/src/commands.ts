@@ -1,4 +1,4 @@
-/** The extension's commands. The server's own, such as `hashline.apply`, the client registers. */
+/** The extension's commands. vscode-languageclient registers the server's own. */
 
 import { commands, Disposable, Uri, window, workspace } from "vscode";
 import type { ExecuteCommandSignature } from "vscode-languageclient";
@@ -47,7 +47,7 @@ export function registerCommands(server: Server, results: ResultsView): Disposab
   );
 }
 
-/** Two of the server's commands are stand-ins for what VS Code does better itself. */
+/** Replaces two of the server's commands with VS Code's untitled editor and peek view. */
 export function interceptCommand(command: string, args: unknown[], next: ExecuteCommandSignature) {
   if (command === "hashline.startPlan") {
     return commands.executeCommand("hashline.plan.start", ...args);

@@ -1,4 +1,4 @@
-/** Between the protocol's plain objects and VS Code's classes. Both count in UTF-16. */
+/** Converts between LSP's plain objects and VS Code's classes. Both count in UTF-16. */
 
 import { Location, Position, Range, Uri } from "vscode";
 import type * as lsp from "vscode-languageclient";

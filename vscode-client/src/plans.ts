@@ -42,7 +42,7 @@ export async function previewPlan(server: Server, texts: PreviewTexts, plan: Uri
 
 /** The server tells the user how it went. */
 export async function applyPlan(server: Server, plan: Uri): Promise<void> {
-  // A plan that cannot be previewed is sent all the same, for the server's own refusal.
+  // If the preview fails, apply anyway: the server then shows why it refuses the plan.
   const unverified = await preview(server, plan).then(
     (found) => found.unverified,
     () => 0,
@@ -59,7 +59,7 @@ function preview(server: Server, plan: Uri) {
 
 async function confirmUnverified(): Promise<boolean> {
   const detail =
-    "Their hashes match today's text, but Hashline has no record of the text that the plan's " +
+    "Their hashes match the current text, but Hashline has no record of the text that the plan's " +
     "author saw. Preview the plan to check where they land.";
   const question = "Some of this plan's anchors are unverified.";
   return Boolean(

@@ -55,7 +55,7 @@ export class ProgramFinder {
       await readFile(path.join(folder, "pythons.json"), "utf8"),
     );
     for (const python of chosen ? [{ command: chosen, args: [] }] : usualPythons(versions)) {
-      // The answer is the interpreter itself, so a version manager's shim is asked only once.
+      // The probe prints the real interpreter's path, which bypasses a version manager's shim.
       const found = await this.output({ ...python, args: [...python.args, ...args, "--probe"] });
       if (found) {
         return { command: JSON.parse(found), args };
@@ -70,7 +70,7 @@ export class ProgramFinder {
     );
   }
 
-  /** Runs outside the workspace, whose files could steer a shim or stand in for the program. */
+  /** Runs outside the workspace, so that no file there (`.python-version`) chooses the program. */
   private async output({ command, args }: Program): Promise<string | undefined> {
     const options = { cwd: this.context.extensionPath, timeout: PROBE_TIMEOUT_MS };
     try {

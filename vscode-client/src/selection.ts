@@ -1,4 +1,4 @@
-/** What can be made of some lines: a citation, rows or a plan. The server writes each. */
+/** Commands that turn the selected lines into a citation, rows or a plan. */
 
 import { env, type TextEditor, window, workspace } from "vscode";
 import type { Range } from "vscode-languageclient";

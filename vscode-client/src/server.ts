@@ -1,4 +1,4 @@
-/** The language server's life: starting, restarting, and typed calls to it. */
+/** Starts and restarts the language server, and makes typed calls to it. */
 
 import { homedir } from "node:os";
 import { commands, EventEmitter, type LogOutputChannel, window, workspace } from "vscode";
@@ -21,9 +21,9 @@ export class Server {
   /** Fires when the server starts or stops. */
   readonly onDidChange = this.changed.event;
   private client: LanguageClient | undefined;
-  private found: Program | undefined;
+  private runningProgram: Program | undefined;
   /** Restarts queue up here, so that two servers never run at once. */
-  private settled = Promise.resolve();
+  private lastRestart = Promise.resolve();
 
   constructor(
     private readonly finder: ProgramFinder,
@@ -36,12 +36,12 @@ export class Server {
   }
 
   async program(): Promise<Program | undefined> {
-    await this.settled;
-    return this.found;
+    await this.lastRestart;
+    return this.runningProgram;
   }
 
   restart(): Promise<void> {
-    this.settled = this.settled
+    this.lastRestart = this.lastRestart
       .then(async () => {
         await this.stop();
         await this.start();
@@ -50,13 +50,13 @@ export class Server {
         this.changed.fire();
         void this.reportFailure(error);
       });
-    return this.settled;
+    return this.lastRestart;
   }
 
   async stop(): Promise<void> {
     const client = this.client;
-    this.client = this.found = undefined;
-    // The client ends a server that does not answer, and then rejects.
+    this.client = this.runningProgram = undefined;
+    // If the server does not answer, `dispose` kills it and then rejects.
     await client?.dispose().catch((error: unknown) => this.log.warn(messageOf(error)));
   }
 
@@ -73,7 +73,7 @@ export class Server {
   }
 
   async sendSettings(): Promise<void> {
-    await this.settled;
+    await this.lastRestart;
     if (this.isRunning) {
       const settings = { hashline: serverSettings() };
       await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
@@ -81,8 +81,8 @@ export class Server {
   }
 
   private async start(): Promise<void> {
-    this.found = await this.finder.find();
-    const { command, args } = this.found;
+    this.runningProgram = await this.finder.find();
+    const { command, args } = this.runningProgram;
     this.log.info(`Starting ${[command, ...args].join(" ")} serve`);
     const cwd = workspace.workspaceFolders?.[0]?.uri.fsPath ?? homedir();
     this.client = new LanguageClient(
@@ -105,7 +105,7 @@ export class Server {
   }
 
   private async running(): Promise<LanguageClient> {
-    await this.settled;
+    await this.lastRestart;
     if (!this.client || !this.isRunning) {
       throw new Error('The server is not running. Run "Hashline: Restart Server".');
     }

@@ -34,7 +34,7 @@ const ICONS: Record<string, string> = {
   view: "symbol-struct",
 };
 
-/** A symbol, and the state of the document in which its range holds. */
+/** A symbol, with the version of the document that its range refers to. */
 export interface Target {
   uri: string;
   version: number;

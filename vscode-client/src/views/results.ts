@@ -1,4 +1,4 @@
-/** The Result Cache view: each entry, and whether it would be replayed today. */
+/** The Result Cache view: each entry, and whether it is still fresh. */
 
 import { ThemeColor, ThemeIcon, window } from "vscode";
 import type { CachedResult } from "../protocol";

@@ -1,4 +1,4 @@
-/** A tree that shows what the server says, and asks only while it can be seen. */
+/** A tree view whose rows come from the server. It loads only while it is visible. */
 
 import { Disposable, EventEmitter, type TreeItem, type TreeView, window } from "vscode";
 import { messageOf } from "../errors";
@@ -24,9 +24,9 @@ export class ServerView implements Disposable {
   private readonly subscriptions: Disposable[];
   private content: Content = { nodes: [] };
   private timer: NodeJS.Timeout | undefined;
-  private latest = 0;
+  private lastRefresh = 0;
 
-  /** Poll for what other processes change in the store, of which no event tells. */
+  /** `poll` is for data that other processes change in the store, which raises no event. */
   constructor(
     id: string,
     server: Server,
@@ -50,23 +50,23 @@ export class ServerView implements Disposable {
 
   refresh(delayMs = 0): void {
     clearTimeout(this.timer);
-    const turn = ++this.latest;
+    const refresh = ++this.lastRefresh;
     if (this.tree.visible) {
-      this.timer = setTimeout(() => void this.update(turn), delayMs);
+      this.timer = setTimeout(() => void this.update(refresh), delayMs);
     }
   }
 
   dispose(): void {
     clearTimeout(this.timer);
-    this.latest++;
+    this.lastRefresh++;
     Disposable.from(...this.subscriptions).dispose();
   }
 
-  private async update(turn: number): Promise<void> {
+  private async update(refresh: number): Promise<void> {
     const content = await this.load().catch(
       (error: unknown): Content => ({ nodes: [], message: messageOf(error) }),
     );
-    if (turn !== this.latest) {
+    if (refresh !== this.lastRefresh) {
       return;
     }
     // Redrawing the same rows would close a tooltip that is being read.
