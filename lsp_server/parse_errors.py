@@ -1,4 +1,4 @@
-"""A parser's complaint about a file that a person wrote, with what they need to find the cause."""
+"""Messages for syntax errors in files that people write, naming the line and the cause."""
 
 import re
 from json import JSONDecodeError
@@ -6,7 +6,7 @@ from json import JSONDecodeError
 from lsp_server.anchors.text import split_lines
 
 
-def fault_at(text: str, offset: int, problem: str) -> str:
+def error_at(text: str, offset: int, problem: str) -> str:
     """The line is quoted with escapes, so that a tab or an odd space shows."""
     if not text.strip():
         return "it is empty"
@@ -15,7 +15,7 @@ def fault_at(text: str, offset: int, problem: str) -> str:
     return f"line {number}, {lines[number - 1][:60]!r}: {problem}"
 
 
-def json_fault(error: JSONDecodeError) -> str:
+def json_error(error: JSONDecodeError) -> str:
     # Of a trailing comma, Python blames the comma from 3.13 on, and before that the bracket.
     comma = re.compile(r",\s*(?=[}\]])").match(error.doc, error.pos)
     at = comma.end() if comma else error.pos
@@ -25,11 +25,11 @@ def json_fault(error: JSONDecodeError) -> str:
         problem = "JSON has no comments"
     elif before.endswith(",") and after.startswith(("}", "]")):
         problem = "JSON allows no comma before a closing bracket"
-    return fault_at(error.doc, at, problem)
+    return error_at(error.doc, at, problem)
 
 
 def odd_space_hint(text: str) -> str:
-    """Text pasted from a web page has these, and a parser may stumble only lines later."""
+    """Text pasted from a web page has these, and a parser may report them only lines later."""
     found = re.search(r"(?![\x00-\x7f])\s", text)
     if not found:
         return ""

@@ -128,7 +128,7 @@ def _settings_findings(document: Document) -> Iterator[Finding]:
 
 def _settings_fault(workspace: Workspace, text: Text) -> Finding | None:
     try:
-        load_settings(utf8(text.raw), {}, workspace.store)
+        load_settings(utf8(text.raw), {})
     except HashlineError as error:
         message = error.message.removeprefix(f"{SETTINGS_FILE}: ")
         line = min(_line_of(message, text), len(text.lines) - 1)

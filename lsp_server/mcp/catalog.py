@@ -150,7 +150,7 @@ _CONTEXT = Tool(
             "budget": integer("Bytes"),
         },
     ),
-    context,
+    partial(context, map_tool=map_tool),
     changes="state",
 )
 _CACHE_GET = Tool(

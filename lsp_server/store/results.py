@@ -1,7 +1,7 @@
 """The result cache's index, tickets and totals. A damaged row counts as absent.
 
-SQLite does not notice a flipped bit within a value. Zlib's checksum does, so all that decides
-a hit is packed, together with the key that it belongs under.
+SQLite does not notice a flipped bit within a value. Zlib's checksum does, so everything that
+decides a hit is compressed, together with its key.
 """
 
 import json
@@ -30,14 +30,14 @@ class Row(NamedTuple):
 
 
 def row(store: Store, key: str) -> Row | None:
-    return next(iter(_sound(store.rows(f"{_ROWS} WHERE key = ?", key))), None)
+    return next(iter(_undamaged(store.rows(f"{_ROWS} WHERE key = ?", key))), None)
 
 
 def rows(store: Store, topic: str | None = None) -> list[Row]:
     """The most recently used first."""
     if topic is None:
-        return _sound(store.rows(f"{_ROWS} ORDER BY used DESC"))
-    return _sound(store.rows(f"{_ROWS} WHERE topic = ? ORDER BY used DESC", topic))
+        return _undamaged(store.rows(f"{_ROWS} ORDER BY used DESC"))
+    return _undamaged(store.rows(f"{_ROWS} WHERE topic = ? ORDER BY used DESC", topic))
 
 
 def keys(store: Store) -> set[str]:
@@ -117,13 +117,13 @@ def _add(store: Store, name: str, amount: float) -> None:
     )
 
 
-def _sound(found: list[Any]) -> list[Row]:
-    sound = []
+def _undamaged(found: list[Any]) -> list[Row]:
+    undamaged = []
     for raw_key, hits, size, packed in found:
         key = (raw_key or b"").decode(errors="replace")
         if record := _unpacked(key, packed):
-            sound.append(Row(key, hits or 0, size or 0, record))
-    return sound
+            undamaged.append(Row(key, hits or 0, size or 0, record))
+    return undamaged
 
 
 def _packed(key: str, value: object) -> bytes:

@@ -1,23 +1,19 @@
-"""The settings in `hashline.toml`, and an editor's overrides of them."""
+"""Loading `hashline.toml`, with an editor's overrides laid over it."""
 
 import codecs
-import json
 import os
 import re
+import tomllib
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from lsp_server import __version__
-from lsp_server.anchors.text import digest_of, split_lines
+from lsp_server.anchors.text import split_lines
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_KEY_PARTS, MAX_SETTINGS_BYTES
-from lsp_server.store import memos
-from lsp_server.store.database import Store
+from lsp_server.validation import TOO_DEEP, Rule, is_too_deep, structure
 
 SETTINGS_FILE = "hashline.toml"
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+")[ \t]*+"""
-
-# The sections are NamedTuples, not dataclasses, for the command line's start-up time.
 
 
 class Hints(NamedTuple):
@@ -45,7 +41,7 @@ class Agent(NamedTuple):
 
 
 class StoreLimits(NamedTuple):
-    max_size_mb: int = 200
+    max_size_mb: Annotated[int, Rule("1 or more", lambda size: size >= 1)] = 200
 
 
 class Settings(NamedTuple):
@@ -56,7 +52,7 @@ class Settings(NamedTuple):
     maps: Maps = Maps()
     agent: Agent = Agent()
     store: StoreLimits = StoreLimits()
-    # Checked by the tools that use them, so that a fault there stops nothing else.
+    # Each feature checks its table when it runs, so that a mistake there stops nothing else.
     context: dict[str, Any] = {}
     cache: dict[str, Any] = {}
 
@@ -72,21 +68,14 @@ def settings_bytes(root: str) -> bytes:
         raise HashlineError("invalid-settings", f"{SETTINGS_FILE}: {error.strerror}") from None
 
 
-def load_settings(data: bytes, overrides: Mapping[str, Any], store: Store) -> Settings:
+def load_settings(data: bytes, overrides: Mapping[str, Any]) -> Settings:
     """The settings that the file's bytes and the overrides give."""
-    if not data and not overrides:
-        return Settings()
-    # Importing the parser and the checker costs more than all the rest of a read.
-    key = f"settings:{__version__}:{digest_of(data)}"
-    values = memos.recall(store, key) if data else {}
-    if values is None:
-        values = _checked(parse_settings(data), SETTINGS_FILE)
-        memos.keep(store, key, values)
-    if overrides:
-        for name, section in _checked(overrides, "editor settings").items():
-            values[name] = {**values.get(name, {}), **section}
-    defaults = Settings._field_defaults
-    return Settings(**{name: type(defaults[name])(**section) for name, section in values.items()})
+    settings = Settings()
+    for source, values in ((SETTINGS_FILE, parse_settings(data)), ("editor settings", overrides)):
+        settings = structure(dict(values), Settings, source, base=settings)
+        for glob, codec in settings.encoding.items():
+            check_codec(codec, f"{source}: encoding[{glob!r}]", "invalid-settings")
+    return settings
 
 
 def check_codec(name: str, source: str, code: str) -> None:
@@ -108,10 +97,6 @@ def parse_settings(data: bytes) -> dict[str, Any]:
 
 def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError with the cause."""
-    import tomllib
-
-    from lsp_server.validation import TOO_DEEP, is_too_deep
-
     # tomllib's time and memory grow with the square of a dotted key's length.
     if re.search(rf"(?:\.{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):
         raise ValueError(f"a dotted key has more than {MAX_KEY_PARTS} parts")
@@ -122,14 +107,3 @@ def parse_toml(text: str) -> dict[str, Any]:
     if is_too_deep(values):
         raise ValueError(TOO_DEEP)
     return values
-
-
-def _checked(values: Mapping[str, Any], source: str) -> Any:
-    from lsp_server.validation import structure
-
-    settings = structure(values, Settings, source)
-    for glob, codec in settings.encoding.items():
-        check_codec(codec, f"{source}: encoding[{glob!r}]", "invalid-settings")
-    if settings.store.max_size_mb < 1:
-        raise HashlineError("invalid-settings", f"{source}: store.max_size_mb: expected 1 or more")
-    return json.loads(json.dumps(values, default=str))

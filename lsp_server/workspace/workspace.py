@@ -67,7 +67,7 @@ class Workspace:
         self.store.reopen_if_replaced()
         source = (settings_bytes(self.root), overrides or {})
         if source != self._settings_source:
-            self.settings = load_settings(*source, self.store)
+            self.settings = load_settings(*source)
             self._settings_source = source
 
     def home_of(self, real: str) -> "Workspace":

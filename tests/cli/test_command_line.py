@@ -150,7 +150,7 @@ def test_a_read_imports_nothing_slow(project):
     project.read("src/a.txt")
     report = project.run("read", "src/a.txt", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    slow = {"cattrs", "dataclasses", "filelock", "rapidfuzz", "subprocess", "tomllib"}
+    slow = {"cattrs", "dataclasses", "filelock", "rapidfuzz", "subprocess"}
     assert "sqlite3" in imported
     assert not imported & {*slow, "tree_sitter", "pygls", "mcp", "pathspec"}
 

@@ -4,6 +4,7 @@ import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.tool import context
+from lsp_server.features.index.show import map_tool
 
 
 class Phases:
@@ -19,7 +20,7 @@ class Phases:
     def call(self, action, track="t", **arguments):
         session = self.project.session()
         try:
-            return context(session, action, track=track, **arguments)
+            return context(session, action, map_tool=map_tool, track=track, **arguments)
         finally:
             session.tidy()
             session.store.close()

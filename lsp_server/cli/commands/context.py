@@ -3,6 +3,7 @@ import argparse
 from lsp_server.cli import output
 from lsp_server.cli.main import add_common_options
 from lsp_server.features.context.tool import DEFAULT_BUDGET, UNLIMITED, context
+from lsp_server.features.index.show import map_tool
 from lsp_server.session.session import Session
 
 _ARGUMENTS = ("track", "phase", "service", "brief", "path", "force", "offset", "changes", "plain")
@@ -57,6 +58,10 @@ def run(args: argparse.Namespace, session: Session) -> int:
     if "budget" in args:
         arguments["budget"] = UNLIMITED if args.json and args.budget is None else args.budget
     result = context(
-        session, args.action, **arguments, deliver=lambda result: output.show(result, args.json)
+        session,
+        args.action,
+        **arguments,
+        map_tool=map_tool,
+        deliver=lambda result: output.show(result, args.json),
     )
     return result.exit_code

@@ -1,18 +1,18 @@
-"""How a stored entry differs from a request as things stand, in words."""
+"""How a stored entry differs from the current state of a request."""
 
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lsp_server.features.cache.inputs import PART, UNSAVED, State
 from lsp_server.features.cache.request import Request
 from lsp_server.features.cache.settings import CacheSettings
-from lsp_server.features.cache.shelf import Shelf, Stored
-from lsp_server.features.cache.survey import PART, UNSAVED, State
+from lsp_server.features.cache.store import ResultStore, StoredEntry
 
 _NAMED = 3
 _CLOCK_SLACK_S = 60
 _UNITS = (("d", 86_400, 3), ("h", 3600, 2), ("min", 60, 2))
-_REQUEST_WORDS = {
+_REQUEST_MESSAGES = {
     "kind": "it is of another kind",
     "agent": "it was for another agent",
     "step": "it is another step",
@@ -27,24 +27,24 @@ _REQUEST_WORDS = {
 class Difference(NamedTuple):
     cause: str
     """`file`, `unsaved`, `branch`, `expired`, `case`, `request` or `damaged`."""
-    words: str
+    message: str
 
 
 DAMAGED = Difference("damaged", "the entry is damaged")
 
 
-def differences(shelf: Shelf, entry: Stored, state: State) -> list[Difference]:
+def differences(cache: ResultStore, entry: StoredEntry, state: State) -> list[Difference]:
     found = list(request_differences(entry.request, state.request))
-    then, now = shelf.inputs(entry), state.inputs
+    then, now = cache.inputs(entry), state.inputs
     if then is None:
         found.append(DAMAGED)
     elif any(each.cause == "request" for each in found):
-        # That another request has other inputs is no news.
+        # A different request has different inputs anyway, so only the shared ones are compared.
         shared = then.keys() & now.keys()
         found += input_differences({n: then[n] for n in shared}, {n: now[n] for n in shared})
     else:
         found += input_differences(then, now)
-    return [*found, *branch_difference(entry.branch, state.branch), *expiry(shelf.settings, entry)]
+    return [*found, *branch_difference(entry.branch, state.branch), *expiry(cache.settings, entry)]
 
 
 def request_differences(then: Request, now: Request) -> Iterator[Difference]:
@@ -52,7 +52,7 @@ def request_differences(then: Request, now: Request) -> Iterator[Difference]:
         yield Difference("request", "it had another prompt")
     elif then.prompt != now.prompt:
         yield Difference("case", "its prompt differs in case")
-    for field, words in _REQUEST_WORDS.items():
+    for field, words in _REQUEST_MESSAGES.items():
         is_part_of_command = field == "folder" and not (then.command and now.command)
         if getattr(then, field) != getattr(now, field) and not is_part_of_command:
             yield Difference("request", words)
@@ -79,7 +79,7 @@ def branch_difference(then: str, now: str) -> list[Difference]:
     return [] if then == now else [Difference("branch", words)]
 
 
-def expiry(settings: CacheSettings, entry: Stored) -> list[Difference]:
+def expiry(settings: CacheSettings, entry: StoredEntry) -> list[Difference]:
     lifetime, age = settings.lifetimes[entry.request.kind], time.time() - entry.created
     if age < -_CLOCK_SLACK_S:
         return [Difference("expired", "it is dated in the future")]
@@ -88,10 +88,10 @@ def expiry(settings: CacheSettings, entry: Stored) -> list[Difference]:
 
 def summary(found: list[Difference]) -> str:
     """A few of the files, and everything else."""
-    files = [each.words for each in found if each.cause in ("file", "unsaved")]
+    files = [each.message for each in found if each.cause in ("file", "unsaved")]
     if len(files) > _NAMED + 1:
         files[_NAMED:] = [f"{len(files) - _NAMED} more inputs differ"]
-    others = [each.words for each in found if each.cause not in ("file", "unsaved")]
+    others = [each.message for each in found if each.cause not in ("file", "unsaved")]
     return "; ".join([*files, *others])
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.differences import differences
 from lsp_server.features.cache.globs import Glob
-from lsp_server.features.cache.lookup import DISABLED, Hit, Miss, judged
-from lsp_server.features.cache.shelf import Shelf, Stored
-from lsp_server.features.cache.survey import PART
+from lsp_server.features.cache.inputs import PART
+from lsp_server.features.cache.lookup import DISABLED, Hit, Miss, hit_or_miss
+from lsp_server.features.cache.store import ResultStore, StoredEntry
 from lsp_server.workspace.workspace import Workspace
 
 
@@ -32,28 +32,28 @@ class Entry(NamedTuple):
     seconds: float
 
 
-class Judge:
-    """Says of stored entries whether they still hold, from one look at the workspace."""
+class FreshnessCheck:
+    """Tells whether stored entries would still hit, reading each input only once."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self._survey = shelf.survey()
+    def __init__(self, cache: ResultStore) -> None:
+        self._cache = cache
+        self._hasher = cache.hasher()
 
-    def verdict(self, entry: Stored) -> Hit | Miss:
-        if not self._shelf.settings.enabled:
+    def verdict(self, entry: StoredEntry) -> Hit | Miss:
+        if not self._cache.settings.enabled:
             return Miss(DISABLED)
         try:
-            state = self._survey.state(entry.request)
+            state = self._hasher.state(entry.request)
         except HashlineError as error:
             return Miss(error.message.partition("\n")[0].rstrip("."))
-        return judged(self._shelf.settings, entry, differences(self._shelf, entry, state))
+        return hit_or_miss(self._cache.settings, entry, differences(self._cache, entry, state))
 
 
 def list_entries(workspace: Workspace) -> list[Entry]:
     """The most recently used first."""
-    shelf = Shelf(workspace)
-    judge = Judge(shelf)
-    return [_listed(shelf, entry, judge.verdict(entry)) for entry in shelf.entries()]
+    cache = ResultStore(workspace)
+    freshness = FreshnessCheck(cache)
+    return [_listed(cache, entry, freshness.verdict(entry)) for entry in cache.entries()]
 
 
 def clear(
@@ -69,21 +69,21 @@ def clear(
     `path` is a file, a folder or a glob, relative to the workspace, that an entry depends on.
     With nothing given, the tickets and the totals go too.
     """
-    shelf = Shelf(workspace)
+    cache = ResultStore(workspace)
     glob = None if path is None else Glob(path)
     unwanted = [
         entry
-        for entry in shelf.entries()
+        for entry in cache.entries()
         if id in (None, entry.id)
         and kind in (None, entry.request.kind)
         and agent in (None, entry.request.agent)
-        and (not glob or any(glob.covers(n.partition(PART)[0]) for n in shelf.inputs(entry) or ()))
+        and (not glob or any(glob.covers(n.partition(PART)[0]) for n in cache.inputs(entry) or ()))
     ]
-    shelf.remove(unwanted, everything=(id, kind, agent, path) == (None,) * 4)
+    cache.remove(unwanted, everything=(id, kind, agent, path) == (None,) * 4)
     return len(unwanted)
 
 
-def _listed(shelf: Shelf, entry: Stored, verdict: Hit | Miss) -> Entry:
+def _listed(cache: ResultStore, entry: StoredEntry, verdict: Hit | Miss) -> Entry:
     request = entry.request
     return Entry(
         id=entry.id,
@@ -100,6 +100,6 @@ def _listed(shelf: Shelf, entry: Stored, verdict: Hit | Miss) -> Entry:
         run=request.run,
         step=request.step,
         created=entry.created,
-        expires=entry.created + shelf.settings.lifetimes[request.kind],
+        expires=entry.created + cache.settings.lifetimes[request.kind],
         seconds=round(entry.seconds, 3),
     )

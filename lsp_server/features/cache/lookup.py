@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache import differences as diff
 from lsp_server.features.cache.differences import Difference
+from lsp_server.features.cache.inputs import State
 from lsp_server.features.cache.outputs import Output
 from lsp_server.features.cache.settings import CacheSettings
-from lsp_server.features.cache.shelf import Shelf, Stored
-from lsp_server.features.cache.survey import State
+from lsp_server.features.cache.store import ResultStore, StoredEntry
 from lsp_server.store import memos, results
 
 LAST_MISS = "cache-last-miss"
@@ -17,7 +17,7 @@ _COMPARED_ENTRIES = 20
 
 
 class Hit(NamedTuple):
-    entry: Stored
+    entry: StoredEntry
     output: Output
     overlooked: list[Difference]
 
@@ -26,49 +26,49 @@ class Hit(NamedTuple):
             "hit": True,
             "id": self.entry.id,
             "seconds_saved": round(self.entry.seconds, 3),
-            "overlooked": [each.words for each in self.overlooked],
+            "overlooked": [each.message for each in self.overlooked],
         }
 
 
 class Miss(NamedTuple):
     reason: str
     differences: list[Difference] = []
-    """From the entry that came closest."""
+    """How the closest entry differs."""
 
 
-def look_up(shelf: Shelf, state: State) -> Hit | Miss:
+def look_up(cache: ResultStore, state: State) -> Hit | Miss:
     """Counts nothing, and changes nothing."""
-    if not shelf.settings.enabled:
+    if not cache.settings.enabled:
         return Miss(DISABLED)
-    exact = shelf.entry(state.key)
-    if exact and not diff.expiry(shelf.settings, exact) and (output := exact.output()) is not None:
+    exact = cache.entry(state.key)
+    if exact and not diff.expiry(cache.settings, exact) and (output := exact.output()) is not None:
         return Hit(exact, output, [])
-    # Only the most recent entries are compared, those that asked the same before any other.
+    # Only a few entries are compared: first those for the same request, then the most recent.
     related = sorted(
-        shelf.entries(state.request.topic),
+        cache.entries(state.request.topic),
         key=lambda entry: len(list(diff.request_differences(entry.request, state.request))),
     )
     compared = [
-        (entry, diff.differences(shelf, entry, state))
+        (entry, diff.differences(cache, entry, state))
         for entry in ([exact] if exact else related[:_COMPARED_ENTRIES])
     ]
     closest: list[Difference] = []
     for entry, found in sorted(compared, key=lambda pair: _distance(*pair)):
-        verdict = judged(shelf.settings, entry, found)
+        verdict = hit_or_miss(cache.settings, entry, found)
         if isinstance(verdict, Hit):
             return verdict
         closest = closest or verdict.differences
     return Miss(diff.summary(closest) or "nothing is stored for this request", closest)
 
 
-def judged(settings: CacheSettings, entry: Stored, found: list[Difference]) -> Hit | Miss:
+def hit_or_miss(settings: CacheSettings, entry: StoredEntry, found: list[Difference]) -> Hit | Miss:
     """Whether an entry answers in spite of these differences."""
     harmless = {
         "case": settings.ignore_case,
-        "branch": not settings.on_branch_switch,
-        "file": not settings.on_file_change,
+        "branch": not settings.invalidation.on_branch_switch,
+        "file": not settings.invalidation.on_file_change,
         # A command reads the disk. An agent that does the work may well read the buffer.
-        "unsaved": bool(entry.request.command) or not settings.on_file_change,
+        "unsaved": bool(entry.request.command) or not settings.invalidation.on_file_change,
     }
     decisive = [each for each in found if not harmless.get(each.cause)]
     if not decisive and (output := entry.output()) is not None:
@@ -77,33 +77,33 @@ def judged(settings: CacheSettings, entry: Stored, found: list[Difference]) -> H
     return Miss(diff.summary(decisive), decisive)
 
 
-def count(shelf: Shelf, state: State, verdict: Hit | Miss) -> None:
-    """Note how a real request fared, and tell the user what might surprise them."""
+def count(cache: ResultStore, state: State, verdict: Hit | Miss) -> None:
+    """Add a hit or a miss to the totals, and warn of a scope that matches nothing."""
     for glob in state.unmatched:
-        shelf.workspace.notify(f"The scope {glob} matches no file.")
+        cache.workspace.notify(f"The scope {glob} matches no file.")
     if isinstance(verdict, Hit):
-        count_hit(shelf, verdict)
-    elif shelf.settings.enabled:
-        with shelf.store.transaction():
-            results.count_miss(shelf.store)
-            memos.keep(shelf.store, LAST_MISS, verdict.reason)
+        count_hit(cache, verdict)
+    elif cache.settings.enabled:
+        with cache.store.transaction():
+            results.count_miss(cache.store)
+            memos.keep(cache.store, LAST_MISS, verdict.reason)
 
 
-def count_hit(shelf: Shelf, hit: Hit) -> None:
-    results.count_hit(shelf.store, hit.entry.key, hit.entry.seconds)
-    if hit.overlooked and shelf.settings.on_file_change:
-        shelf.workspace.notify(f"This result is for the disk: {diff.summary(hit.overlooked)}.")
+def count_hit(cache: ResultStore, hit: Hit) -> None:
+    results.count_hit(cache.store, hit.entry.key, hit.entry.seconds)
+    if hit.overlooked and cache.settings.invalidation.on_file_change:
+        cache.workspace.notify(f"This result is for the disk: {diff.summary(hit.overlooked)}.")
     elif hit.overlooked:
-        shelf.workspace.notify(
+        cache.workspace.notify(
             "This result may be stale, as invalidation.on_file_change is false: "
             f"{diff.summary(hit.overlooked)}."
         )
 
 
-def changes_since(shelf: Shelf, before: State) -> str:
+def changes_since(cache: ResultStore, before: State) -> str:
     """What happened to the inputs while the work went on; empty if nothing did."""
     try:
-        now = shelf.survey().state(before.request)
+        now = cache.current_state(before.request)
     except HashlineError as error:
         return error.message.partition("\n")[0].rstrip(".")
     found = diff.input_differences(before.inputs, now.inputs) or [
@@ -113,5 +113,5 @@ def changes_since(shelf: Shelf, before: State) -> str:
     return diff.summary([*found, *diff.branch_difference(before.branch, now.branch)])
 
 
-def _distance(entry: Stored, found: list[Difference]) -> tuple[int, int, float]:
+def _distance(entry: StoredEntry, found: list[Difference]) -> tuple[int, int, float]:
     return sum(each.cause == "request" for each in found), len(found), -entry.created

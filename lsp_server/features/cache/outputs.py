@@ -40,12 +40,12 @@ def pack(output: Output, compress: bool) -> bytes:
     return zlib.compress(frames, 3 if compress else 0)
 
 
-def seal_of(packed: bytes) -> str:
+def checksum(packed: bytes) -> str:
     return hashlib.sha256(packed).hexdigest()
 
 
 def folder_for(workspace: Workspace, storage_path: str) -> str:
-    """The real folder for new outputs. No flag lets a setting lead outside the workspace."""
+    """The real folder for new outputs. A setting may not lead outside the workspace."""
     if storage_path:
         own = f"hashline-{digest_of(os.fsencode(workspace.store.folder))[:12]}"
         with suppress(HashlineError):
@@ -66,7 +66,7 @@ def write(folder: str, key: str, packed: bytes) -> None:
     _remove(os.path.join(folder, key + _SUFFIX))
     missing = {n: data for n, data in _MARKERS.items() if not os.path.lexists(f"{folder}/{n}")}
     for name, data in {**missing, key + _SUFFIX: packed}.items():
-        # Exclusive creation follows no link. A torn file fails its seal.
+        # Exclusive creation follows no link. A partly written file fails its checksum.
         with open(os.path.join(folder, name), "xb", opener=_owner_only) as file:
             file.write(data)
 
@@ -81,7 +81,7 @@ def read(folder: str, key: str, length: int, seal: str) -> Output | None:
             packed = file.read(length + 1)
     except OSError:
         return None
-    if seal_of(packed) != seal:
+    if checksum(packed) != seal:
         return None
     frames, output, at = zlib.decompress(packed), [], 0
     while at < len(frames):

@@ -1,9 +1,12 @@
 """The lines of a symbol or a citation, as an input."""
 
 from lsp_server.anchors.text import Lines, digest_of, utf8
+from lsp_server.documents.citing import resolve_citation
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.scope import SYMBOL_MARK, Item
+from lsp_server.maps.lookup import find_symbol
 from lsp_server.workspace.files import File
+from lsp_server.workspace.outlines import required_outline
 from lsp_server.workspace.workspace import Workspace
 
 
@@ -14,10 +17,11 @@ def digests_of_part(workspace: Workspace, item: Item, path: str) -> tuple[str, s
     if item.kind == "symbol":
         lines = _symbol_lines(workspace, file, item)
     else:
-        file, lines = _cited_lines(workspace, item)
-    today = _digest(lines)
+        file, span = resolve_citation(workspace, str(item))
+        lines = span.of(file.text.lines)
+    current = _digest(lines)
     if not file.unsaved:
-        return today, None
+        return current, None
     on_disk = "absent"
     try:
         saved = workspace.load_from_disk(path)
@@ -25,27 +29,17 @@ def digests_of_part(workspace: Workspace, item: Item, path: str) -> tuple[str, s
         if item.kind == "symbol":
             on_disk = _digest(_symbol_lines(workspace, saved, item))
         elif _occurrences(lines, saved) == _occurrences(lines, file):
-            on_disk = today
+            on_disk = current
     except HashlineError:
         pass
-    return on_disk, None if on_disk == today else today
+    return on_disk, None if on_disk == current else current
 
 
 def _symbol_lines(workspace: Workspace, file: File, item: Item) -> Lines:
-    from lsp_server.maps.lookup import find_symbol
-    from lsp_server.workspace.outlines import required_outline
-
     outline = required_outline(workspace, file)
     symbol = find_symbol(outline, item.part.removeprefix(SYMBOL_MARK))
     # A partial map may end a symbol too early, and a change below that would pass unseen.
     return file.text.lines if outline.partial else file.text.lines[symbol.start : symbol.stop]
-
-
-def _cited_lines(workspace: Workspace, item: Item) -> tuple[File, Lines]:
-    from lsp_server.documents.citing import resolve_citation
-
-    file, span = resolve_citation(workspace, str(item))
-    return file, file.text.lines[span.start : span.stop]
 
 
 def _digest(lines: Lines) -> str:

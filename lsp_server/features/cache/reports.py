@@ -10,8 +10,8 @@ from lsp_server.features.cache.entries import Entry, clear, list_entries
 from lsp_server.features.cache.lookup import LAST_MISS, Hit, look_up
 from lsp_server.features.cache.request import Request, agent_name
 from lsp_server.features.cache.scope import glob_from_root
-from lsp_server.features.cache.settings import KINDS, MEGABYTE
-from lsp_server.features.cache.shelf import Shelf
+from lsp_server.features.cache.settings import KINDS, MEGABYTE, config_file
+from lsp_server.features.cache.store import ResultStore
 from lsp_server.session.session import Result, Session
 from lsp_server.store import memos, results
 
@@ -20,17 +20,18 @@ _EXPLAINED = 50
 
 
 def status(session: Session) -> Result:
-    shelf = Shelf(session.workspace)
-    settings, entries = shelf.settings, shelf.entries()
+    cache = ResultStore(session.workspace)
+    settings, entries = cache.settings, cache.entries()
+    config_name, _, ignored = config_file(session.workspace)
     kinds = Counter(entry.request.kind for entry in entries)
     size = sum(entry.size for entry in entries)
-    hits, misses = (int(results.total(shelf.store, name)) for name in ("hits", "misses"))
-    saved = results.total(shelf.store, "seconds_saved")
-    folder = session.workspace.name_of(outputs.folder_for(session.workspace, settings.path))
+    hits, misses = (int(results.total(cache.store, name)) for name in ("hits", "misses"))
+    saved = results.total(cache.store, "seconds_saved")
+    folder = session.workspace.name_of(outputs.folder_for(session.workspace, settings.storage.path))
     by_kind = ", ".join(counted(kinds[kind], kind) for kind in KINDS if kinds[kind])
     rate = f" ({hits / (hits + misses):.0%})" if hits + misses else ""
     lifetimes = ", ".join(f"{kind} {duration(settings.lifetimes[kind])}" for kind in KINDS)
-    unknown = f" (ignored: {', '.join(settings.ignored_keys)})" if settings.ignored_keys else ""
+    unknown = f" (ignored: {', '.join(ignored)})" if ignored else ""
     rows = {
         "Disabled": "" if settings.enabled else "nothing is replayed or stored",
         "Entries": by_kind or "none",
@@ -39,8 +40,10 @@ def status(session: Session) -> Result:
         "Time saved": duration(saved),
         "Lifetimes": lifetimes,
         "Folder": folder,
-        "Config": settings.config_file + unknown,
-        "Warning": "" if settings.on_file_change else "invalidation.on_file_change is false",
+        "Config": config_name + unknown,
+        "Warning": ""
+        if settings.invalidation.on_file_change
+        else "invalidation.on_file_change is false",
     }
     data = {
         "enabled": settings.enabled,
@@ -53,8 +56,8 @@ def status(session: Session) -> Result:
         "seconds_saved": round(saved, 3),
         "lifetimes": settings.lifetimes,
         "folder": folder,
-        "config_file": settings.config_file or None,
-        "ignored_keys": settings.ignored_keys,
+        "config_file": config_name or None,
+        "ignored_keys": ignored,
     }
     return Result("\n".join(f"{name:<12}{value}" for name, value in rows.items() if value), data)
 
@@ -67,9 +70,9 @@ def listing(session: Session) -> Result:
 
 def explain(session: Session, request: Request) -> Result:
     """What a request would get. It runs nothing and counts nothing."""
-    shelf = Shelf(session.workspace)
-    state = shelf.survey().state(request)
-    verdict = look_up(shelf, state)
+    cache = ResultStore(session.workspace)
+    state = cache.current_state(request)
+    verdict = look_up(cache, state)
     notes = [f"The scope {glob} matches no file." for glob in state.unmatched]
     facts = {"inputs": len(state.inputs), "branch": state.branch, "unmatched": state.unmatched}
     if isinstance(verdict, Hit):
@@ -77,11 +80,11 @@ def explain(session: Session, request: Request) -> Result:
         first = f"Hit: entry {verdict.entry.id}, over {counted(len(state.inputs), 'input')}"
         return Result("\n".join([f"{first}{despite}.", *notes]), {**verdict.data(), **facts})
     found = verdict.differences
-    lines = [f"  {each.words}" for each in found[:_EXPLAINED]]
+    lines = [f"  {each.message}" for each in found[:_EXPLAINED]]
     lines += [f"  and {len(found) - _EXPLAINED} more"] * (len(found) > _EXPLAINED)
     first = "Miss. Against the closest entry:" if found else f"Miss: {verdict.reason}."
     data = {"hit": False, "reason": verdict.reason, **facts}
-    causes = [{"cause": each.cause, "message": each.words} for each in found]
+    causes = [{"cause": each.cause, "message": each.message} for each in found]
     return Result("\n".join([first, *lines, *notes]), {**data, "differences": causes}, 1)
 
 

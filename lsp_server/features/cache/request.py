@@ -23,18 +23,18 @@ class Request(NamedTuple):
     step: int | None
     command: tuple[str, ...]
     folder: str
-    """The command's."""
+    """Where the command runs."""
     piped: str
     """A digest of the command's standard input."""
     env: dict[str, str | None]
     """A digest of each named variable; None for one that is not set."""
     scope: Scope
     earlier_scopes: tuple[Scope, ...]
-    """Those of a checkpoint's earlier steps, whose work it builds on."""
+    """The scopes of a checkpoint's earlier steps, whose work it builds on."""
 
     @property
     def topic(self) -> str:
-        """What the requests that are worth comparing have in common."""
+        """The same for all requests that are worth comparing, to explain a miss."""
         return topic_of_run(self.run) if self.run else fingerprint(self.prompt.casefold())
 
     def with_input(self, piped: bytes) -> "Request":
@@ -100,18 +100,18 @@ def _check(prompt: str, kind: str, run: str, step: int | None, env: Sequence[str
     if len(prompt) > MAX_PROMPT_CHARS:
         raise HashlineError("too-large", f"The prompt has over {MAX_PROMPT_CHARS:,} characters.")
     if (run or step is not None or kind == "checkpoint") and (not run or step is None):
-        fault = "A checkpoint needs both the name of its run and its step."
+        problem = "A checkpoint needs both the name of its run and its step."
     elif run and kind not in ("", "checkpoint"):
-        fault = f"A step of a run is a checkpoint, not a {kind}."
+        problem = f"A step of a run is a checkpoint, not a {kind}."
     elif step is not None and not 0 <= step <= MAX_STEP:
-        fault = f"The step must be from 0 to {MAX_STEP:,}, not {step}."
+        problem = f"The step must be from 0 to {MAX_STEP:,}, not {step}."
     elif not prompt and not run:
-        fault = "Give a prompt, or a run and a step."
+        problem = "Give a prompt, or a run and a step."
     elif any(not name or "=" in name for name in env):
-        fault = "Give an environment variable's name alone: its value comes from the environment."
+        problem = "Give an environment variable's name alone: its value comes from the environment."
     else:
         return
-    raise HashlineError("invalid-usage", fault)
+    raise HashlineError("invalid-usage", problem)
 
 
 def _scopes_before(session: Session, run: str, step: int) -> set[Scope]:

@@ -3,17 +3,15 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from lsp_server.features.cache.inputs import State
 from lsp_server.features.cache.lookup import Hit, Miss, changes_since, count, look_up
 from lsp_server.features.cache.outputs import MAX_OUTPUT_BYTES, STDERR, STDOUT, Output, text_of
 from lsp_server.features.cache.request import Request
-from lsp_server.features.cache.shelf import Shelf
-from lsp_server.features.cache.survey import State
+from lsp_server.features.cache.store import ResultStore
+from lsp_server.process.commands import Ending, execute
 from lsp_server.session.session import Session
-
-if TYPE_CHECKING:
-    from lsp_server.process.commands import Ending
 
 Emit = Callable[[int, bytes], None]
 
@@ -21,7 +19,7 @@ Emit = Callable[[int, bytes], None]
 class Outcome(NamedTuple):
     verdict: Hit | Miss
     output: Output
-    """Up to the limit."""
+    """At most MAX_OUTPUT_BYTES of it."""
     exit_status: int = 0
     stored: bool = False
     truncated: bool = False
@@ -72,30 +70,30 @@ def run_cached(
     session: Session, request: Request, piped: bytes, emit: Emit, *, no_cache: bool = False
 ) -> Outcome:
     """`emit` is given the output piece by piece, whether it is live or replayed."""
-    shelf = Shelf(session.workspace)
-    state = shelf.survey().state(request) if shelf.settings.enabled else _unsurveyed(request)
-    verdict = Miss("--no-cache was given") if no_cache else look_up(shelf, state)
-    count(shelf, state, verdict)
+    cache = ResultStore(session.workspace)
+    state = (
+        cache.current_state(request) if cache.settings.enabled else State(request, "", {}, {}, [])
+    )
+    verdict = Miss("--no-cache was given") if no_cache else look_up(cache, state)
+    count(cache, state, verdict)
     if isinstance(verdict, Hit):
         for stream, data in verdict.output:
             emit(stream, data)
         return Outcome(verdict, verdict.output)
 
-    from lsp_server.process.commands import execute
-
-    recorder = _Recorder(emit, holding=not shelf.settings.async_storage)
+    recorder = _Recorder(emit, holding=not cache.settings.performance.async_storage)
     consumers = partial(recorder.take, STDOUT), partial(recorder.take, STDERR)
     started = time.monotonic()
     ending = execute(request.command, session.cwd, *consumers, feed=piped)
     seconds = time.monotonic() - started
     stored = False
     try:
-        if shelf.settings.enabled and ending.status == 0:
-            obstacle = _obstacle(shelf, state, ending, recorder)
-            obstacle = obstacle or shelf.keep(state, recorder.output, seconds)
-            stored = not obstacle
-            if obstacle:
-                session.workspace.notify(f"The result was not stored: {obstacle}.")
+        if cache.settings.enabled and ending.status == 0:
+            reason = _why_not_stored(cache, state, ending, recorder)
+            reason = reason or cache.save(state, recorder.output, seconds)
+            stored = not reason
+            if reason:
+                session.workspace.notify(f"The result was not stored: {reason}.")
     finally:
         recorder.release()
     return Outcome(
@@ -103,18 +101,16 @@ def run_cached(
     )
 
 
-def _unsurveyed(request: Request) -> State:
-    return State(request, "", {}, {}, [])
-
-
-def _obstacle(shelf: Shelf, state: State, ending: "Ending", recorder: _Recorder) -> str | None:
+def _why_not_stored(
+    cache: ResultStore, state: State, ending: Ending, recorder: _Recorder
+) -> str | None:
     if ending.signalled:
         return "the command was interrupted"
     if ending.left_running:
-        return "the command left a process running that may have had more to say"
+        return "the command left a process running that may still write output"
     if recorder.overflowed:
         return f"the output is larger than the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
     if state.is_empty:
         return "its scope matches no file"
-    changes = changes_since(shelf, state)
+    changes = changes_since(cache, state)
     return f"while the command ran, {changes}" if changes else None

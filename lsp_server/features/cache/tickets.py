@@ -5,12 +5,12 @@ from typing import Any
 
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache.entries import Judge
+from lsp_server.features.cache.entries import FreshnessCheck
+from lsp_server.features.cache.inputs import State
 from lsp_server.features.cache.lookup import DISABLED, Hit, changes_since, count, count_hit, look_up
 from lsp_server.features.cache.outputs import STDOUT, text_of
 from lsp_server.features.cache.request import Request, fingerprint, make_request, topic_of_run
-from lsp_server.features.cache.shelf import ID_DIGITS, Shelf
-from lsp_server.features.cache.survey import State
+from lsp_server.features.cache.store import ID_DIGITS, ResultStore
 from lsp_server.session.session import Result, Session
 from lsp_server.store import results
 
@@ -22,12 +22,12 @@ def cache_get(session: Session, **arguments: Any) -> Result:
     if set(arguments) == {"run"}:
         return resume(session, arguments["run"])
     request = make_request(session, **arguments)
-    shelf = Shelf(session.workspace)
-    state = shelf.survey().state(request)
+    cache = ResultStore(session.workspace)
+    state = cache.current_state(request)
     if state.is_empty:
         raise HashlineError("empty-scope", f"No file matches {', '.join(state.unmatched)}.")
-    verdict = look_up(shelf, state)
-    count(shelf, state, verdict)
+    verdict = look_up(cache, state)
+    count(cache, state, verdict)
     if isinstance(verdict, Hit):
         return _answer(verdict, "[Cached result.]")
     # The same inputs give the same ticket, which keeps a transcript stable.
@@ -43,27 +43,27 @@ def cache_put(session: Session, ticket: str, result: str) -> Result:
         raise _refusal("empty-result", "the result is empty")
     if len(data) > MAX_RESULT_BYTES:
         raise _refusal("too-large", f"the result is over the limit of {MAX_RESULT_BYTES >> 20} MiB")
-    shelf = Shelf(session.workspace)
-    if not shelf.settings.enabled:
+    cache = ResultStore(session.workspace)
+    if not cache.settings.enabled:
         return Result(f"[Not stored: {DISABLED}.]", {"stored": False, "reason": DISABLED})
-    issued, state = _redeemed(shelf, ticket.strip())
-    if changes := changes_since(shelf, state):
+    issued, state = _ticket_state(cache, ticket.strip())
+    if changes := changes_since(cache, state):
         raise _refusal("inputs-changed", f"since the ticket was issued, {changes}")
-    if problem := shelf.keep(state, [(STDOUT, data)], max(time.time() - issued, 0)):
+    if problem := cache.save(state, [(STDOUT, data)], max(time.time() - issued, 0)):
         raise _refusal("not-stored", problem)
     return Result("[Stored.]", {"stored": True, "id": state.key[:ID_DIGITS]})
 
 
 def resume(session: Session, run: str) -> Result:
     """The highest step of a run whose checkpoint is still valid."""
-    shelf = Shelf(session.workspace)
-    judge = Judge(shelf)
-    entries = shelf.entries(topic_of_run(run)) if shelf.settings.enabled else []
+    cache = ResultStore(session.workspace)
+    freshness = FreshnessCheck(cache)
+    entries = cache.entries(topic_of_run(run)) if cache.settings.enabled else []
     invalid: dict[int | None, str] = {}
     for entry in sorted(entries, key=lambda each: (each.request.step, each.created), reverse=True):
-        verdict, step = judge.verdict(entry), entry.request.step
+        verdict, step = freshness.verdict(entry), entry.request.step
         if isinstance(verdict, Hit):
-            count_hit(shelf, verdict)
+            count_hit(cache, verdict)
             invalid.pop(step, None)
             note = f"Step {step} is the last valid checkpoint of {run}.{_last_of(invalid)}"
             answer = _answer(verdict, f"[{note}]")
@@ -82,11 +82,11 @@ def _answer(hit: Hit, note: str) -> Result:
     return Result("\n".join([result.removesuffix("\n"), note]), {**hit.data(), "result": result})
 
 
-def _redeemed(shelf: Shelf, ticket: str) -> tuple[float, State]:
-    if contents := results.ticket(shelf.store, ticket):
+def _ticket_state(cache: ResultStore, ticket: str) -> tuple[float, State]:
+    if contents := results.ticket(cache.store, ticket):
         issued, request, *rest = contents
         state = State(Request.from_json(request), *rest)
-        if time.time() - issued < shelf.settings.lifetimes[state.request.kind]:
+        if time.time() - issued < cache.settings.lifetimes[state.request.kind]:
             return issued, state
     raise _refusal("unknown-ticket", f"the ticket {ticket!r:.40} is unknown or has expired")
 

@@ -20,8 +20,7 @@ def matches(
 ) -> Iterator[tuple[str, str]]:
     """The name and the real path of each match.
 
-    A folder comes too where it stands for what cannot be listed: one that is unreadable, or
-    that links lead to a second time.
+    A folder that is unreadable, or that links lead to again, is given in place of its files.
     """
     if is_covered(glob.base, excluded):
         return

@@ -1,31 +1,31 @@
-"""Running the queries that the settings list. Nothing but `hashline cache warm` comes here."""
+"""Running the queries that the settings list. Only `hashline cache warm` runs them."""
 
 import shlex
-from typing import Any
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.lookup import DISABLED, Hit, look_up
 from lsp_server.features.cache.outputs import STDERR, text_of
 from lsp_server.features.cache.request import make_request
 from lsp_server.features.cache.run import run_cached
-from lsp_server.features.cache.shelf import Shelf
+from lsp_server.features.cache.settings import WarmQuery
+from lsp_server.features.cache.store import ResultStore
 from lsp_server.session.session import Result, Session
 
 _SHOWN_ERROR_CHARS = 200
 
 
 def warm(session: Session, *, dry_run: bool = False) -> Result:
-    shelf = Shelf(session.workspace)
-    if not shelf.settings.enabled:
+    cache = ResultStore(session.workspace)
+    if not cache.settings.enabled:
         raise HashlineError("not-stored", f"Nothing was run: {DISABLED}.")
     at_root = Session(session.workspace, session.name)
     reports = []
-    for query in shelf.settings.warm:
+    for query in cache.settings.warm:
         try:
-            outcome, detail = _warmed(at_root, shelf, query, dry_run)
+            outcome, detail = _warmed(at_root, cache, query, dry_run)
         except HashlineError as error:
             outcome, detail = "failed", error.describe()
-        reports.append({**query, "outcome": outcome, "detail": detail})
+        reports.append({**query._asdict(), "outcome": outcome, "detail": detail})
     lines = [
         f"{each['outcome']:<7} {each['prompt']}" + f": {each['detail']}" * bool(each["detail"])
         for each in reports
@@ -35,10 +35,10 @@ def warm(session: Session, *, dry_run: bool = False) -> Result:
 
 
 def _warmed(
-    session: Session, shelf: Shelf, query: dict[str, Any], dry_run: bool
+    session: Session, cache: ResultStore, query: WarmQuery, dry_run: bool
 ) -> tuple[str, str]:
-    request = make_request(session, **query)
-    if isinstance(look_up(shelf, shelf.survey().state(request)), Hit):
+    request = make_request(session, **query._asdict())
+    if isinstance(look_up(cache, cache.current_state(request)), Hit):
         return "fresh", ""
     command = shlex.join(request.command)
     if dry_run:

@@ -1,11 +1,12 @@
 """Completing a phase."""
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.documents import Catalog
 from lsp_server.features.context.finder import Finder
 from lsp_server.features.context.policy import Policy
+from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import role_digests
-from lsp_server.features.context.status import outlook
+from lsp_server.features.context.snapshot import MapTool, regenerate
+from lsp_server.features.context.status import next_phase
 from lsp_server.features.context.tracks import check_recorded
 from lsp_server.features.context.verdicts import BRIEF, change_in
 from lsp_server.session.session import Result, Session
@@ -13,16 +14,16 @@ from lsp_server.store import context as stored
 from lsp_server.store.context import Held, Track
 
 
-def complete(session: Session, policy: Policy, track: Track) -> Result:
+def complete(session: Session, policy: Policy, track: Track, map_tool: MapTool) -> Result:
     store = session.store
     warnings: list[str] = []
-    snapshot = _snapshot(session, policy, track.service, warnings)
+    snapshot = _snapshot(session, policy, track.service, map_tool, warnings)
     finder = Finder(session.workspace)
-    catalog = Catalog(finder, policy, track.service)
+    resolved = ResolvedPolicy(finder, policy, track.service)
     changed = {
         name: reason
         for name, held in track.held.items()
-        if held.tier != BRIEF and (reason := _change(catalog, name, held))
+        if held.tier != BRIEF and (reason := _change(resolved, name, held))
     }
     with store.transaction():
         latest = stored.track(store, track.name) or track._replace(held={})
@@ -37,7 +38,7 @@ def complete(session: Session, policy: Policy, track: Track) -> Result:
         elif finder.file(name).unsaved:
             warnings.append(f"{name} has changes that are not saved.")
     warnings += [
-        f"The next phase cannot be entered: {why}" for why in outlook(finder, track).problems
+        f"The next phase cannot be entered: {why}" for why in next_phase(finder, track).problems
     ]
 
     lines = [f"Completed phase {track.phase} of track {track.name}."]
@@ -57,24 +58,22 @@ def complete(session: Session, policy: Policy, track: Track) -> Result:
 
 
 def _snapshot(
-    session: Session, policy: Policy, service: str | None, warnings: list[str]
+    session: Session, policy: Policy, service: str | None, map_tool: MapTool, warnings: list[str]
 ) -> tuple[str, bool] | None:
     if policy.snapshot is None:
         return None
     if service is None and any(source.needs_service for source in policy.snapshot):
         warnings.append("The snapshot was not regenerated: no service is active.")
         return None
-    from lsp_server.features.context.snapshot import regenerate
-
     try:
-        return regenerate(session, policy.snapshot, service)
+        return regenerate(session, policy.snapshot, service, map_tool)
     except HashlineError as error:
         warnings.append(f"The snapshot was not regenerated: {error.describe()}")
         return None
 
 
-def _change(catalog: Catalog, name: str, held: Held) -> str:
+def _change(resolved: ResolvedPolicy, name: str, held: Held) -> str:
     try:
-        return change_in(catalog.document(catalog.finder.file(name)), held)
+        return change_in(resolved.document(resolved.finder.file(name)), held)
     except HashlineError as error:
         return "deleted" if error.code == "file-not-found" else error.code

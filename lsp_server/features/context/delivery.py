@@ -1,18 +1,19 @@
-"""A document's text as it is handed over, and what the store may believe about that.
+"""Sending a document's text, and recording that it was sent.
 
-The order keeps the promise: a document is marked as owed, then the caller gets the text, and only
-then does it count as loaded. Whatever fails in between, the document loads again.
+A document is first marked as not delivered, then the caller gets the text, and only then does it
+count as loaded. If anything fails in between, the document loads again.
 """
 
 import shlex
 import time
 from collections.abc import Callable
+from difflib import unified_diff
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import encodable
 from lsp_server.anchors.text import line_hash
-from lsp_server.features.context.documents import Document
+from lsp_server.features.context.resolved import Document
 from lsp_server.features.context.verdicts import CHANGED, LOAD, Verdict
 from lsp_server.session.display import file_notes, footer, size_of
 from lsp_server.session.session import Result, Session, remember
@@ -27,15 +28,15 @@ Deliver = Callable[[Result], None]
 _MAX_DIFF_LINES = 10_000
 
 
-class Form(NamedTuple):
-    """How the caller wants text."""
+class Format(NamedTuple):
+    """The caller's options for the text: its size, anchors or none, and diffs or whole files."""
 
     budget: float
     plain: bool
     changes: bool
 
 
-class Parcel(NamedTuple):
+class Excerpt(NamedTuple):
     """Some of a document's lines, or else its changes since the version that the track holds."""
 
     verdict: Verdict
@@ -59,7 +60,7 @@ class Parcel(NamedTuple):
         return {"delivered": self.next_offset is None, "rows": self.rows, "since": self.since}
 
 
-def page(verdict: Verdict, start: int, room: float, plain: bool) -> Parcel:
+def page(verdict: Verdict, start: int, room: float, plain: bool) -> Excerpt:
     """As many lines as fit. None is clipped, as a read would: all of the text must arrive."""
     lines = verdict.document.file.text.lines
     rows = []
@@ -70,24 +71,22 @@ def page(verdict: Verdict, start: int, room: float, plain: bool) -> Parcel:
         if room < 0:
             break
         rows.append(row)
-    return Parcel(verdict, rows, Span(start, start + len(rows)))
+    return Excerpt(verdict, rows, Span(start, start + len(rows)))
 
 
-def changes(session: Session, verdict: Verdict) -> Parcel | None:
+def changes(session: Session, verdict: Verdict) -> Excerpt | None:
     """A unified diff, where the track holds a text to apply it to and the diff is the shorter."""
-    from difflib import unified_diff
-
     document, held = verdict.document, verdict.held
-    today = document.file.text
+    current = document.file.text
     if verdict.reason != CHANGED or held.basis != document.basis:
         return None
     then = texts.load(session.store, held.digest)
-    if then is None or max(len(then.lines), len(today.lines)) > _MAX_DIFF_LINES:
+    if then is None or max(len(then.lines), len(current.lines)) > _MAX_DIFF_LINES:
         return None
-    _, _, *hunks = map(encodable, unified_diff(then.lines, today.lines, n=2, lineterm=""))
-    if size_of(*hunks) >= len(today.canonical):
+    _, _, *hunks = map(encodable, unified_diff(then.lines, current.lines, n=2, lineterm=""))
+    if size_of(*hunks) >= len(current.canonical):
         return None
-    return Parcel(verdict, hunks, Span(0, len(today.lines)), then.version)
+    return Excerpt(verdict, hunks, Span(0, len(current.lines)), then.version)
 
 
 def held_by(store: Store, name: str) -> dict[str, Held]:
@@ -95,26 +94,28 @@ def held_by(store: Store, name: str) -> dict[str, Held]:
     return track.held if track else {}
 
 
-def owed(verdict: Verdict, phase: str) -> Held:
+def before_delivery(verdict: Verdict, phase: str) -> Held:
     """What to store before the caller is answered."""
     if verdict.action == LOAD:
         return verdict.held._replace(stale=verdict.held.stale or "not delivered yet")
     return verdict.held._replace(verified_phase=phase)
 
 
-def settle(session: Session, name: str | None, parcels: list[Parcel], plain: bool) -> None:
+def record_delivery(
+    session: Session, name: str | None, excerpts: list[Excerpt], plain: bool
+) -> None:
     """Record what has reached the caller, and the track of that name."""
     with session.store.transaction():
         track = stored.track(session.store, name) if name else None
-        for parcel in parcels:
-            file = parcel.verdict.document.file
-            if parcel.since:
+        for excerpt in excerpts:
+            file = excerpt.verdict.document.file
+            if excerpt.since:
                 remember(session.workspace, file.name, file.text)
             else:
-                session.record_view(file, [parcel.span], anchored=not plain)
+                session.record_view(file, [excerpt.span], anchored=not plain)
             # A document that a reset has dropped in the meantime stays dropped.
             if track and file.name in track.held:
-                track.held[file.name] = _received(parcel, track.held[file.name], track.phase)
+                track.held[file.name] = _received(excerpt, track.held[file.name], track.phase)
         if track:
             stored.save(session.store, track)
 
@@ -137,13 +138,13 @@ def reuse_data(track: str, reused: list[Verdict]) -> dict[str, object]:
     return {"reset": command("reset", track), "saved_bytes": saved}
 
 
-def _received(parcel: Parcel, held: Held, phase: str) -> Held:
-    document = parcel.verdict.document
+def _received(excerpt: Excerpt, held: Held, phase: str) -> Held:
+    document = excerpt.verdict.document
     received = lines_received(document, held)
-    if parcel.span.start > received:
+    if excerpt.span.start > received:
         return held
-    if parcel.next_offset:
-        paged_lines = max(received, parcel.span.stop)
+    if excerpt.next_offset:
+        paged_lines = max(received, excerpt.span.stop)
         return held._replace(paging=document.fingerprint, paged_lines=paged_lines)
     digest = document.file.text.digest
     return Held(held.tier, held.service, digest, time.time(), phase, document.basis)

@@ -3,12 +3,19 @@
 from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import delivery
-from lsp_server.features.context.delivery import Deliver, Form, Parcel
-from lsp_server.features.context.documents import Catalog, Document
+from lsp_server.features.context.delivery import Deliver, Excerpt, Format
 from lsp_server.features.context.finder import Finder
 from lsp_server.features.context.policy import Policy
+from lsp_server.features.context.resolved import Document, ResolvedPolicy
 from lsp_server.features.context.roles import role_digests, service_for
-from lsp_server.features.context.verdicts import BRIEF, LOAD, REUSE, Verdict, judge, phase_documents
+from lsp_server.features.context.verdicts import (
+    BRIEF,
+    LOAD,
+    REUSE,
+    Verdict,
+    decide,
+    phase_documents,
+)
 from lsp_server.session.display import size_of
 from lsp_server.session.session import Result, Session
 from lsp_server.store import context as stored
@@ -22,18 +29,18 @@ def enter(
     phase: str,
     service: str | None,
     brief: str | None,
-    form: Form,
+    form: Format,
     deliver: Deliver,
 ) -> Result:
     store, finder = session.store, Finder(session.workspace)
     before = stored.track(store, name)
     is_named = service is not None or bool(before and before.service_named)
     service = service or service_for(finder, policy, before)
-    catalog = Catalog(finder, policy, service)
-    documents = phase_documents(catalog, before.held if before else {})
-    catalog.check("The phase was not entered")
+    resolved = ResolvedPolicy(finder, policy, service)
+    documents = phase_documents(resolved, before.held if before else {})
+    resolved.check("The phase was not entered")
     if brief is not None:
-        documents = _with_brief(session, catalog, documents, brief)
+        documents = _with_brief(session, resolved, documents, brief)
 
     at_entry = role_digests(finder, policy, service)
     # Entering an open phase again, as after a reset, does not restart it.
@@ -41,9 +48,11 @@ def enter(
         at_entry = {path: before.at_entry.get(path, digest) for path, digest in at_entry.items()}
     with store.transaction():
         held = delivery.held_by(store, name)  # Afresh: a reset may have come in the meantime.
-        verdicts = [judge(document, held, service) for document in documents]
-        owed = {verdict.document.name: delivery.owed(verdict, phase) for verdict in verdicts}
-        track = Track(name, phase, False, service, is_named, at_entry, owed)
+        verdicts = [decide(document, held, service) for document in documents]
+        marked = {
+            verdict.document.name: delivery.before_delivery(verdict, phase) for verdict in verdicts
+        }
+        track = Track(name, phase, False, service, is_named, at_entry, marked)
         stored.save(store, track)
 
     dropped = _dropped(finder, held, track)
@@ -53,33 +62,33 @@ def enter(
         _heading(track, len(loads), len(reused)),
         *map(str, verdicts),
         *(f"drop  {path} ({reason})" for path, reason in dropped.items()),
-        *(f"[{warning}]" for warning in catalog.warnings),
+        *(f"[{warning}]" for warning in resolved.warnings),
         *([delivery.reset_advice(name)] if reused else []),
     ]
-    parcels = _packed(session, loads, form, size_of(*listing, *_ending(name, loads)))
-    pending = [verdict for verdict in loads if verdict.document.name not in parcels]
-    texts = [_framed(parcels[v.document.name]) for v in loads if v.document.name in parcels]
+    excerpts = _packed(session, loads, form, size_of(*listing, *_ending(name, loads)))
+    pending = [verdict for verdict in loads if verdict.document.name not in excerpts]
+    texts = [_framed(excerpts[v.document.name]) for v in loads if v.document.name in excerpts]
     data = {
         "track": name,
         "phase": phase,
         "service": service,
-        "documents": [_data(verdict, parcels.get(verdict.document.name)) for verdict in verdicts],
+        "documents": [_data(verdict, excerpts.get(verdict.document.name)) for verdict in verdicts],
         "dropped": [{"path": path, "reason": reason} for path, reason in dropped.items()],
-        "warnings": catalog.warnings,
+        "warnings": resolved.warnings,
         **delivery.reuse_data(name, reused),
     }
     lines = [*listing, *(line for text in texts for line in text), *_ending(name, pending)]
     result = Result("\n".join(lines), data)
     deliver(result)
-    delivery.settle(session, name, list(parcels.values()), form.plain)
+    delivery.record_delivery(session, name, list(excerpts.values()), form.plain)
     return result
 
 
 def _with_brief(
-    session: Session, catalog: Catalog, documents: list[Document], path: str
+    session: Session, resolved: ResolvedPolicy, documents: list[Document], path: str
 ) -> list[Document]:
     """The brief comes last, unless the policy has a place for it."""
-    brief = catalog.document(session.open(path))._replace(tier=BRIEF)
+    brief = resolved.document(session.open(path))._replace(tier=BRIEF)
     return list(({each.name: each for each in documents} | {brief.name: brief}).values())
 
 
@@ -102,18 +111,18 @@ def _why_dropped(finder: Finder, name: str, held: Held, service: str | None) -> 
     return "no longer in the policy"
 
 
-def _packed(session: Session, loads: list[Verdict], form: Form, used: int) -> dict[str, Parcel]:
-    """The documents that fit whole. The brief has first call on the room."""
+def _packed(session: Session, loads: list[Verdict], form: Format, used: int) -> dict[str, Excerpt]:
+    """The documents that fit whole. The brief is fitted first."""
     room = form.budget - used
-    parcels = {}
+    excerpts = {}
     for verdict in sorted(loads, key=lambda verdict: verdict.document.tier != BRIEF):
-        parcel = delivery.changes(session, verdict) if form.changes else None
-        parcel = parcel or delivery.page(verdict, 0, room, form.plain)
-        size = size_of(*_framed(parcel))
-        if parcel.next_offset is None and size <= room:
-            parcels[verdict.document.name] = parcel
+        excerpt = delivery.changes(session, verdict) if form.changes else None
+        excerpt = excerpt or delivery.page(verdict, 0, room, form.plain)
+        size = size_of(*_framed(excerpt))
+        if excerpt.next_offset is None and size <= room:
+            excerpts[verdict.document.name] = excerpt
             room -= size
-    return parcels
+    return excerpts
 
 
 def _heading(track: Track, loads: int, reused: int) -> str:
@@ -122,8 +131,8 @@ def _heading(track: Track, loads: int, reused: int) -> str:
     return f"Phase {track.phase} of track {track.name}{service}: {counts}."
 
 
-def _framed(parcel: Parcel) -> list[str]:
-    return ["", f"==> {parcel.verdict.document.name} <==", *parcel.lines()]
+def _framed(excerpt: Excerpt) -> list[str]:
+    return ["", f"==> {excerpt.verdict.document.name} <==", *excerpt.lines()]
 
 
 def _ending(track: str, pending: list[Verdict]) -> list[str]:
@@ -134,7 +143,7 @@ def _ending(track: str, pending: list[Verdict]) -> list[str]:
     return ["", f"[No room for these. Load each with `{get}`:]", *names]
 
 
-def _data(verdict: Verdict, parcel: Parcel | None) -> dict[str, object]:
+def _data(verdict: Verdict, excerpt: Excerpt | None) -> dict[str, object]:
     if verdict.action == REUSE:
         return verdict.data()
-    return verdict.data() | (parcel.data() if parcel else {"delivered": False})
+    return verdict.data() | (excerpt.data() if excerpt else {"delivered": False})

@@ -10,7 +10,7 @@ import yaml
 from lsp_server.anchors.rows import encodable
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_LOOKUP_CHARS
-from lsp_server.parse_errors import fault_at, json_fault, odd_space_hint
+from lsp_server.parse_errors import error_at, json_error, odd_space_hint
 from lsp_server.validation import TOO_DEEP, is_too_deep
 from lsp_server.workspace.files import File
 from lsp_server.workspace.settings import parse_toml
@@ -85,9 +85,9 @@ def _parse(file: File) -> list[Any]:
         why = TOO_DEEP
     except yaml.MarkedYAMLError as error:
         problem = ", ".join(filter(None, (error.context, error.problem)))
-        why = fault_at(text, error.problem_mark.index if error.problem_mark else 0, problem)
+        why = error_at(text, error.problem_mark.index if error.problem_mark else 0, problem)
     except json.JSONDecodeError as error:
-        why = json_fault(error)
+        why = json_error(error)
     except (ValueError, yaml.YAMLError) as error:
         why = str(error).partition("\n")[0]
     message = f"Keys cannot be looked up in {file.name}: {why}.{odd_space_hint(text)}"

@@ -3,20 +3,15 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
+from lsp_server.validation import Checker, Place, Problem
 from lsp_server.workspace.settings import SETTINGS_FILE
 
 ALWAYS, CACHED, ON_REFERENCE, NEVER = TIERS = ("always", "cached", "on-reference", "never")
 SERVICE = "{service}"
 ROLES = ("status", "index")
-_FIELDS = {ON_REFERENCE: "on_reference"}
-
-Place = tuple[str | int, ...]
-"""The keys and list positions that lead to a value in the settings."""
-
-T = TypeVar("T")
 
 
 class Source(NamedTuple):
@@ -58,12 +53,6 @@ class Snapshot(NamedTuple):
     source: Source
 
 
-class Fault(NamedTuple):
-    place: Place
-    code: str
-    message: str
-
-
 class Policy(NamedTuple):
     entries: list[Entry]
     """In policy order."""
@@ -71,17 +60,6 @@ class Policy(NamedTuple):
     """The paths of the status and index files."""
     active_service: Source | None
     snapshot: Snapshot | None
-
-
-class _Table(NamedTuple):
-    status: str = ""
-    index: str = ""  # type: ignore[assignment]  # It hides tuple.index.
-    service_key: str = ""
-    always: list[Any] = []
-    cached: list[Any] = []
-    on_reference: list[Any] = []
-    never: list[Any] = []
-    snapshot: dict[str, Any] = {}
 
 
 class _SourceTable(NamedTuple):
@@ -94,15 +72,26 @@ class _EntryTable(NamedTuple):
     path: str = ""
     key: str = ""
     file: str = ""
-    service: list[str] = []
-    depends_on: list[Any] = []
+    service: str | list[str] = []
+    depends_on: str | _SourceTable | list[str | _SourceTable] = []
     optional: bool = False
     latest: bool = False
 
 
 class _SnapshotTable(NamedTuple):
-    output: Any
-    source: Any
+    output: str | _SourceTable
+    source: str | _SourceTable
+
+
+class _Table(NamedTuple):
+    status: str | None = None
+    index: str | None = None  # type: ignore[assignment]  # It hides tuple.index.
+    service_key: str = ""
+    always: list[str | _EntryTable] = []
+    cached: list[str | _EntryTable] = []
+    on_reference: list[str | _EntryTable] = []
+    never: list[str | _EntryTable] = []
+    snapshot: _SnapshotTable | None = None
 
 
 def load_policy(table: Mapping[str, Any]) -> Policy:
@@ -110,53 +99,44 @@ def load_policy(table: Mapping[str, Any]) -> Policy:
         raise HashlineError(
             "no-context-policy", f"{SETTINGS_FILE} has no [context] table to sort documents by."
         )
-    policy, faults = parse_policy(table)
-    if faults:
-        raise HashlineError("invalid-settings", "\n".join(fault.message for fault in faults))
+    policy, problems = parse_policy(table)
+    if problems:
+        message = "\n".join(f"{SETTINGS_FILE}: {problem}" for problem in problems)
+        raise HashlineError("invalid-settings", message)
     return policy
 
 
-def parse_policy(table: Mapping[str, Any]) -> tuple[Policy, list[Fault]]:
-    """What is sound in a `[context]` table, and each fault in the rest."""
+def parse_policy(table: Mapping[str, Any]) -> tuple[Policy, list[Problem]]:
+    """The valid part of a `[context]` table, and each problem in the rest."""
     parser = _Parser()
-    return parser.policy(table), parser.faults
-
-
-def spelled(place: Place) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)[1:]
+    return parser.policy(table), parser.problems
 
 
 def is_glob(pattern: str) -> bool:
     return bool(re.search(r"[*?\[]", pattern))
 
 
-class _Parser:
-    def __init__(self) -> None:
-        self.faults: list[Fault] = []
-        self._roles: dict[str, str] = {}
-
+class _Parser(Checker):
     def policy(self, raw: Mapping[str, Any]) -> Policy:
-        # A key at a time, so that one fault hides no other and each has its own place.
-        sound = {
-            key: value
-            for key, value in raw.items()
-            if self._typed({_FIELDS.get(key, key): value}, _Table, ("context",), key)
-        }
-        self._roles = {
-            role: path for role in ROLES if (path := sound.get(role, _by_name(role, sound)))
-        }
+        others = {key: value for key, value in raw.items() if key != ON_REFERENCE}
+        table: _Table = self.check(others, _Table, ("context",))
+        # This tier's key has two spellings, and a field's name can hold no hyphen.
+        place = ("context", ON_REFERENCE)
+        hyphenated = self.check(raw.get(ON_REFERENCE, []), list[str | _EntryTable], place)
+        lists = table._asdict() | {ON_REFERENCE: hyphenated or []}
+        self._roles = {role: path for role in ROLES if (path := _role_path(role, table))}
         entries = [
             entry
             for tier in TIERS
-            for key in dict.fromkeys((tier, _FIELDS.get(tier, tier)))
-            for number, item in enumerate(sound.get(key, ()))
+            for key in dict.fromkeys((tier, tier.replace("-", "_")))
+            for number, item in enumerate(lists[key])
             if (entry := self._entry(tier, item, ("context", key, number)))
         ]
         return Policy(
             self._with_roles(entries),
             self._roles,
-            self._active_service(sound.get("service_key", "")),
-            self._snapshot(sound["snapshot"]) if "snapshot" in sound else None,
+            self._active_service(table.service_key) if table.service_key else None,
+            self._snapshot(table.snapshot) if table.snapshot else None,
         )
 
     def _with_roles(self, entries: list[Entry]) -> list[Entry]:
@@ -170,79 +150,55 @@ class _Parser:
         return entries
 
     def _active_service(self, key: str) -> Source | None:
-        if not key:
-            return None
         place = ("context", "service_key")
-        source = self._source({"key": key, "file": "status"}, place)
+        source = self._source(_SourceTable(key=key, file="status"), place)
         if source and source.needs_service:
-            self._fault(place, f"neither this key nor the status file's path can hold {SERVICE}")
+            self._report(place, f"neither this key nor the status file's path can hold {SERVICE}")
             return None
         return source
 
-    def _snapshot(self, raw: object) -> Snapshot | None:
-        place = ("context", "snapshot")
-        if (table := self._typed(raw, _SnapshotTable, place)) is None:
-            return None
-        output = self._source(table.output, (*place, "output"))
-        source = self._source(table.source, (*place, "source"))
+    def _snapshot(self, table: _SnapshotTable) -> Snapshot | None:
+        output = self._source(table.output, ("context", "snapshot", "output"))
+        source = self._source(table.source, ("context", "snapshot", "source"))
         return Snapshot(output, source) if output and source else None
 
-    def _entry(self, tier: str, raw: object, place: Place) -> Entry | None:
-        if not isinstance(raw, dict):
-            source = self._source(raw, place)
+    def _entry(self, tier: str, raw: str | _EntryTable | None, place: Place) -> Entry | None:
+        source = self._source(raw, place)
+        if source is None or not isinstance(raw, _EntryTable):
             return Entry(tier, source) if source else None
-        lists = {key: [raw[key]] for key in ("service", "depends_on") if _is_single(raw.get(key))}
-        if (table := self._typed(raw | lists, _EntryTable, place)) is None:
-            return None
-        source = self._source({"path": table.path, "key": table.key, "file": table.file}, place)
-        depends_on = [
-            self._source(item, (*place, "depends_on", number))
-            for number, item in enumerate(table.depends_on)
-        ]
-        if source is None:
-            return None
-        sound = tuple(filter(None, depends_on))
-        return Entry(tier, source, tuple(table.service), sound, table.optional, table.latest)
+        depends_on = tuple(
+            dependency
+            for number, item in enumerate(_as_list(raw.depends_on))
+            if (dependency := self._source(item, (*place, "depends_on", number)))
+        )
+        services = tuple(filter(None, _as_list(raw.service)))
+        return Entry(tier, source, services, depends_on, raw.optional, raw.latest)
 
-    def _source(self, raw: object, place: Place) -> Source | None:
-        if not isinstance(raw, str | dict):
-            self._fault(place, f"expected a path or a table, got {raw!r:.60}")
+    def _source(self, raw: str | _SourceTable | _EntryTable | None, place: Place) -> Source | None:
+        if raw is None:  # It had the wrong type, which is reported already.
             return None
-        table = self._typed({"path": raw} if isinstance(raw, str) else raw, _SourceTable, place)
-        if table is None:
-            return None
+        table = _SourceTable(raw) if isinstance(raw, str) else raw
         file = table.file or ("index" if "index" in self._roles else "status")
         if bool(table.path) == bool(table.key):
-            self._fault(place, "give either a path or a key")
+            self._report(place, "give either a path or a key")
         elif table.path and table.file:
-            self._fault(place, "`file` says where a key is looked up, and does not go with a path")
+            self._report(place, "`file` says where a key is looked up, and does not go with a path")
         elif table.path:
             return Source(place, table.path)
         elif file in ROLES and file not in self._roles:
-            self._fault(place, f"a key needs a file to be looked up in: set context.{file}")
+            self._report(place, f"a key needs a file to be looked up in: set context.{file}")
         else:
             return Source(place, key=table.key, file=self._roles.get(file, file))
         return None
 
-    def _typed(self, raw: object, shape: type[T], place: Place, *within: str) -> T | None:
-        from lsp_server.validation import structure
 
-        try:
-            return structure(raw, shape, SETTINGS_FILE, key=spelled(place))
-        except HashlineError as error:
-            self.faults.append(Fault((*place, *within), error.code, error.message))
-            return None
-
-    def _fault(self, place: Place, why: str) -> None:
-        message = f"{SETTINGS_FILE}: {spelled(place)}: {why}"
-        self.faults.append(Fault(place, "invalid-settings", message))
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
-def _is_single(value: object) -> bool:
-    return isinstance(value, str | dict)
-
-
-def _by_name(role: str, table: Mapping[str, Any]) -> str:
-    """The first plain path in `always` that has the role in its file name."""
-    paths = (item for item in table.get(ALWAYS, ()) if isinstance(item, str) and not is_glob(item))
+def _role_path(role: str, table: _Table) -> str:
+    """The path set for a role, or the first plain one in `always` with the role in its name."""
+    if (given := getattr(table, role)) is not None:
+        return str(given)
+    paths = (item for item in table.always if isinstance(item, str) and not is_glob(item))
     return next((path for path in paths if role in posixpath.basename(path).lower()), "")

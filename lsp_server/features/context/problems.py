@@ -9,13 +9,18 @@ from lsp_server.anchors.text import Text, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import snapshot
 from lsp_server.features.context.finder import UNRESOLVED, Finder
-from lsp_server.features.context.places import Places
-from lsp_server.features.context.policy import SERVICE, Fault, Policy, Source, parse_policy
+from lsp_server.features.context.policy import SERVICE, Policy, Source, parse_policy
 from lsp_server.features.context.roles import active_service
-from lsp_server.workspace.settings import SETTINGS_FILE, parse_settings
+from lsp_server.features.context.toml_positions import TomlPositions
+from lsp_server.validation import Place
+from lsp_server.workspace.settings import parse_settings
 from lsp_server.workspace.workspace import Workspace
 
 _MAX_SERVICES = 100
+
+
+PolicyError = tuple[Place, str, str]
+"""Where it is, its code and its message."""
 
 
 class Problem(NamedTuple):
@@ -29,7 +34,7 @@ class Problem(NamedTuple):
 
 
 def policy_problems(workspace: Workspace, toml: Text) -> list[Problem]:
-    """`toml` may be unsaved. If it is not TOML at all, that is no problem of the policy's.
+    """`toml` may be unsaved. If it is not TOML at all, that is reported elsewhere.
 
     The answer depends on which files exist, and on the text of those that keys are looked up in.
     """
@@ -38,26 +43,23 @@ def policy_problems(workspace: Workspace, toml: Text) -> list[Problem]:
     except HashlineError:
         return []
     if isinstance(table, dict):
-        policy, faults = parse_policy(table)
-        faults += _unresolved(Finder(workspace), policy)
+        policy, invalid = parse_policy(table)
+        errors = [(each.place, "invalid-settings", str(each)) for each in invalid]
+        errors += _unresolved(Finder(workspace), policy)
     else:
-        faults = [Fault(("context",), "invalid-settings", "context: expected a table")]
-    if not faults:
+        errors = [(("context",), "invalid-settings", "context: expected a table")]
+    if not errors:
         return []
-    places = Places(toml)
-    problems = {
-        Problem(*places.of(place), code, message.removeprefix(f"{SETTINGS_FILE}: "))
-        for place, code, message in faults
-    }
-    return sorted(problems)
+    positions = TomlPositions(toml)
+    return sorted({Problem(*positions.of(place), code, message) for place, code, message in errors})
 
 
-def _unresolved(finder: Finder, policy: Policy) -> Iterator[Fault]:
+def _unresolved(finder: Finder, policy: Policy) -> Iterator[PolicyError]:
     services = _known_services(finder, policy)
 
     def check(
         source: Source, test: Callable[[str | None], object], only: tuple[str, ...] = ()
-    ) -> Iterator[Fault]:
+    ) -> Iterator[PolicyError]:
         names: list[str | None] = [None]
         if source.needs_service:
             names = [*(only or services)]
@@ -66,16 +68,16 @@ def _unresolved(finder: Finder, policy: Policy) -> Iterator[Fault]:
                 test(service)
             except HashlineError as error:
                 code = UNRESOLVED if error.code == "file-not-found" else error.code
-                yield Fault(source.place, code, error.message)
+                yield source.place, code, error.message
 
     for entry in policy.entries:
         for source in (entry.source, *entry.depends_on):
             only = entry.services
             if source.path and not (only or services):
                 only = ("*",)  # With no service known, any will do.
-            faults = check(source, partial(_find, finder, source), only)
+            errors = check(source, partial(_find, finder, source), only)
             is_optional = entry.optional and source is entry.source
-            yield from (fault for fault in faults if not (is_optional and fault.code == UNRESOLVED))
+            yield from (error for error in errors if not (is_optional and error[1] == UNRESOLVED))
     if policy.active_service:
         yield from check(policy.active_service, lambda _: active_service(finder, policy))
     if wanted := policy.snapshot:

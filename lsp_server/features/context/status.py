@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.delivery import reset_advice
-from lsp_server.features.context.documents import Catalog
 from lsp_server.features.context.finder import Finder
 from lsp_server.features.context.policy import load_policy
+from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
 from lsp_server.features.context.tracks import one_track
-from lsp_server.features.context.verdicts import REUSE, Verdict, judge, phase_documents
+from lsp_server.features.context.verdicts import REUSE, Verdict, decide, phase_documents
 from lsp_server.session.session import Result
 from lsp_server.store import context as stored
 from lsp_server.store.context import Track
 from lsp_server.workspace.workspace import Workspace
 
 
-class Outlook(NamedTuple):
+class NextPhase(NamedTuple):
     """What a track's next phase would be told."""
 
     service: str | None
@@ -46,19 +46,19 @@ def status(workspace: Workspace, name: str | None) -> Result:
     return Result(text or "No phase has been entered.", {"tracks": summaries})
 
 
-def outlook(finder: Finder, track: Track) -> Outlook:
+def next_phase(finder: Finder, track: Track) -> NextPhase:
     try:
         policy = load_policy(finder.workspace.settings.context)
-        catalog = Catalog(finder, policy, service_for(finder, policy, track))
+        resolved = ResolvedPolicy(finder, policy, service_for(finder, policy, track))
     except HashlineError as error:
-        return Outlook(track.service, [], [error.message])
-    documents = phase_documents(catalog, track.held)
-    verdicts = [judge(document, track.held, catalog.service) for document in documents]
-    return Outlook(catalog.service, verdicts, catalog.causes())
+        return NextPhase(track.service, [], [error.message])
+    documents = phase_documents(resolved, track.held)
+    verdicts = [decide(document, track.held, resolved.service) for document in documents]
+    return NextPhase(resolved.service, verdicts, resolved.causes())
 
 
 def _summary(finder: Finder, track: Track) -> dict[str, Any]:
-    service, verdicts, problems = outlook(finder, track)
+    service, verdicts, problems = next_phase(finder, track)
     return {
         "track": track.name,
         "phase": track.phase,

@@ -5,11 +5,12 @@ import math
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import forget
 from lsp_server.features.context.complete import complete
-from lsp_server.features.context.delivery import Deliver, Form
+from lsp_server.features.context.delivery import Deliver, Format
 from lsp_server.features.context.enter import enter
 from lsp_server.features.context.get import get
 from lsp_server.features.context.policy import load_policy
 from lsp_server.features.context.roles import is_name
+from lsp_server.features.context.snapshot import MapTool
 from lsp_server.features.context.status import status
 from lsp_server.features.context.tracks import one_track
 from lsp_server.limits import MAX_CONTEXT_NAME_CHARS, MAX_READ_BYTES
@@ -34,6 +35,7 @@ def context(
     session: Session,
     action: str,
     *,
+    map_tool: MapTool,
     track: str | None = None,
     phase: str | None = None,
     service: str | None = None,
@@ -48,13 +50,13 @@ def context(
 ) -> Result:
     """`budget` bounds the text, in bytes; the list of documents is given whatever it takes.
 
-    `deliver` gets the result before any document counts as loaded. A door that can tell whether
+    `deliver` gets the result before any document counts as loaded. A frontend that can tell whether
     its output arrived sends it there, and lets a failure through.
     """
     names = {"track": track, "phase": phase, "service": service}
     options = {"force": force, "offset": offset, "changes": changes, "plain": plain}
     _check(action, {**names, **options, "brief": brief, "path": path, "budget": budget})
-    form = Form(DEFAULT_BUDGET if budget is None else budget, plain, changes)
+    form = Format(DEFAULT_BUDGET if budget is None else budget, plain, changes)
     table = session.workspace.settings.context
     if action == "enter":
         assert track and phase
@@ -63,7 +65,7 @@ def context(
         assert path
         return get(session, load_policy(table), track, path, offset, force, form, deliver)
     if action == "complete":
-        result = complete(session, load_policy(table), one_track(session.store, track))
+        result = complete(session, load_policy(table), one_track(session.store, track), map_tool)
     elif action == "invalidate":
         assert path
         result = forget.invalidate(session, track, path)

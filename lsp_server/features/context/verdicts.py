@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.documents import Catalog, Document
 from lsp_server.features.context.policy import ALWAYS, NEVER, ON_REFERENCE
+from lsp_server.features.context.resolved import Document, ResolvedPolicy
 from lsp_server.store.context import Held
 
 LOAD, REUSE = "load", "reuse"
@@ -17,7 +17,7 @@ class Verdict(NamedTuple):
     action: str
     reason: str
     held: Held
-    """What the track held, if anything, filed under today's tier and service."""
+    """What the track held, if anything, filed under the current tier and service."""
 
     def __str__(self) -> str:
         file = self.document.file
@@ -36,7 +36,7 @@ class Verdict(NamedTuple):
         }
 
 
-def judge(document: Document, track: dict[str, Held], service: str | None) -> Verdict:
+def decide(document: Document, track: dict[str, Held], service: str | None) -> Verdict:
     held = track.get(document.name)
     if held is None or not _survives(held, service):
         held = Held(document.tier, document.service, stale="new")
@@ -65,14 +65,14 @@ def change_in(document: Document, held: Held) -> str:
     return f"depends on {name}, which {how}" + (f", and {len(others)} more" if others else "")
 
 
-def phase_documents(catalog: Catalog, track: dict[str, Held]) -> list[Document]:
+def phase_documents(resolved: ResolvedPolicy, track: dict[str, Held]) -> list[Document]:
     """The policy's documents, then those that the track has asked for."""
-    documents = {document.name: document for document in catalog.documents()}
+    documents = {document.name: document for document in resolved.documents()}
     for name, held in track.items():
-        if name in documents or held.tier != ON_REFERENCE or not _survives(held, catalog.service):
+        if name in documents or held.tier != ON_REFERENCE or not _survives(held, resolved.service):
             continue
         try:
-            document = catalog.document(catalog.finder.file(name))
+            document = resolved.document(resolved.finder.file(name))
         except HashlineError:  # It is reported as dropped, and `get` gives the cause.
             continue
         if document.tier != NEVER:

@@ -61,12 +61,12 @@ def _lines_meant(
     """The command counted lines on disk, which an unsaved buffer may have moved."""
     file = session.workspace.load(path)
     on_disk = session.workspace.load_from_disk(path) if file.unsaved else file
-    today, then = file.text.lines, on_disk.text.lines
+    current, then = file.text.lines, on_disk.text.lines
     existing = [index for index in indexes if 0 <= index < len(then)]
     if not file.unsaved:
         return file, existing, []
-    pairs = enumerate(zip(today, then, strict=False))
-    same = next((index for index, (a, b) in pairs if a != b), min(len(today), len(then)))
+    pairs = enumerate(zip(current, then, strict=False))
+    same = next((index for index, (a, b) in pairs if a != b), min(len(current), len(then)))
     usable = [index for index in existing if index < same]
     name = shown_name(file.name)
     note = f"[{name} has unsaved changes from line {same + 1} on: read it for anchors.]"

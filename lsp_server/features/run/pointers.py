@@ -1,4 +1,4 @@
-"""One line for a command that `read` or `grep` would have served better."""
+"""A hint, after `cat` or `grep`, that Hashline's own tool would have given anchors."""
 
 import os
 import shlex

@@ -30,13 +30,13 @@ def run_command(session: Session, command: Sequence[str], budget: int = DEFAULT_
     name = None
     gap, notes = [], []
     if transcript.left_out or transcript.has_clipped_lines:
-        name, way = _keep(session, transcript, log)
+        name, advice = _save_log(session, transcript, log)
         if transcript.left_out:
             gap = [
-                f"[{counted(transcript.left_out, 'line')} of {transcript.total} left out. {way}]"
+                f"[{counted(transcript.left_out, 'line')} of {transcript.total} left out. {advice}]"
             ]
         else:
-            notes = [f"[Long lines were clipped. {way}]"]
+            notes = [f"[Long lines were clipped. {advice}]"]
     if ending.left_running:
         notes.append("[The command left a process running, whose further output is not shown.]")
     rows = anchored_places(session, [*head, *tail])
@@ -53,7 +53,7 @@ def run_command(session: Session, command: Sequence[str], budget: int = DEFAULT_
     return Result("\n".join([*head, *gap, *tail, *rows, *notes]), data, ending.exit_status)
 
 
-def _keep(session: Session, transcript: Transcript, log: Log) -> tuple[str | None, str]:
+def _save_log(session: Session, transcript: Transcript, log: Log) -> tuple[str | None, str]:
     """Save the whole output. Returns its name, and words on how to read it."""
     try:
         name = log.save(session)

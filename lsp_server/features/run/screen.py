@@ -38,13 +38,13 @@ class Screen:
             text, self._held = text[: unfinished.start()], unfinished[0]
         for index, piece in enumerate(_CONTROL.split(text)):
             if index % 2:
-                self._obey(piece)
+                self._apply_control(piece)
             elif piece:
                 self._write(piece)
-        settled = self._rows[:-HEIGHT]
+        finished = self._rows[:-HEIGHT]
         del self._rows[:-HEIGHT]
-        self._row -= len(settled)
-        return settled
+        self._row -= len(finished)
+        return finished
 
     def close(self) -> list[str]:
         while len(self._rows) > self._row + 1 and not self._rows[-1]:
@@ -79,7 +79,7 @@ class Screen:
         if self._row == len(self._rows):
             self._rows.append("")
 
-    def _obey(self, control: str) -> None:
+    def _apply_control(self, control: str) -> None:
         if control == "\r":
             self._at_start = True
         elif control == "\b" and not self._at_start:

@@ -70,7 +70,7 @@ def test_a_hit_imports_nothing_slow(project, cache):
     assert json.loads(done.stdout)["hit"]
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "sqlite3" in imported
-    assert not imported & {"cattrs", "pathspec", "tomllib", "dataclasses", "tree_sitter"}
+    assert not imported & {"cattrs", "pathspec", "dataclasses", "tree_sitter"}
 
 
 def test_a_script_can_get_work_and_put(project, cache):

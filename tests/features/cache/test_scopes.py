@@ -5,9 +5,9 @@ import os
 import pytest
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache import survey
+from lsp_server.features.cache import inputs as hashing
 from lsp_server.features.cache.request import make_request
-from lsp_server.features.cache.shelf import Shelf
+from lsp_server.features.cache.store import ResultStore
 from lsp_server.tools.read import read
 from tests.support.project import anchors_in, version_in
 
@@ -18,7 +18,7 @@ CART = "def total():\n    return 1\n\n\ndef tax():\n    return 2\n"
 def inputs(cache, *scope):
     session = cache.session()
     request = make_request(session, prompt="p", scope=scope)
-    return sorted(Shelf(session.workspace).survey().state(request).inputs)
+    return sorted(ResultStore(session.workspace).current_state(request).inputs)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_any_bytes_and_any_name_count(project, cache):
 
 @pytest.mark.parametrize(("limit", "size"), [("MAX_FILES", 2), ("MAX_BYTES", 12)])
 def test_a_scope_past_a_limit_is_refused(project, cache, monkeypatch, limit, size):
-    monkeypatch.setattr(survey, limit, size)
+    monkeypatch.setattr(hashing, limit, size)
     project.write("auth/m.js", "b = 1\n")
     cache.store()
     project.write("auth/z.js", "c")

@@ -173,11 +173,10 @@ def test_a_damaged_row_is_never_a_wrong_answer(project, cache, column):
         cache.store(prompt="Another")
 
 
-def test_damaged_memos_and_tickets_are_done_without(cache):
+def test_a_damaged_ticket_counts_as_unknown(cache):
     cache.configure("ttl.default = '1h'")
     ticket = cache.get()["ticket"]
     store = cache.session().store
-    store.rows("UPDATE memos SET value = replace(value, 'result', 'resulu')")
     store.rows("UPDATE result_tickets SET packed = substr(packed, 1, 40)")
     with pytest.raises(HashlineError, match="unknown or has expired"):
         cache.put(ticket)

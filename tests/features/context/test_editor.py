@@ -8,6 +8,7 @@ from lsp_server.anchors.text import Text
 from lsp_server.features.context.problems import policy_problems
 from lsp_server.features.context.status import track_summaries
 from lsp_server.features.context.tool import context
+from lsp_server.features.index.show import map_tool
 
 
 def problems(project, toml):
@@ -102,6 +103,6 @@ def test_an_unsaved_buffer_is_todays_text(project, phases):
     session.workspace.editors = SimpleNamespace(
         unsaved_paths=lambda: set(buffers), unsaved_text=lambda path, name: buffers.get(path)
     )
-    text = context(session, "enter", track="t", phase="p").text
+    text = context(session, "enter", map_tool=map_tool, track="t", phase="p").text
     assert "1:3c8|alpha\n[This is an editor's unsaved text.]" in text
     assert phases.reasons() == {"a.md": "changed"}

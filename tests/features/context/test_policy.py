@@ -113,7 +113,7 @@ def test_dependencies_reach_through_others_and_may_form_a_cycle(project, phases)
     [
         ('alway = ["a.md"]', "context.alway: unknown key"),
         ('always = "a.md"', "context.always: expected a list"),
-        ("always = [1]", "context.always[0]: expected a path or a table"),
+        ("always = [1]", "context.always[0]: expected a string or a table"),
         ('always = [""]', "give either a path or a key"),
         ('always = [{path = "a", key = "b"}]', "give either a path or a key"),
         ('always = [{key = "b"}]', "set context.status"),
@@ -128,7 +128,7 @@ def test_dependencies_reach_through_others_and_may_form_a_cycle(project, phases)
     ],
     ids=lambda value: value[:30],
 )
-def test_a_faulty_policy_is_refused_with_its_place(phases, table, words):
+def test_a_bad_policy_is_refused_with_its_place(phases, table, words):
     phases.policy(table)
     error = phases.refusal("enter")
     assert error.code == "invalid-settings"

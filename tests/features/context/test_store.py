@@ -8,6 +8,7 @@ import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.tool import context
+from lsp_server.features.index.show import map_tool
 from lsp_server.store import context as stored
 from lsp_server.store.upkeep import trim_if_due
 
@@ -74,11 +75,11 @@ def test_a_store_that_cannot_be_used_reuses_nothing_and_says_so(store, project):
     store.rows("PRAGMA user_version = 1000")
     session = project.session()
     for _ in range(2):
-        entered = context(session, "enter", track="t", phase="p")
+        entered = context(session, "enter", map_tool=map_tool, track="t", phase="p")
         assert entered.data["documents"][0]["action"] == "load"
     for action, arguments in [("reset", {}), ("complete", {}), ("invalidate", {"path": "a.md"})]:
         with pytest.raises(HashlineError) as caught:
-            context(session, action, **arguments)
+            context(session, action, map_tool=map_tool, **arguments)
         assert caught.value.code == "store-unavailable"
 
 

@@ -1,4 +1,4 @@
-"""A policy as it stands for one service today: its documents, their tiers and dependencies."""
+"""A policy applied to the files for one service: its documents, their tiers and dependencies."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,13 +16,13 @@ from lsp_server.features.context.policy import (
     Entry,
     Policy,
     Source,
-    spelled,
 )
 from lsp_server.limits import MAX_CONTEXT_DEPENDENCIES, MAX_CONTEXT_DOCUMENTS
+from lsp_server.validation import dotted
 from lsp_server.workspace.files import File, read_bytes
 
 _ABSENT = (UNRESOLVED, "file-not-found")
-# What a glob may take in that is no document of this workspace.
+# A file that a glob matches is left out, with a warning, after one of these errors.
 _NOT_DOCUMENTS = ("binary-file", "outside-workspace")
 _TOO_MANY = "context-too-large"
 _BY_NAME, _BY_NEVER, _BY_GLOB, _BY_LINK = range(4)
@@ -45,7 +45,7 @@ class Document(NamedTuple):
         return digest_of(ascii((self.file.text.digest, self.basis)).encode())
 
 
-class _Reach(NamedTuple):
+class _EntryFiles(NamedTuple):
     """The files that one entry takes in."""
 
     entry: Entry
@@ -54,7 +54,7 @@ class _Reach(NamedTuple):
 
 
 class _Claim(NamedTuple):
-    """One entry's word on a file's tier."""
+    """The tier that one entry gives to a file."""
 
     rank: int
     depth: int
@@ -65,8 +65,8 @@ class _Claim(NamedTuple):
         return self.rank, -self.depth, TIERS.index(self.entry.tier)
 
 
-class Catalog:
-    """Anything that keeps a required document from being known is kept for `check`."""
+class ResolvedPolicy:
+    """Errors that concern a required document are collected, and `check` raises them."""
 
     def __init__(self, finder: Finder, policy: Policy, service: str | None) -> None:
         self.finder = finder
@@ -76,11 +76,11 @@ class Catalog:
         self._claimed: dict[str, list[_Claim]] = {}
         self._needed: dict[Source, set[str]] = {}
         self._dependencies = 0
-        self._reaches: list[_Reach] = []
+        self._entry_files: list[_EntryFiles] = []
         for entry in policy.entries:
             if entry.applies_to(service):
                 try:
-                    self._reaches.append(self._reach(entry))
+                    self._entry_files.append(self._files_of(entry))
                 except HashlineError as error:
                     self._report(entry, error)
         scoped = [entry for entry in policy.entries if entry.is_scoped]
@@ -103,60 +103,62 @@ class Catalog:
     def documents(self) -> list[Document]:
         """What every phase needs, in policy order."""
         found: dict[str, Document] = {}
-        for reach in self._reaches:
-            if reach.entry.tier not in (ALWAYS, CACHED):
+        for files in self._entry_files:
+            if files.entry.tier not in (ALWAYS, CACHED):
                 continue
-            for path in self._paths(reach):
+            for path in self._paths(files):
                 try:
                     name = self.finder.name_of(path)
-                    if name not in found and self._tier(name, reach)[0] == reach.entry.tier:
+                    if name not in found and self._tier(name, files)[0] == files.entry.tier:
                         _check_limit(len(found) + 1, MAX_CONTEXT_DOCUMENTS, "documents")
-                        found[name] = self.document(self.finder.file(name), reach)
+                        found[name] = self.document(self.finder.file(name), files)
                 except HashlineError as error:
-                    if path not in reach.named and error.code in _NOT_DOCUMENTS:
+                    if path not in files.named and error.code in _NOT_DOCUMENTS:
                         self.warnings.append(f"{path} is left out ({error.code}).")
                         continue
-                    self._report(reach.entry, error)
+                    self._report(files.entry, error)
                     if error.code == _TOO_MANY:
                         return []
         return list(found.values())
 
-    def document(self, file: File, found_by: _Reach | None = None) -> Document:
+    def document(self, file: File, found_by: _EntryFiles | None = None) -> Document:
         """A file that no entry takes in counts as `on-reference`."""
         tier, shared = self._tier(file.name, found_by)
         return Document(file, tier, None if shared else self.service, self._basis(file.name))
 
-    def _reach(self, entry: Entry) -> _Reach:
-        named, globs = self._sorted_out(entry.source)
+    def _files_of(self, entry: Entry) -> _EntryFiles:
+        named, globs = self._names_and_globs(entry.source)
         if entry.latest:
             matches = [name for glob in globs for name in self.finder.matches(glob)]
             if not named + matches:
                 raise HashlineError(UNRESOLVED, f"{', '.join(globs)} matches no file.")
-            return _Reach(entry, [self.finder.name_of(max(named + matches, key=natural_order))], [])
-        return _Reach(entry, named, globs)
+            return _EntryFiles(
+                entry, [self.finder.name_of(max(named + matches, key=natural_order))], []
+            )
+        return _EntryFiles(entry, named, globs)
 
-    def _sorted_out(self, source: Source) -> tuple[list[str], list[str]]:
+    def _names_and_globs(self, source: Source) -> tuple[list[str], list[str]]:
         named, globs = [], []
         for pattern in self.finder.values(source, self.service):
             if self.finder.is_single(pattern):
                 named.append(self.finder.name_of(pattern))
             else:
-                self.finder.covers(pattern, "")  # A faulty glob is reported for its own entry.
+                self.finder.covers(pattern, "")  # A bad glob is reported for its own entry.
                 globs.append(pattern)
         return named, globs
 
-    def _paths(self, reach: _Reach) -> Iterator[str]:
-        yield from reach.named
-        for glob in reach.globs:
+    def _paths(self, files: _EntryFiles) -> Iterator[str]:
+        yield from files.named
+        for glob in files.globs:
             matches = self.finder.matches(glob)
-            if not matches and not reach.entry.optional:
+            if not matches and not files.entry.optional:
                 self.warnings.append(f"{glob} matches no file.")
             yield from matches
 
     def _claims(self, name: str) -> list[_Claim]:
         if name not in self._claimed:
             claims = self._claimed[name] = []
-            for entry, named, globs in self._reaches:
+            for entry, named, globs in self._entry_files:
                 if name in named:
                     claims.append(_Claim(_BY_NAME, 0, entry))
                 for glob in (glob for glob in globs if self.finder.covers(glob, name)):
@@ -164,7 +166,7 @@ class Catalog:
                     claims.append(_Claim(rank, self.finder.depth(glob), entry))
         return self._claimed[name]
 
-    def _tier(self, name: str, found_by: _Reach | None) -> tuple[str, bool]:
+    def _tier(self, name: str, found_by: _EntryFiles | None) -> tuple[str, bool]:
         """A file's tier, and whether all services share it."""
         claims = list(self._claims(name))
         if found_by:  # It may have been found through a link, under another name.
@@ -194,7 +196,7 @@ class Catalog:
         if source.needs_service and self.service is None:
             return []
         try:
-            named, globs = self._sorted_out(source)
+            named, globs = self._names_and_globs(source)
         except HashlineError as error:
             if error.code in _ABSENT:
                 return []
@@ -217,7 +219,7 @@ class Catalog:
     def _report(self, entry: Entry, error: HashlineError) -> None:
         is_required = entry.tier in (ALWAYS, CACHED) and not entry.optional
         if is_required or error.code not in _ABSENT:
-            self._errors.append(error.prefixed(f"{spelled(entry.source.place)}: "))
+            self._errors.append(error.prefixed(f"{dotted(entry.source.place)}: "))
 
 
 def _check_limit(count: int, limit: int, what: str) -> None:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from lsp_server.anchors.text import Text, utf8
-from lsp_server.features.context.policy import Place
 from lsp_server.maps.languages import language_for
 from lsp_server.maps.parsing import ParseFailure, parse, source_of
+from lsp_server.validation import Place
 from lsp_server.workspace.settings import SETTINGS_FILE
 
 
-class Places:
+class TomlPositions:
     """`toml` must be valid."""
 
     def __init__(self, toml: Text) -> None:

@@ -1,14 +1,14 @@
-"""Stored entries: finding them, and keeping new ones within the cache's bounds."""
+"""StoredEntry entries: finding them, and keeping new ones within the cache's bounds."""
 
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from lsp_server.features.cache import outputs
+from lsp_server.features.cache.inputs import InputHasher, State
 from lsp_server.features.cache.outputs import Output
 from lsp_server.features.cache.request import Request
 from lsp_server.features.cache.settings import MEGABYTE, CacheSettings, cache_settings
-from lsp_server.features.cache.survey import State, Survey
 from lsp_server.store import results
 from lsp_server.workspace.workspace import Workspace
 
@@ -17,7 +17,7 @@ ID_DIGITS = 12
 _GRACE_S = 7 * 86_400
 
 
-class Stored(NamedTuple):
+class StoredEntry(NamedTuple):
     key: str
     hits: int
     size: int
@@ -29,6 +29,7 @@ class Stored(NamedTuple):
     folder: str
     length: int
     seal: str
+    """The checksum of the output's file."""
 
     @property
     def id(self) -> str:
@@ -38,34 +39,37 @@ class Stored(NamedTuple):
         return outputs.read(self.folder, self.key, self.length, self.seal)
 
 
-class Shelf:
-    """A workspace's entries, under the settings as they are now."""
+class ResultStore:
+    """A workspace's cached results, under its current settings."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.store = workspace.store
         self.settings: CacheSettings = cache_settings(workspace)
 
-    def survey(self) -> Survey:
-        return Survey(self.workspace, self.settings)
+    def hasher(self) -> InputHasher:
+        return InputHasher(self.workspace, self.settings)
 
-    def entry(self, key: str) -> Stored | None:
+    def current_state(self, request: Request) -> State:
+        return self.hasher().state(request)
+
+    def entry(self, key: str) -> StoredEntry | None:
         row = results.row(self.store, key)
         return _stored(row) if row else None
 
-    def entries(self, topic: str | None = None) -> list[Stored]:
+    def entries(self, topic: str | None = None) -> list[StoredEntry]:
         """The most recently used first."""
         return [_stored(row) for row in results.rows(self.store, topic)]
 
-    def inputs(self, entry: Stored) -> dict[str, str] | None:
+    def inputs(self, entry: StoredEntry) -> dict[str, str] | None:
         found: dict[str, str] | None = results.inputs(self.store, entry.key)
         return found
 
-    def keep(self, state: State, output: Output, seconds: float) -> str | None:
+    def save(self, state: State, output: Output, seconds: float) -> str | None:
         """Store a result. Returns why not, where it cannot be."""
         key, request = state.key, state.request
-        packed = outputs.pack(output, self.settings.compression)
-        folder = outputs.folder_for(self.workspace, self.settings.path)
+        packed = outputs.pack(output, self.settings.performance.compression)
+        folder = outputs.folder_for(self.workspace, self.settings.storage.path)
         record = {
             "request": request,
             "branch": state.branch,
@@ -73,10 +77,10 @@ class Shelf:
             "seconds": seconds,
             "folder": folder,
             "length": len(packed),
-            "seal": outputs.seal_of(packed),
+            "seal": outputs.checksum(packed),
         }
         longest = max(self.settings.lifetimes.values())
-        # The lock keeps another process's sweep from a file whose row is yet to come.
+        # The lock keeps another process from deleting the file before its row is committed.
         with self.store.transaction():
             if self.store.problem:
                 return "the store cannot be used"
@@ -87,8 +91,8 @@ class Shelf:
             self._sweep([folder])
         return problem
 
-    def remove(self, entries: list[Stored], *, everything: bool) -> None:
-        folder = outputs.folder_for(self.workspace, self.settings.path)
+    def remove(self, entries: list[StoredEntry], *, everything: bool) -> None:
+        folder = outputs.folder_for(self.workspace, self.settings.storage.path)
         with self.store.transaction():
             if everything:
                 results.remove_everything(self.store)
@@ -112,6 +116,6 @@ class Shelf:
             outputs.sweep([outputs.folder_for(self.workspace, ""), *folders], keys)
 
 
-def _stored(row: results.Row) -> Stored:
+def _stored(row: results.Row) -> StoredEntry:
     fields = {**row.record, "request": Request.from_json(row.record["request"])}
-    return Stored(row.key, row.hits, row.size, **fields)
+    return StoredEntry(row.key, row.hits, row.size, **fields)

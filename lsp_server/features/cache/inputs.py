@@ -1,7 +1,7 @@
-"""What a request's inputs are right now.
+"""Hashing the files that a request depends on.
 
-Every file is read every time. No time stamp is trusted to say that one is unchanged; stamps
-only betray a file that was changed and changed back while the work went on.
+Every file is read every time, since a time stamp cannot prove that one is unchanged. Stamps only
+reveal a file that was changed and changed back while the work went on.
 """
 
 import os
@@ -24,7 +24,7 @@ from lsp_server.workspace.workspace import Workspace
 
 MAX_FILES = 100_000
 MAX_BYTES = 2 * 2**30
-# An input's name is a file's, or a file's followed by this and words for some part of it.
+# Separates a file's name from a part of it in the name of an input: `cart.py\0::Cart.total`.
 PART = "\0"
 UNSAVED = f"{PART} (unsaved in an editor)"
 _CHUNK_BYTES = 2**20
@@ -51,8 +51,8 @@ class State(NamedTuple):
         return len(self.unmatched) == sum(item.kind != "except" for item in self.request.scope)
 
 
-class Survey:
-    """One look at a workspace. A file is read once, however many requests depend on it."""
+class InputHasher:
+    """Serves one call. A file is read once, however many requests depend on it."""
 
     def __init__(self, workspace: Workspace, settings: CacheSettings) -> None:
         self.workspace = workspace
@@ -81,7 +81,7 @@ class Survey:
                         state.unmatched.append(item.path)
                 elif item.kind != "except":
                     self._add_part(state, item, required=scope is request.scope)
-        if self.settings.track_dependencies:
+        if self.settings.invalidation.track_dependencies:
             files.update(self._dependencies(request))
         self._add_files(state, files)
         return state
@@ -107,7 +107,7 @@ class Survey:
         return found
 
     def _dependencies(self, request: Request) -> Iterator[tuple[str, str]]:
-        """The agent's template and the command's program or script, unless the scope has a say."""
+        """The agent's template and the command's script, unless the scope narrows them."""
         script = [word for word in request.command[1:] if not word.startswith("-")][:1]
         named = [os.path.join(request.folder, word) for word in (*request.command[:1], *script)]
         if request.agent:
@@ -141,10 +141,11 @@ class Survey:
             text = self.workspace.editors.unsaved_text(path, name)
         except HashlineError as error:
             self.workspace.notify(error.message)
-            return os.urandom(16).hex()  # Unknown, and so like nothing before or after.
+            return os.urandom(16).hex()  # The text is unknown, so it must match no entry.
         return None if text is None else digest_of(utf8(text.raw))
 
     def _add_part(self, state: State, item: Item, *, required: bool) -> None:
+        # Only a scope with a symbol or a citation needs the parsers that this loads.
         from lsp_server.features.cache.parts import digests_of_part
 
         name = item.path + PART + item.part
