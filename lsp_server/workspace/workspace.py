@@ -97,15 +97,17 @@ class Workspace:
         # At a loop of links, `realpath` stops resolving: `loop/../link` would pass for inside.
         if os.path.realpath(real) != real:
             raise HashlineError("file-not-found", f"{path} leads through a loop of links.")
-        if not is_within(real, self.root):
-            place = "outside the workspace"
-        elif ".git" in (part.rstrip(". ").lower() for part in self.name_of(real).split("/")):
-            place = "into .git"
-        else:
+        if self.contains(real):
             return real
+        place = "into .git" if is_within(real, self.root) else "outside the workspace"
         raise HashlineError(
             "outside-workspace", f"{path} leads {place}. Only --allow-outside permits that."
         )
+
+    def contains(self, real: str) -> bool:
+        """Whether a real path is in the workspace, and not in a `.git` folder."""
+        parts = (part.rstrip(". ").lower() for part in self.name_of(real).split("/"))
+        return is_within(real, self.root) and ".git" not in parts
 
     def name_of(self, real: str) -> str:
         if real == self.root:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.differences import differences
-from lsp_server.features.cache.globs import Glob
 from lsp_server.features.cache.inputs import PART
 from lsp_server.features.cache.lookup import DISABLED, Hit, Miss, hit_or_miss
 from lsp_server.features.cache.store import ResultStore, StoredEntry
+from lsp_server.workspace.globs import Glob
 from lsp_server.workspace.workspace import Workspace
 
 

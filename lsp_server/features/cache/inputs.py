@@ -14,12 +14,13 @@ import xxhash
 
 from lsp_server.anchors.text import digest_of, utf8
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache.globs import Glob
 from lsp_server.features.cache.request import Request, fingerprint
 from lsp_server.features.cache.scope import Item, Scope
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.walk import is_covered, matches
 from lsp_server.workspace import git
+from lsp_server.workspace.globs import Glob
+from lsp_server.workspace.stamps import stamp_of
 from lsp_server.workspace.workspace import Workspace
 
 MAX_FILES = 100_000
@@ -151,7 +152,7 @@ class InputHasher:
         name = item.path + PART + item.part
         try:
             path = self.workspace.locate(item.path)
-            state.stamps[item.path] = _stamp(os.stat(path)) if os.path.exists(path) else ""
+            state.stamps[item.path] = stamp_of(os.stat(path)) if os.path.exists(path) else ""
             on_disk, unsaved = digests_of_part(self.workspace, item, path)
         except HashlineError as error:
             if required:
@@ -181,11 +182,7 @@ def _read(path: str, name: str, budget: int) -> tuple[str, str, int]:
             os.close(descriptor)
     except OSError as error:
         return f"unreadable: {error.errno}", "", 0
-    return digest.hexdigest(), _stamp(status), status.st_size
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    return digest.hexdigest(), stamp_of(status), status.st_size
 
 
 def _too_large(limit: str, name: str) -> HashlineError:

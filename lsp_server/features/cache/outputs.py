@@ -16,7 +16,7 @@ from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.walk import CACHE_TAG
 from lsp_server.store.location import make_private
-from lsp_server.workspace.workspace import Workspace, is_within
+from lsp_server.workspace.workspace import Workspace
 
 STDOUT, STDERR = 1, 2
 MAX_OUTPUT_BYTES = 32 * 2**20
@@ -50,9 +50,7 @@ def folder_for(workspace: Workspace, storage_path: str) -> str:
         own = f"hashline-{digest_of(os.fsencode(workspace.store.folder))[:12]}"
         with suppress(HashlineError):
             folder = os.path.join(workspace.locate(os.path.expanduser(storage_path)), own)
-            parts = workspace.name_of(folder).lower().split("/")
-            in_git = any(part.rstrip(". ") == ".git" for part in parts)
-            if is_within(folder, workspace.root) and not in_git and _is_real(folder):
+            if workspace.contains(folder) and _is_real(folder):
                 return folder
         workspace.notify(
             f"storage.path {storage_path!r} leads outside the workspace, into .git or through "

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from lsp_server.anchors.citation import parse_citation
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache.globs import MAX_DEPTH, has_wildcard
 from lsp_server.session.session import Session
-from lsp_server.workspace.globs import expand_braces
+from lsp_server.workspace.globs import expand_braces, has_wildcard
 
+MAX_DEPTH = 200
 SYMBOL_MARK = "::"
 
 
@@ -52,17 +53,11 @@ def _items(session: Session, text: str) -> Iterator[Item]:
     elif SYMBOL_MARK in text:
         path, _, symbol = text.partition(SYMBOL_MARK)
         yield Item("symbol", _from_root(session, path), SYMBOL_MARK + symbol)
-    elif ":" in text and (path := _cited_path(text)):
+    elif ":" in text and (citation := parse_citation(text)):
+        path = citation.paths[0]
         yield Item("citation", _from_root(session, path), text.strip().removeprefix(path))
     else:
         yield from (Item("glob", glob) for glob in _globs(session, text))
-
-
-def _cited_path(text: str) -> str:
-    from lsp_server.anchors.citation import parse_citation
-
-    citation = parse_citation(text)
-    return citation.paths[0] if citation else ""
 
 
 def _globs(session: Session, text: str) -> list[str]:

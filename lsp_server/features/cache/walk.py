@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator, Sequence
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache.globs import MAX_DEPTH, Glob
+from lsp_server.features.cache.scope import MAX_DEPTH
 from lsp_server.store.location import cache_root
+from lsp_server.workspace.globs import Glob
 from lsp_server.workspace.workspace import Workspace
 
 CACHE_TAG = "CACHEDIR.TAG"

@@ -7,11 +7,11 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.policy import SERVICE, Source, is_glob
+from lsp_server.features.context.policy import SERVICE, Source
 from lsp_server.workspace.files import File
-from lsp_server.workspace.globs import matcher
+from lsp_server.workspace.globs import escape, has_wildcard, matcher
 from lsp_server.workspace.listing import list_files
-from lsp_server.workspace.workspace import Workspace, is_within
+from lsp_server.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from lsp_server.features.context.lookup import KeyedFile
@@ -34,8 +34,7 @@ class Finder:
     def _locate(self, path: str) -> str:
         """A repository wrote these paths, so the user's --allow-outside does not cover them."""
         real = self.workspace.locate(path)
-        parts = self.workspace.name_of(real).lower().split("/")
-        if not is_within(real, self.workspace.root) or ".git" in (p.rstrip(". ") for p in parts):
+        if not self.workspace.contains(real):
             raise HashlineError(
                 "outside-workspace", f"{path} leads outside the workspace or into .git."
             )
@@ -55,6 +54,7 @@ class Finder:
         return found
 
     def keyed(self, path: str) -> "KeyedFile":
+        # A policy without keys does not need the YAML parser that this loads.
         from lsp_server.features.context.lookup import KeyedFile
 
         if path not in self._keyed:
@@ -81,7 +81,7 @@ class Finder:
         real = self.locate(pattern)
         if os.path.isdir(real):
             return False
-        return os.path.exists(real) or not (is_glob(pattern) or pattern.endswith("/"))
+        return os.path.exists(real) or not (has_wildcard(pattern) or pattern.endswith("/"))
 
     def exists(self, path: str) -> bool:
         real = self.locate(path)
@@ -114,11 +114,10 @@ class Finder:
         while fixed < len(parts) and not self._is_wild(parts[: fixed + 1]):
             fixed += 1
         folder, rest = self.name_of("/".join(parts[:fixed]) or "."), "/".join(parts[fixed:]) or "**"
-        escaped = re.sub(r"[*?\[\\]", r"\\\g<0>", folder)
-        return folder, f"/{rest}" if folder == "." else f"/{escaped}/{rest}"
+        return folder, f"/{rest}" if folder == "." else f"/{escape(folder)}/{rest}"
 
     def _is_wild(self, parts: list[str]) -> bool:
-        return is_glob(parts[-1]) and not os.path.isdir(self.locate("/".join(parts)))
+        return has_wildcard(parts[-1]) and not os.path.isdir(self.locate("/".join(parts)))
 
 
 def natural_order(name: str) -> list[tuple[str, int]]:

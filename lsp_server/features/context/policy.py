@@ -1,12 +1,12 @@
 """The `[context]` settings, checked."""
 
 import posixpath
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.validation import Checker, Place, Problem
+from lsp_server.workspace.globs import has_wildcard
 from lsp_server.workspace.settings import SETTINGS_FILE
 
 ALWAYS, CACHED, ON_REFERENCE, NEVER = TIERS = ("always", "cached", "on-reference", "never")
@@ -112,10 +112,6 @@ def parse_policy(table: Mapping[str, Any]) -> tuple[Policy, list[Problem]]:
     return parser.policy(table), parser.problems
 
 
-def is_glob(pattern: str) -> bool:
-    return bool(re.search(r"[*?\[]", pattern))
-
-
 class _Parser(Checker):
     def policy(self, raw: Mapping[str, Any]) -> Policy:
         others = {key: value for key, value in raw.items() if key != ON_REFERENCE}
@@ -200,5 +196,5 @@ def _role_path(role: str, table: _Table) -> str:
     """The path set for a role, or the first plain one in `always` with the role in its name."""
     if (given := getattr(table, role)) is not None:
         return str(given)
-    paths = (item for item in table.always if isinstance(item, str) and not is_glob(item))
+    paths = (item for item in table.always if isinstance(item, str) and not has_wildcard(item))
     return next((path for path in paths if role in posixpath.basename(path).lower()), "")

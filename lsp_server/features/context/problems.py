@@ -11,7 +11,7 @@ from lsp_server.features.context import snapshot
 from lsp_server.features.context.finder import UNRESOLVED, Finder
 from lsp_server.features.context.policy import SERVICE, Policy, Source, parse_policy
 from lsp_server.features.context.roles import active_service
-from lsp_server.features.context.toml_positions import TomlPositions
+from lsp_server.features.context.toml_positions import positions_of
 from lsp_server.validation import Place
 from lsp_server.workspace.settings import parse_settings
 from lsp_server.workspace.workspace import Workspace
@@ -50,8 +50,8 @@ def policy_problems(workspace: Workspace, toml: Text) -> list[Problem]:
         errors = [(("context",), "invalid-settings", "context: expected a table")]
     if not errors:
         return []
-    positions = TomlPositions(toml)
-    return sorted({Problem(*positions.of(place), code, message) for place, code, message in errors})
+    positions = positions_of(toml, [place for place, _, _ in errors])
+    return sorted({Problem(*at, *error[1:]) for at, error in zip(positions, errors, strict=True)})
 
 
 def _unresolved(finder: Finder, policy: Policy) -> Iterator[PolicyError]:

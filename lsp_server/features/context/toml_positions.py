@@ -8,36 +8,42 @@ from tree_sitter import Node
 
 from lsp_server.anchors.text import Text, utf8
 from lsp_server.maps.languages import language_for
-from lsp_server.maps.parsing import ParseFailure, parse, source_of
+from lsp_server.maps.parsing import parse, source_of
+from lsp_server.process.workers import SHARED, WorkerError
 from lsp_server.validation import Place
 from lsp_server.workspace.settings import SETTINGS_FILE
 
+_CPU_SECONDS = 5
+Position = tuple[int, int, int]
+"""A line, and a start and an end on it."""
 
-class TomlPositions:
-    """`toml` must be valid."""
 
-    def __init__(self, toml: Text) -> None:
-        self._lines = toml.lines
-        self._nodes: dict[Place, Node] = {}
-        language = language_for(SETTINGS_FILE)
-        assert language
-        try:
-            root = parse(language, source_of(toml.canonical)).root_node
-        except ParseFailure:
-            return
-        for place, node in _document(root):
-            self._nodes.setdefault(place, node)
+def positions_of(toml: Text, places: list[Place]) -> list[Position]:
+    """The first line of each value, or of the nearest one around it. `toml` must be valid."""
+    try:
+        return SHARED.call(_CPU_SECONDS, _positions, toml.raw, places)
+    except WorkerError:
+        return [(0, 0, len(toml.lines[0]))] * len(places)
 
-    def of(self, place: Place) -> tuple[int, int, int]:
-        """The first line of a value, or of the nearest one around it: line, start and end."""
-        around = (place[:length] for length in range(len(place), 0, -1))
-        node = next((self._nodes[each] for each in around if each in self._nodes), None)
-        if node is None:
-            return 0, 0, len(self._lines[0])
-        (row, start), (last_row, end) = node.start_point, node.end_point
-        line = utf8(self._lines[row])
-        before, through = line[:start], line[:end] if last_row == row else line.rstrip()
-        return row, _length(before), _length(through)
+
+def _positions(raw: str, places: list[Place]) -> list[Position]:
+    toml, language = Text(raw), language_for(SETTINGS_FILE)
+    assert language
+    nodes: dict[Place, Node] = {}
+    for place, node in _document(parse(language, source_of(toml.canonical)).root_node):
+        nodes.setdefault(place, node)
+    return [_position(toml, nodes, place) for place in places]
+
+
+def _position(toml: Text, nodes: dict[Place, Node], place: Place) -> Position:
+    around = (place[:length] for length in range(len(place), 0, -1))
+    node = next((nodes[each] for each in around if each in nodes), None)
+    if node is None:
+        return 0, 0, len(toml.lines[0])
+    (row, start), (last_row, end) = node.start_point, node.end_point
+    line = utf8(toml.lines[row])
+    before, through = line[:start], line[:end] if last_row == row else line.rstrip()
+    return row, _length(before), _length(through)
 
 
 def _length(data: bytes) -> int:

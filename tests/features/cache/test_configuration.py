@@ -15,7 +15,7 @@ from lsp_server.features.cache.settings import (
 CONFIG = {
     "enabled": True,
     "storage": {"path": ".claude/cache", "max_size_mb": 5, "cleanup_strategy": "lru"},
-    "ttl": {"dewords": "1h30m", "agent_results": "2d", "pattern_cache": "0.5h"},
+    "ttl": {"default": "1h30m", "agent_results": "2d", "pattern_cache": "0.5h"},
     "invalidation": {"on_file_change": True, "on_branch_switch": False},
     "performance": {"async_storage": False, "compression": False},
 }
@@ -68,7 +68,7 @@ def test_the_table_wins_key_by_key_and_other_programs_keys_are_set_aside(project
         ("storage.cleanup_strategy = 'fifo'", "expected one of 'lru', 'LRU', got 'fifo'"),
         ("warm = [{prompt = 'p', scope = ['a']}]", "cache.warm[0].command: is required"),
         ("warm = [{prompt = 'p', scope = ['a'], command = []}]", "command: expected one word"),
-        ('{"ttl": {"dewords": "soon"}}', "cache-config.json: ttl.default: expected a time"),
+        ('{"ttl": {"default": "soon"}}', "cache-config.json: ttl.default: expected a time"),
         ('{"storage": []}', "cache-config.json: storage: expected a table, got []"),
         ('{"enabled": true,\r}', "cache-config.json is not JSON: line 2, '}': "),
         ('{\n// Mine\n"enabled": true}', "line 2, '// Mine': JSON has no comments"),

@@ -29,7 +29,7 @@ MEDDLE = "open('auth/login.js', 'w').write('a = 2\\n')"
         (
             "import os, time; os.fork() or time.sleep(3)",
             0,
-            "the command left a process running that may have had more to say",
+            "the command left a process running that may still write output",
         ),
     ],
 )

@@ -46,7 +46,7 @@ def test_each_service_of_the_index_is_checked(project):
     ]
 
 
-def test_one_fault_hides_no_other(project):
+def test_one_mistake_hides_no_other(project):
     project.write("s.yaml", "a: b\n")
     toml = """[context]
 status = "s.yaml"
@@ -71,7 +71,7 @@ snapshot = {source = "src", output = "map.txt"}
 def test_every_prefix_of_a_policy_being_typed_gets_an_answer(project):
     toml = '[context]\nalways = ["a[.md", "\\u0000", "a\\\\", "/", "!*"]\n[context.snapshot]\nx = 1'
     counts = [len(problems(project, toml[:length])) for length in range(len(toml) + 1)]
-    assert (counts[0], counts[-1]) == (0, 6)
+    assert (counts[0], counts[-1]) == (0, 8)
 
 
 @pytest.mark.parametrize("toml", ["[hints]\nstyle = 'end'", "[context" + ".a" * 2000 + "]"])
