@@ -1,4 +1,4 @@
-"""Following lines from one text to another, refusing where the two texts leave doubt."""
+"""Following lines from one text to another, and refusing where the texts leave doubt."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.copies import REACH, possible_original
-from lsp_server.anchors.diffs import has_stand_in, increasing, pairings, tokens
+from lsp_server.anchors.diffs import has_equal_rival, increasing, pairings, tokens
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import (
     Run,
@@ -59,12 +59,12 @@ class _Part:
         return Placement.found(span, places[0])
 
     def _is_tied(self, then: Span, now: Span) -> bool:
-        """Whether either end may as well be a twin, with no unique line to vouch for them."""
+        """Whether either end may as well be a twin, and no unique line settles it."""
         a, b = self.tokens
         if self._is_unchanged or not self._unique.isdisjoint(a[then.start : then.stop]):
             return False
         ends = {(then.start, now.start), (then.stop - 1, now.stop - 1)}
-        return any(has_stand_in(a, b, self.pairings[0], i, j) for i, j in ends)
+        return any(has_equal_rival(a, b, self.pairings[0], i, j) for i, j in ends)
 
     @cached_property
     def _is_unchanged(self) -> bool:
@@ -130,7 +130,7 @@ class Alignment:
 
     @cached_property
     def _landmarks(self) -> list[tuple[int, int]]:
-        """Both ends, and pairs of lines that are unique in each text and amid the same lines."""
+        """Both ends, and lines that are unique in each text and have the same neighbours."""
         old, new = self._old, self._new
         if max(len(old), len(new)) <= _WHOLE_TEXT_LINES:
             return [(0, 0), (len(old), len(new))]

@@ -43,7 +43,7 @@ class Extent(NamedTuple):
 
 class Citation(NamedTuple):
     paths: tuple[str, ...]
-    """Text does not say where a path starts: the readings of it, longest first."""
+    """The possible paths, longest first. Prose does not show where a path starts."""
     span: Span
     anchors: Range | None
     """None for a plain link."""
@@ -62,7 +62,7 @@ class Citation(NamedTuple):
         return Extent(self.extent.line, start, self.stop)
 
     def spellings(self, path: str) -> list[str]:
-        """The names that one reading may stand for: Markdown, Windows and URLs each escape."""
+        """The file names that a path may mean, without the escapes of Markdown, Windows or URLs."""
         names = [path, path.replace("\\_", "_"), path.replace("\\", "/")]
         return list(dict.fromkeys(names if self.anchors else [*names, unquote(path)]))
 
@@ -75,7 +75,7 @@ class Citation(NamedTuple):
 
 
 def may_cite(text: str, *, links: bool) -> bool:
-    """A quick test of a whole text."""
+    """A quick test for whether a text is worth parsing line by line."""
     return bool(_CITATION.search(text) or (links and _LINK.search(text)))
 
 
@@ -108,7 +108,7 @@ def parse_citation(text: str) -> Citation | None:
 
 
 def masked(line: str) -> str:
-    """The line without its anchors and line numbers: what a repair leaves as it was."""
+    """The line without its anchors and line numbers, which a repair may change."""
     return _LINK.sub(":", _CITATION.sub(":", line)).strip()
 
 
@@ -130,7 +130,7 @@ def _paths_before(line: str, stop: int) -> tuple[str, ...]:
 
 
 def likeliest_path(paths: tuple[str, ...]) -> str | None:
-    """The reading to name where none is a file; None where none looks like a file's name."""
+    """The path to report when none exists, or None if none looks like a file's name."""
     names = (path for path in paths if _PLAIN_PATH.fullmatch(path))
     return next((name for name in names if re.search(r"\w/\w|\.[^\W\d]", name)), None)
 

@@ -36,10 +36,10 @@ def pairings(a: Tokens, b: Tokens) -> list[list[Run]]:
     return found
 
 
-def has_stand_in(a: Tokens, b: Tokens, runs: Sequence[Run], i: int, j: int) -> bool:
+def has_equal_rival(a: Tokens, b: Tokens, runs: Sequence[Run], i: int, j: int) -> bool:
     """Whether a pairing as good as `runs` can do without `a[i]` or without `b[j]`.
 
-    Four diffs can all break a tie between twins the same way; this finds the tie itself.
+    All four diffs may choose the same one of two equally good twins. This test finds such ties.
     """
     around = Span(i, i + 1).widened(_TIE_REACH, len(a))
     start, stop = approximate_span(runs, around, len(b))

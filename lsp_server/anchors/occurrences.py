@@ -23,7 +23,7 @@ class MatchKind(Enum):
     SAME = "same"
     REWORDED = "reworded"
     DOUBTFUL = "doubtful"
-    """It may as well be a neighbour, rewritten."""
+    """It looks the same, but may be a neighbouring anchor that was rewritten."""
     REWRITTEN = "rewritten"
 
 
@@ -33,13 +33,13 @@ class Match(NamedTuple):
 
 
 def match(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, Match]:
-    """For each index of `new` that has one, its forerunner in `old`."""
+    """Maps each index of `new` to the occurrence of `old` that it came from, if there is one."""
     if old == new:
         return {index: Match(index, MatchKind.SAME) for index in range(len(new))}
     found: dict[int, Match] = {}
-    setting = attrgetter("path", "context")
-    old_groups = _grouped(old, range(len(old)), setting)
-    for key, news in _grouped(new, range(len(new)), setting).items():
+    path_and_context = attrgetter("path", "context")
+    old_groups = _grouped(old, range(len(old)), path_and_context)
+    for key, news in _grouped(new, range(len(new)), path_and_context).items():
         olds = old_groups.get(key, deque())
         found |= _by_place(old, olds, new, news) or _by_anchor(old, olds, new, news, MatchKind.SAME)
     taken = {each.old for each in found.values()}
@@ -51,7 +51,7 @@ def match(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, Mat
 def _by_place(
     old: Sequence[Occurrence], olds: Sequence[int], new: Sequence[Occurrence], news: Sequence[int]
 ) -> dict[int, Match]:
-    """Among the same words, the nth anchor is still the nth, unless some came or went."""
+    """In an unchanged sentence, anchors match by position, unless some were added or removed."""
     if len(olds) != len(news):
         return {}
     before, after = Counter(old[i].anchor for i in olds), Counter(new[i].anchor for i in news)
@@ -60,7 +60,9 @@ def _by_place(
         first, second = old[was], new[now]
         if first == second:
             found[now] = Match(was, MatchKind.SAME)
-        elif _shape(first) == _shape(second) or not (after[first.anchor] or before[second.anchor]):
+        elif _unnumbered(first) == _unnumbered(second) or not (
+            after[first.anchor] or before[second.anchor]
+        ):
             found[now] = Match(was, MatchKind.REWRITTEN)
         else:
             return {}
@@ -83,17 +85,18 @@ def _by_anchor(
     spelling = attrgetter("path", "anchor")
     waiting = _grouped(old, olds, spelling)
     pairs = {n: queue.popleft() for n in news if (queue := waiting.get(spelling(new[n])))}
-    # Where one anchor went and its like came, those that seem to stay may have been renumbered.
-    went = {_shape(old[index]) for queue in waiting.values() for index in queue}
-    shifted = went & {_shape(new[index]) for index in news if index not in pairs}
+    # If an anchor was removed and one with its hash was added, the others with that hash may have
+    # been renumbered too, even though they look unchanged.
+    went = {_unnumbered(old[index]) for queue in waiting.values() for index in queue}
+    shifted = went & {_unnumbered(new[index]) for index in news if index not in pairs}
     return {
-        now: Match(was, MatchKind.DOUBTFUL if _shape(new[now]) in shifted else match_kind)
+        now: Match(was, MatchKind.DOUBTFUL if _unnumbered(new[now]) in shifted else match_kind)
         for now, was in pairs.items()
     }
 
 
-def _shape(occurrence: Occurrence) -> tuple[str, str]:
-    """What renumbering leaves as it was."""
+def _unnumbered(occurrence: Occurrence) -> tuple[str, str]:
+    """The path and the hashes: the parts that renumbering does not change."""
     return occurrence.path, re.sub(r"(?<!:)\b[0-9]+\b|@.*", "", occurrence.anchor)
 
 

@@ -11,6 +11,7 @@ class State(StrEnum):
 
     FRESH = "fresh"
     MOVED = "anchor-moved"
+    REFORMATTED = "anchor-reformatted"
     CHANGED = "anchor-changed"
     GONE = "anchor-gone"
     AMBIGUOUS = "anchor-ambiguous"
@@ -18,15 +19,23 @@ class State(StrEnum):
 
 
 class Placement(NamedTuple):
-    """Unless the lines are intact, `span` only says where to look: it may be empty."""
+    """Unless the lines are vouched for, `span` only says where to look, and may be empty."""
 
     state: State
     span: Span
     candidates: tuple[Span, ...] = ()
+    path: str | None = None
+    """The name of the file that `span` and `candidates` are in, if the lines left their own."""
 
     @property
     def intact(self) -> bool:
-        return self.state in (State.FRESH, State.MOVED)
+        """Whether the lines are unchanged and in the same file, so that an edit may land."""
+        return self.path is None and self.state in (State.FRESH, State.MOVED)
+
+    @property
+    def vouched(self) -> bool:
+        """Whether these are certainly the same lines, in whatever file and format."""
+        return self.state in (State.FRESH, State.MOVED, State.REFORMATTED)
 
     @classmethod
     def found(cls, then: Span, now: Span) -> "Placement":

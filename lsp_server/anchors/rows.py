@@ -17,7 +17,7 @@ def encodable(text: str) -> str:
 
 
 def escape_controls(text: str) -> str:
-    """`text` with each character that a terminal would obey spelled out instead."""
+    """`text` with each character that would control a terminal escaped."""
     if text.isprintable():  # Spares compiling the pattern.
         return text
     controls = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -25,7 +25,7 @@ def escape_controls(text: str) -> str:
 
 
 def shown_name(name: str) -> str:
-    """A file's name, which must neither steer a terminal nor start a line of its own."""
+    """A file's name, with control characters and newlines escaped."""
     return escape_controls(name).replace("\n", "\\n")
 
 

@@ -43,7 +43,7 @@ def map_span(runs: Sequence[Run], span: Span) -> Span | None:
 
 
 def approximate_span(runs: Sequence[Run], span: Span, new_count: int) -> Span:
-    """What stands where `span` stood: from its first line's place to its last line's."""
+    """The new lines in the place of `span`, judged only by the unchanged lines around it."""
 
     def place(line: int) -> Span:
         if kept := map_span(runs, Span(line, line + 1)):

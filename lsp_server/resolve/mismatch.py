@@ -28,13 +28,19 @@ class Mismatch(Exception):
 
 
 def describe_state(placement: Placement) -> str:
+    """Completes a sentence whose subject is the lines."""
+    place = f"{placement.span} of {placement.path}" if placement.path else str(placement.span)
     places = " or ".join(map(str, placement.candidates))
     elsewhere = f"; the same text is at {places}" if places else ""
     match placement.state:
         case State.FRESH:
             return f"is still {placement.span}"
         case State.MOVED:
-            return f"is now {placement.span}"
+            return f"is now {place}"
+        case State.REFORMATTED:
+            return f"was reformatted, and is now {place}"
+        case State.CHANGED if placement.path:
+            return f"has changed, and is now {place}"
         case State.CHANGED:
             return f"has changed{elsewhere}"
         case State.GONE:
@@ -45,7 +51,7 @@ def describe_state(placement: Placement) -> str:
 
 
 def refusal(session: Session, file: File, mismatches: Sequence[Mismatch]) -> HashlineError:
-    """What is wrong, then today's rows around each place, with the anchor's own marked."""
+    """What is wrong, then the current rows around each place, with `>>>` on the anchor's own."""
     listed = mismatches[:_LISTED]
     message = [f"{each.subject} {each.why} ({each.placement.state})." for each in listed]
     if len(mismatches) > len(listed):

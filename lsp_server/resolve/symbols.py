@@ -14,6 +14,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.maps.languages import language_for
 from lsp_server.maps.lookup import find_symbol, walk
 from lsp_server.maps.model import Outline, Symbol
+from lsp_server.maps.syntax import syntax_errors
 from lsp_server.resolve.mismatch import Mismatch, describe_state
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Tracker, Transition
@@ -26,7 +27,7 @@ def span_of(symbol: Symbol) -> Span:
 
 
 def saw_bounds(shown: Sequence[Span], symbol: Symbol) -> bool:
-    """Whether these lines tell a symbol's extent: its decorators, its name and its last line."""
+    """Whether the shown lines include a symbol's decorators, name and last line."""
     lines = [*range(symbol.start, symbol.name_line + 1), symbol.stop - 1]
     return all(any(span.start <= line < span.stop for span in shown) for line in lines)
 
@@ -51,7 +52,7 @@ class SymbolTracker:
         return find_symbol(self._outline(self._tracker.current_text.digest), query)
 
     def follow(self, digest: str, symbol: Symbol, *, strictly: bool = False) -> Placement:
-        """`strictly` counts the author's own changes too."""
+        """With `strictly`, the author's own changes count as changes too."""
         author = None if strictly else self._author
         then = span_of(symbol)
         name = next(name for name, each in walk(self._outline(digest)) if each is symbol)
@@ -60,7 +61,7 @@ class SymbolTracker:
             if not (successor := self._successor(transition, name, symbol)):
                 return Placement(State.GONE, self._tracker.clamped(Span(then.start, then.start)))
             if transition.write and author and transition.write.session == author:
-                changed |= self._takes_in_others(
+                changed |= self._absorbs_other_lines(
                     transition.before, transition.write.kept, symbol, successor
                 )
             else:
@@ -91,13 +92,13 @@ class SymbolTracker:
 
     @cached_property
     def _error_lines(self) -> list[int]:
-        from lsp_server.maps.syntax import syntax_errors
-
         language = language_for(self._tracker.file.name)
         return syntax_errors(language, self._tracker.current_text) if language else []
 
-    def _takes_in_others(self, digest: str, kept: Sequence[Run], old: Symbol, new: Symbol) -> bool:
-        """Whether a write made lines from elsewhere part of a symbol, as an open fence does."""
+    def _absorbs_other_lines(
+        self, digest: str, kept: Sequence[Run], old: Symbol, new: Symbol
+    ) -> bool:
+        """Whether a write made lines from elsewhere part of a symbol, as an unclosed fence does."""
         text = self._tracker.text_at(digest)
         return not text or any(
             text.lines[line].strip()
@@ -113,7 +114,7 @@ class SymbolTracker:
         )
         if len(before) == len(after) == 1:
             return after[0]
-        # Among namesakes, only its lines can tell.
+        # Several symbols have this name, so follow its lines instead.
         for span in (span_of(symbol), Span(symbol.name_line, symbol.name_line + 1)):
             if (placed := self._tracker.cross(transition, span)).intact:
                 line = placed.span.start + symbol.name_line - span.start
@@ -137,33 +138,33 @@ class SymbolTracker:
 
 def resolve_symbol(sight: SessionViews, symbols: SymbolTracker, query: str) -> Placement:
     """Raises `Mismatch` unless the symbol is unchanged since every time that it was shown."""
-    # Several agents may share a session, so its own edits are no excuse against a stated version.
+    # Several agents may share a session, so with a stated version its own edits count too.
     for digest in sight.stated:
         symbol = symbols.find(digest, query)
         if symbol and not (place := symbols.follow(digest, symbol, strictly=True)).intact:
             raise Mismatch(query, place, f"{describe_state(place)} since @{sight.version}")
-    sightings = _sightings(sight, symbols, query)
-    if not sightings:
+    seen = _versions_seen(sight, symbols, query)
+    if not seen:
         place = Placement(State.UNKNOWN, span_of(symbols.current_symbol(query)))
         if sight.version:
             raise Mismatch(query, place, f"is in no remembered version @{sight.version}")
         raise _not_read(query)
-    results = {digest: symbols.follow(digest, symbol) for digest, symbol in sightings}
-    newest = results[sightings[-1][0]]
+    results = {digest: symbols.follow(digest, symbol) for digest, symbol in seen}
+    newest = results[seen[-1][0]]
     if all(each.intact and each.span == newest.span for each in results.values()):
-        bounded = any(saw_bounds(sight.shown.get(d, []), each) for d, each in sightings)
+        bounded = any(saw_bounds(sight.shown.get(d, []), each) for d, each in seen)
         if bounded or sight.stated_from_elsewhere:
             return newest
         raise _not_read(query)
     if newest.intact:
-        version = version_of(sightings[-1][0])
+        version = version_of(seen[-1][0])
         why = f"has changed since an earlier read. If you saw it at @{version}, pass that version"
         raise Mismatch(query, Placement(State.AMBIGUOUS, newest.span), why, [version])
     raise Mismatch(query, newest, f"{describe_state(newest)} since it was shown")
 
 
 def note_refusal(sight: SessionViews, query: str) -> None:
-    """Having been told of the change, the session need only read the symbol again."""
+    """Record a refusal. After it, a new read of the symbol replaces the earlier ones."""
     seen = SessionViews(sight.session, sight.file, sight.version).views
     memos.keep(sight.session.store, _refusal_key(sight, query), seen[-1].id if seen else 0)
 
@@ -179,10 +180,10 @@ def _refusal_key(sight: SessionViews, query: str) -> str:
     return f"refused-symbol:{sight.session.name}:{sight.file.name}:{query}"
 
 
-def _sightings(
+def _versions_seen(
     sight: SessionViews, symbols: SymbolTracker, query: str
 ) -> Sequence[tuple[str, Symbol]]:
-    """The versions that count as the author's sight of the symbol, oldest first."""
+    """The versions in which the author saw the symbol, oldest first."""
 
     def found_in(digests: Sequence[str]) -> list[tuple[str, Symbol]]:
         return [(d, symbol) for d in digests if (symbol := symbols.find(d, query))]
@@ -194,14 +195,14 @@ def _sightings(
     stated = found_in(sight.stated)
     if sight.stated_from_elsewhere or any(sight.saw(d, span_of(each)) for d, each in stated):
         return stated
-    sightings = [(d, each) for d, each in found_in(list(sight.shown)) if shown(d, each)]
+    seen = [(d, each) for d, each in found_in(list(sight.shown)) if shown(d, each)]
     refused_at = memos.recall(sight.session.store, _refusal_key(sight, query))
     if refused_at is not None:
         since = [view for view in sight.views if view.id > refused_at]
-        for index, (digest, symbol) in enumerate(sightings):
+        for index, (digest, symbol) in enumerate(seen):
             looked = (v.span for v in since if v.digest == digest)
             if sight.saw(digest, span_of(symbol)) and any(
                 span.start < symbol.stop and symbol.start < span.stop for span in looked
             ):
-                return sightings[index:]
-    return sightings
+                return seen[index:]
+    return seen

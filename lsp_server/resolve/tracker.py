@@ -1,27 +1,26 @@
-"""Following lines from a remembered version of a file to today's text."""
+"""Following lines from a remembered version of a file to its current text."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Self
 
+from lsp_server.anchors.alignment import Alignment, occurrences
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, approximate_span, composed, map_span
 from lsp_server.anchors.text import Text, version_of
 from lsp_server.anchors.version_history import Step, writes_in_effect
+from lsp_server.resolve.committed import committed_version
 from lsp_server.store import memos, texts, timeline
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from lsp_server.anchors.alignment import Alignment
-
 _MAX_CANDIDATES = 5
-_TEXTS_AT_HAND = 16
+_CACHED_TEXTS = 16
 
 
 class Transition(NamedTuple):
-    """One leg of the way to today's text: a write by Hashline, or else anyone's changes."""
+    """From one version to the next: a write by Hashline, or else changes by anyone."""
 
     before: str
     after: str
@@ -29,30 +28,49 @@ class Transition(NamedTuple):
 
 
 def undo_key(digest: str) -> str:
-    """Among a write's edit keys: it takes back the write that made the version `digest`."""
+    """The edit key of a write that undoes the write that made version `digest`."""
     return f"undo:{digest}"
 
 
 class Tracker:
-    """Answers for one file as it is today. Make a new one when the file changes."""
+    """Finds old lines in one file as it is now. Make a new one when the file changes."""
 
     def __init__(self, workspace: Workspace, file: File) -> None:
         self.workspace = workspace
         self.file = file
         self.current_text = file.text
+        self.history = workspace.history(file)
+        self.is_missing = False
         self._texts: dict[str, Text | None] = {}
         self._alignments: dict[tuple[str, str], Alignment | None] = {}
-        self._routes: dict[str, list[Transition]] = {}
+        self._transitions: dict[str, list[Transition]] = {}
         self._versions: dict[str, list[str]] = {}
         self._followed: dict[tuple[str, Span], Placement] = {}
+
+    @classmethod
+    def of_missing(cls, workspace: Workspace, real: str) -> Self:
+        """For a file that no longer exists. Its current text counts as empty."""
+        name = workspace.name_of(real)
+        tracker = cls(workspace, File(real, name, Text(""), workspace.encoding_of(name)))
+        tracker.is_missing = True
+        return tracker
+
+    def renamed_to(self) -> str | None:
+        """The name that a missing file has now, if that is certain."""
+        departures = self._steps[-1].departures if self.is_missing and self._steps else ()
+        return next((each.path for each in departures if each.is_rename), None)
+
+    def file_of(self, placement: Placement) -> File:
+        """The file that the lines of a placement are in."""
+        return self.workspace.open(placement.path) if placement.path else self.file
 
     def text_at(self, digest: str) -> Text | None:
         if digest == self.current_text.digest:
             return self.current_text
         if digest not in self._texts:
-            if len(self._texts) >= _TEXTS_AT_HAND:
+            if len(self._texts) >= _CACHED_TEXTS:
                 self._texts.clear()
-            self._texts[digest] = texts.load(self.workspace.store, digest)
+            self._texts[digest] = texts.load(self.history.store, digest)
         return self._texts[digest]
 
     def digests_of(self, version: str) -> list[str]:
@@ -65,12 +83,11 @@ class Tracker:
 
     def recover(self, version: str) -> list[str]:
         """Bring a version from git's history into the store, and give its digest."""
-        from lsp_server.resolve.committed import committed_version
-
-        store, key = self.workspace.store, f"version:{version}:{self.file.name}"
+        store, key = self.history.store, f"version:{version}:{self.history.name}"
         if (digest := memos.recall(store, key)) and self.text_at(digest):
             return [digest]
-        if not (text := committed_version(self.workspace, self.file, version)):
+        file = self.file._replace(name=self.history.name)
+        if not (text := committed_version(self.history.workspace, file, version)):
             return []
         texts.save(store, text)
         memos.keep(store, key, text.digest)
@@ -85,9 +102,9 @@ class Tracker:
         return edit_key in self._applied
 
     def transitions(self, digest: str) -> list[Transition]:
-        if digest not in self._routes:
-            self._routes[digest] = self._route_from(digest)
-        return self._routes[digest]
+        if digest not in self._transitions:
+            self._transitions[digest] = self._transitions_from(digest)
+        return self._transitions[digest]
 
     def follow(self, digest: str, span: Span) -> Placement:
         """What became of lines `span` of the version `digest`."""
@@ -102,11 +119,11 @@ class Tracker:
         return Placement.found(span, placement.span)
 
     def follow_directly(self, digest: str, span: Span) -> Placement:
-        """By the two texts alone, whatever came between them."""
+        """Like `follow`, but compares only the two texts, and ignores the writes between them."""
         return self.cross(Transition(digest, self.current_text.digest), span)
 
     def agree(self, digests: Sequence[str], span: Span) -> Placement:
-        """The one result that all these versions lead to; else ambiguous."""
+        """The placement that all these versions lead to. It is ambiguous if they differ."""
         placements = [self.follow(digest, span) for digest in reversed(digests)]
         if not placements:
             return Placement(State.UNKNOWN, self.clamped(span))
@@ -116,7 +133,7 @@ class Tracker:
         return Placement(State.AMBIGUOUS, places[0], tuple(places[:_MAX_CANDIDATES]))
 
     def surviving_runs(self, digest: str) -> list[Run]:
-        """All the lines of a version that are intact today."""
+        """All the lines of a version that are still intact."""
         then = self.text_at(digest)
         runs: list[Run] = [(0, 0, len(then.lines))] if then else []
         for transition in self.transitions(digest):
@@ -141,7 +158,7 @@ class Tracker:
         return Span(min(span.start, count), min(span.stop, count))
 
     def _follow(self, digest: str, span: Span) -> Placement:
-        # Many versions of one anchor share the rest of their way, so each leg is remembered.
+        # Many versions of one anchor lead through the same transitions, so each result is kept.
         visited = []
         placement = Placement.found(span, span)
         transitions = self.transitions(digest)
@@ -168,36 +185,32 @@ class Tracker:
         then = self.text_at(digest)
         if lost.candidates or not then or not any(map(str.strip, span.of(then.lines))):
             return lost
-        if then.lines[span.start] not in self._lines_today:  # Spares a search for each anchor.
+        if then.lines[span.start] not in self._current_lines:  # Spares a search for each anchor.
             return lost
-        from lsp_server.anchors.alignment import occurrences
-
         same = occurrences(
             span.of(then.lines), self.current_text.lines, lost.span.start, _MAX_CANDIDATES
         )
         return lost._replace(candidates=tuple(same))
 
-    def _alignment(self, transition: Transition) -> "Alignment | None":
-        from lsp_server.anchors.alignment import Alignment
-
+    def _alignment(self, transition: Transition) -> Alignment | None:
         key = (transition.before, transition.after)
         if key not in self._alignments:
-            if len(self._alignments) >= _TEXTS_AT_HAND:
+            if len(self._alignments) >= _CACHED_TEXTS:
                 self._alignments.clear()
             old, new = self.text_at(transition.before), self.text_at(transition.after)
             self._alignments[key] = Alignment(old.lines, new.lines) if old and new else None
         return self._alignments[key]
 
-    def _route_from(self, digest: str) -> list[Transition]:
+    def _transitions_from(self, digest: str) -> list[Transition]:
         if digest == self.current_text.digest:
             return []
-        if digest in self._places_on_route:
-            return self._whole_route[self._places_on_route[digest] :]
-        return self._joined_up(
+        if digest in self._transition_indexes:
+            return self._all_transitions[self._transition_indexes[digest] :]
+        return self._with_outside_changes(
             digest, writes_in_effect(self._steps, self.current_text.digest, digest)
         )
 
-    def _joined_up(self, start: str, writes: Sequence[Step]) -> list[Transition]:
+    def _with_outside_changes(self, start: str, writes: Sequence[Step]) -> list[Transition]:
         transitions = []
         for write in [*writes, Step(self.current_text.digest, self.current_text.digest)]:
             before = write.before or start
@@ -208,21 +221,21 @@ class Tracker:
         return transitions[:-1]
 
     @cached_property
-    def _lines_today(self) -> set[str]:
+    def _current_lines(self) -> set[str]:
         return set(self.current_text.lines)
 
     @cached_property
-    def _whole_route(self) -> list[Transition]:
+    def _all_transitions(self) -> list[Transition]:
         writes = writes_in_effect(self._steps, self.current_text.digest)
-        return self._joined_up(writes[0].before or "", writes) if writes else []
+        return self._with_outside_changes(writes[0].before or "", writes) if writes else []
 
     @cached_property
-    def _places_on_route(self) -> dict[str, int]:
-        return {transition.before: index for index, transition in enumerate(self._whole_route)}
+    def _transition_indexes(self) -> dict[str, int]:
+        return {transition.before: index for index, transition in enumerate(self._all_transitions)}
 
     @cached_property
     def _applied(self) -> set[str]:
-        writes = [transition.write for transition in self._whole_route if transition.write]
+        writes = [transition.write for transition in self._all_transitions if transition.write]
         keys: set[str] = set()
         for write in reversed(writes):
             if undo_key(write.digest) not in keys:
@@ -231,9 +244,9 @@ class Tracker:
 
     @cached_property
     def _steps(self) -> Sequence[Step]:
-        store, name, today = self.workspace.store, self.file.name, self.current_text.digest
+        store, name, current = self.history.store, self.history.name, self.current_text.digest
         steps = timeline.steps(store, name)
-        # An earlier version is back, by an undo or a checkout. Later typing would hide that.
-        if steps and steps[-1].digest != today and any(step.digest == today for step in steps):
-            timeline.record_sighting(store, name, today)
+        # An undo or a checkout brought an earlier version back. Record it before it is edited.
+        if steps and steps[-1].digest != current and any(step.digest == current for step in steps):
+            timeline.record_sighting(store, name, current)
         return steps

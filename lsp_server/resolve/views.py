@@ -14,7 +14,7 @@ class FileViews:
 
     def __init__(self, tracker: Tracker, session_name: str | None = None) -> None:
         self.tracker = tracker
-        self._key = (tracker.workspace.store, session_name, tracker.file.name)
+        self._key = (tracker.history.store, session_name, tracker.history.name)
 
     @cached_property
     def views(self) -> list[views.View]:

@@ -60,6 +60,12 @@ CREATE TABLE result_tickets (id TEXT PRIMARY KEY, at REAL NOT NULL, packed BLOB 
 CREATE TABLE result_totals (name TEXT PRIMARY KEY, total REAL NOT NULL);
 """
 
+_DEPARTURES = """
+ALTER TABLE timeline ADD COLUMN departures TEXT;
+ALTER TABLE timeline ADD COLUMN reindented TEXT;
+CREATE INDEX timeline_by_digest ON timeline (path, digest);
+"""
+
 MIGRATIONS = [
     "".join(
         [
@@ -68,6 +74,11 @@ MIGRATIONS = [
             _CONTEXT,
             _TRANSCRIPTS,
             _RESULTS,
+        ]
+    ),
+    "".join(
+        [
+            _DEPARTURES,
         ]
     ),
 ]
