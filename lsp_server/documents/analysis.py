@@ -1,6 +1,6 @@
 """Resolving every anchor of one document."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,8 +11,7 @@ from lsp_server.anchors.placement import Placement
 from lsp_server.anchors.text import Text
 from lsp_server.documents.applied import with_applied_marked
 from lsp_server.documents.evidence import Evidence
-from lsp_server.documents.introductions import History
-from lsp_server.documents.mentions import Mention, cited, mentions_in
+from lsp_server.documents.mentions import Mention, citation_mentions, mentions_in
 from lsp_server.documents.pinning import PinResolver
 from lsp_server.documents.resolved import Resolved, ResolvedEdit
 from lsp_server.documents.targets import Target, Targets
@@ -20,20 +19,20 @@ from lsp_server.edits.document import Contents, Kind, kind_of, parse_document
 from lsp_server.edits.plan import PlanEdit, Section
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.tracker import Transition
+from lsp_server.workspace import git
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-# For anchors that Hashline has just rewritten, by their index among a document's mentions;
-# its plain links are counted after those.
+# The evidence for anchors that Hashline has just rewritten. The key is the index among a
+# document's mentions, followed by its plain links.
 Given = Mapping[int, Evidence]
 
 
 class Problem(NamedTuple):
-    """A place that names no usable file or symbol. `source` is what it makes unusable."""
+    """A path or a symbol that cannot be used."""
 
     extent: Extent
     error: HashlineError
-    source: Section | PlanEdit | Citation
 
 
 class DocumentAnalysis(NamedTuple):
@@ -44,7 +43,7 @@ class DocumentAnalysis(NamedTuple):
     """Those with anchors or a symbol, resolved or not."""
     edits: list[ResolvedEdit]
     citations: list[Resolved]
-    """With plain links, where those were asked for."""
+    """Includes plain links, if those were asked for."""
     files: dict[Section, Target]
     problems: list[Problem]
 
@@ -66,20 +65,20 @@ class DocumentAnalysis(NamedTuple):
 
 
 class DocumentAnalyzer:
-    """Valid for one moment: it reads each cited file, and git's HEAD, once."""
+    """It reads each cited file and git's HEAD only once, so make a new one for each call."""
 
     def __init__(
         self, workspace: Workspace, *, links: bool = False, to_write: bool = False
     ) -> None:
         self.workspace = workspace
         self.targets = Targets(workspace, to_write=to_write)
-        self.history = History(workspace)
+        self.repository = git.Repository(workspace.root)
         self.links = links
 
     def analyze(
         self, document: File, kind: Kind | None = None, given: Given | None = None
     ) -> DocumentAnalysis:
-        """Pins what it finds."""
+        """Also stores the document's pins."""
         self.targets.trim()
         kind = kind or kind_of(document.name)
         contents = parse_document(document.text, kind, links=self.links)
@@ -89,19 +88,11 @@ class DocumentAnalyzer:
             try:
                 analysis.files[section] = self.targets.named(section.path)
             except HashlineError as error:
-                analysis.problems.append(Problem(section.extent, error, section))
-
-        def anchored(text: Text) -> list[Mention]:
-            return mentions_in(parse_document(text, kind), text)
-
-        def linked(text: Text) -> list[Mention]:
-            return cited(parse_document(text, kind, links=True).links, text)
-
-        resolved = self._resolve(analysis, mentions, document.name, anchored, given or {})
+                analysis.problems.append(Problem(section.extent, error))
+        resolved = self._resolve(analysis, given or {}, links=False)
         if self.links:
-            links = cited(contents.links, document.text)
             rest = {index - len(mentions): each for index, each in (given or {}).items()}
-            resolved += self._resolve(analysis, links, f"links:{document.name}", linked, rest)
+            resolved += self._resolve(analysis, rest, links=True)
         edits = []
         for source, anchors in groupby(resolved, lambda each: each.mention.source):
             if isinstance(source, PlanEdit):
@@ -110,31 +101,32 @@ class DocumentAnalyzer:
                 analysis.citations.extend(anchors)
         return analysis._replace(edits=with_applied_marked(edits))
 
-    def _resolve(
-        self,
-        analysis: DocumentAnalysis,
-        mentions: Sequence[Mention],
-        board: str,
-        read: Callable[[Text], list[Mention]],
-        given: Given,
-    ) -> list[Resolved]:
-        def occurrences(text: Text) -> list[Occurrence]:
-            return [mention.occurrence for mention in read(text)]
+    def _resolve(self, analysis: DocumentAnalysis, given: Given, *, links: bool) -> list[Resolved]:
+        """Plain links are pinned separately, so that a check without them keeps their pins."""
 
+        def parse(text: Text) -> list[Occurrence]:
+            old = parse_document(text, analysis.kind, links=links)
+            found = citation_mentions(old.links, text) if links else mentions_in(old, text)
+            return [mention.occurrence for mention in found]
+
+        document, mentions = analysis.document, analysis.mentions
+        if links:
+            mentions = citation_mentions(analysis.contents.links, document.text)
         located = {n: found for n, m in enumerate(mentions) if (found := self._locate(analysis, m))}
         targets = {index: target for index, (target, _) in located.items()}
-        pin_resolver = PinResolver(self.workspace, analysis.document, board)
-        settled = pin_resolver.settle(mentions, targets, self.history, occurrences, given)
+        key = f"links:{document.name}" if links else document.name
+        pins = PinResolver(self.workspace, self.repository, document, key, parse)
+        decided = pins.resolve(mentions, targets, given)
         resolved = []
         for index, (target, whole) in located.items():
-            mention, evidence = mentions[index], settled[index]
+            mention, evidence = mentions[index], decided[index]
             source = mention.source
             if isinstance(source, Citation) and source.may_be_column and not evidence.digests:
                 continue
             try:
                 placement = _placement(target, mention, evidence.digests)
             except HashlineError as error:
-                analysis.problems.append(Problem(mention.extent, error, source))
+                analysis.problems.append(Problem(mention.extent, error))
             else:
                 resolved.append(Resolved(mention, whole, target, *evidence, placement))
         return resolved
@@ -149,38 +141,34 @@ class DocumentAnalyzer:
             if source.section not in analysis.files:
                 return None
             if isinstance(mention.lines, str):
-                _ = analysis.files[source.section].symbols  # Raises where there are no maps.
+                _ = analysis.files[source.section].symbols  # Raises if the language has no maps.
             return analysis.files[source.section], mention.extent
         except HashlineError as error:
             if not isinstance(source, Citation):
-                analysis.problems.append(Problem(mention.extent, error, source))
-            elif path_named := _surely_a_path(source, error):
-                analysis.problems.append(_missing(source, path_named, error))
+                analysis.problems.append(Problem(mention.extent, error))
+            elif problem := _citation_problem(source, error):
+                analysis.problems.append(problem)
             return None
 
 
-def _surely_a_path(citation: Citation, error: HashlineError) -> str | None:
-    """Text such as `example.com:80` and `lib/gone.c:2:100` is no finding."""
-    if citation.may_be_column or not (citation.anchors or citation.marker.endswith("#L")):
+def _citation_problem(citation: Citation, error: HashlineError) -> Problem | None:
+    """None for text that may be no reference, such as `example.com:80` or `gone.c:2:100`."""
+    path, is_missing = likeliest_path(citation.paths), error.code == "file-not-found"
+    is_reference = citation.anchors or (is_missing and citation.marker.endswith("#L"))
+    if not path or not is_reference or citation.may_be_column:
         return None
-    if not citation.anchors and error.code != "file-not-found":
-        return None
-    return likeliest_path(citation.paths)
-
-
-def _missing(citation: Citation, path: str, error: HashlineError) -> Problem:
-    if error.code == "file-not-found":
-        where = "beside this file or in the workspace"
-        error = HashlineError(error.code, f"There is no {path} {where}.")
-    return Problem(citation.whole(path), error, citation)
+    if is_missing:
+        why = f"There is no {path} beside this file or in the workspace."
+        error = HashlineError(error.code, why)
+    return Problem(citation.whole(path), error)
 
 
 def _placement(target: Target, mention: Mention, digests: tuple[str, ...]) -> Placement:
     placement = target.place(digests, mention.lines)
     if placement.intact or not isinstance(mention.source, Citation) or len(digests) != 1:
         return placement
-    # A detour through another branch can lose a line that both ends have. That is reason to
-    # refuse an edit, but not to warn of a citation.
+    # A line may be missing from a version in between, as on another branch, and then be back.
+    # That is enough to refuse an edit, but not to warn about a citation.
     span, transitions = mention.source.span, target.transitions(digests[0])
     if len(transitions) > 1 and not _is_lost_to_a_write(target, transitions, span):
         direct = target.follow_directly(digests[0], span)

@@ -1,4 +1,4 @@
-"""Telling that a plan's edit has been made already, here or on another machine."""
+"""Telling whether a plan's edit has been applied already, here or on another machine."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def with_applied_marked(edits: Sequence[ResolvedEdit]) -> list[ResolvedEdit]:
         above, below = (passed[gap], inserted[gap] - passed[gap] - size) if gap else (0, 0)
         passed[gap] += size
         marked.append(_judged(each, above, below))
-    # A deletion leaves nothing to know it by, except that the rest of its plan is there.
+    # A deletion leaves no new lines to recognise, so it counts if the rest of the plan does.
     if any(e.applied for e in marked) and all(e.applied or _is_deleted(e) for e in marked):
         return [each._replace(applied=True) for each in marked]
     return marked
@@ -40,11 +40,11 @@ def _gap(each: ResolvedEdit) -> object:
 
 
 def _judged(each: ResolvedEdit, above: int, below: int) -> ResolvedEdit:
-    """By the record of writes; else by the text, where the new lines are and were not before."""
+    """An edit is applied if a write recorded it, or if its new lines have appeared."""
     edit, anchor, target = each.source.edit, each.anchors[-1], each.target
     if each.keys and all(map(target.was_applied, each.keys)):
         return each._replace(applied=True)
-    # Without a version, these words may as well be the edit that was made as a new one.
+    # With no version stated, the same wording may be the applied edit or a new one.
     again = not anchor.mention.version and target.was_applied(each.wording_key)
     doubtful = again
     if isinstance(edit, SymbolEdit):
@@ -56,7 +56,8 @@ def _judged(each: ResolvedEdit, above: int, below: int) -> ResolvedEdit:
         then, now = _repeats(edit, body, anchor, above, below)
         applied = now > (0 if again else then)
         # The anchor was first resolved with the new lines in place: they may be the edit's own.
-        doubtful |= bool(now) and any(map(str.strip, body)) and anchor.guessed
+        guessed = not (anchor.mention.version or target.shown_at(anchor.mention.lines))
+        doubtful |= bool(now) and any(map(str.strip, body)) and guessed
     if doubtful and not applied:
         return each._replace(anchors=[one._replace(verified=False) for one in each.anchors])
     return each._replace(applied=applied)
@@ -101,7 +102,7 @@ def _neighbour(anchor: Resolved, index: int) -> Span | None:
 def _repeats(
     edit: LineEdit, body: Lines, anchor: Resolved, above: int, below: int
 ) -> tuple[int, int]:
-    """How often the new lines stand where they are to go: in the author's version, and today."""
+    """How often the new lines stand where they are to go: in the author's version, and now."""
     seen = anchor.placement.intact and anchor.target.text_at(anchor.digests[-1])
     if not body or not seen:
         return 0, 0
@@ -115,5 +116,5 @@ def _repeats(
             found += 1
         return found
 
-    today = anchor.target.current_text.lines
-    return count(seen.lines, edit.ranges[-1].span), count(today, anchor.placement.span)
+    current = anchor.target.current_text.lines
+    return count(seen.lines, edit.ranges[-1].span), count(current, anchor.placement.span)

@@ -57,7 +57,7 @@ def summary(planned: Planned) -> str:
 
 def _paths(session: Session, plan: File, kind: Kind) -> Iterator[str]:
     for section in parse_document(plan.text, kind).plan.sections:
-        with suppress(HashlineError):  # The review reports it, with its place.
+        with suppress(HashlineError):  # The analysis reports it, with its position.
             yield session.workspace.locate(section.path)
 
 

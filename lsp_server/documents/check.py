@@ -2,23 +2,25 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from lsp_server.anchors.citation import Extent
 from lsp_server.anchors.placement import State
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.documents.findings import UNVERIFIED, Finding, findings
+from lsp_server.documents.repairs import moved_anchors, update_moved
 from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
 from lsp_server.workspace.globs import matcher
 from lsp_server.workspace.listing import list_files
-from lsp_server.workspace.workspace import Workspace, find_root, is_within
+from lsp_server.workspace.workspace import Workspace, is_within
+from lsp_server.write.changes import checked_change
+from lsp_server.write.commit import commit, refusals, with_lock_and_retry
 
-# A folder holds such files as a matter of course.
-_ELSEWHERE = ("not-a-file", "file-not-found", "outside-workspace")
+# Files that fail with these codes are normal in any folder, so they are skipped.
+_UNREACHABLE = ("not-a-file", "file-not-found", "outside-workspace")
 _NOT_TEXT = ("binary-file", "too-large")
 _SHALLOW = "This clone is shallow, so older anchors cannot be checked: run `git fetch --unshallow`."
 
@@ -33,20 +35,12 @@ class Checked(NamedTuple):
 def check(
     session: Session, paths: Sequence[str] = (), *, links: bool = False, fix: bool = False
 ) -> Iterator[Checked]:
-    """One result for each document that has anchors or faults."""
+    """One result for each document that has anchors or errors."""
     workspace = session.workspace
     links = links or workspace.settings.check.links
-    analyzer = DocumentAnalyzer(workspace, links=links)
     names = _names(session, paths)
-    fixed = {}
-    if fix:
-        from lsp_server.documents.fix import fix_documents
-
-        analyses = (
-            each for _, each in _analyses(analyzer, names) if isinstance(each, DocumentAnalysis)
-        )
-        fixed = fix_documents(session, analyses, links)
-        analyzer = DocumentAnalyzer(workspace, links=links)
+    fixed = _fix(session, names, links) if fix else {}
+    analyzer = DocumentAnalyzer(workspace, links=links)
     codes = set()
     for name, analysis in _analyses(analyzer, names):
         if isinstance(analysis, HashlineError):
@@ -54,13 +48,37 @@ def check(
         elif (found := findings(analysis)) or analysis.anchors:
             codes |= {finding.code for finding in found}
             yield Checked(name, len(analysis.anchors), found, fixed.get(name, 0))
-    if (links or codes & {UNVERIFIED, State.UNKNOWN}) and analyzer.history.is_shallow:
+    if (links or codes & {UNVERIFIED, State.UNKNOWN}) and analyzer.repository.is_shallow:
         workspace.notify(_SHALLOW)
 
 
 def is_excluded(workspace: Workspace, name: str) -> bool:
     globs = workspace.settings.check.exclude
     return bool(globs) and matcher(tuple(globs))(name)
+
+
+def _fix(session: Session, names: Sequence[str], links: bool) -> dict[str, int]:
+    """Rewrite the moved anchors in one write. Returns how many there were in each document."""
+    workspace = session.workspace
+    paths = [
+        each.document.path
+        for _, each in _analyses(DocumentAnalyzer(workspace, links=links), names)
+        if isinstance(each, DocumentAnalysis) and moved_anchors(each)
+    ]
+
+    def attempt() -> dict[str, int]:
+        analyzer = DocumentAnalyzer(workspace, links=links, to_write=True)
+        documents = [workspace.load(path, to_write=True) for path in paths]
+        repairs = [(each, r) for each in documents if (r := update_moved(analyzer.analyze(each)))]
+        changes = [checked_change(workspace, d, r.spliced, check_syntax=False) for d, r in repairs]
+        if changes:
+            commit(session, changes)
+        for document, repair in repairs:
+            analyzer.analyze(document._replace(text=repair.spliced.text), given=repair.given)
+        return {document.name: repair.anchors for document, repair in repairs}
+
+    with refusals():
+        return with_lock_and_retry(session, paths, attempt)
 
 
 def _names(session: Session, paths: Sequence[str]) -> list[str]:
@@ -76,24 +94,14 @@ def _names(session: Session, paths: Sequence[str]) -> list[str]:
             names.append(name)
         else:
             raise HashlineError("file-not-found", f"{name}: No such file or directory.")
-    return _own(workspace, [n for n in dict.fromkeys(names) if not is_excluded(workspace, n)])
-
-
-def _own(workspace: Workspace, names: list[str]) -> list[str]:
-    """Without the files of a workspace inside, whose paths start elsewhere."""
-
-    @cache
-    def is_own(folder: str) -> bool:
-        root = find_root(os.path.join(workspace.root, folder))
-        if is_inner := root != workspace.root and is_within(root, workspace.root):
-            inner.add(workspace.name_of(root))
-        return not is_inner
-
-    inner: set[str] = set()
-    own = [name for name in names if is_own(os.path.dirname(name))]
-    if inner:
-        workspace.notify(f"Not checked, as workspaces of their own: {', '.join(sorted(inner))}.")
-    return own
+    included = (name for name in names if not is_excluded(workspace, name))
+    homes = {name: workspace.home_of(os.path.join(workspace.root, name)).root for name in included}
+    inner = {root for root in homes.values() if root != workspace.root}
+    inner = {root for root in inner if is_within(root, workspace.root)}
+    if inner:  # The paths in their documents start at another root.
+        listed = ", ".join(sorted(map(workspace.name_of, inner)))
+        workspace.notify(f"Not checked, as workspaces of their own: {listed}.")
+    return [name for name, root in homes.items() if root not in inner]
 
 
 def _analyses(
@@ -116,6 +124,6 @@ def _document(workspace: Workspace, name: str) -> File | None:
     try:
         return workspace.open(name)
     except HashlineError as error:
-        if error.code in _ELSEWHERE or (error.code in _NOT_TEXT and kind_of(name) is Kind.OTHER):
+        if error.code in _UNREACHABLE or (error.code in _NOT_TEXT and kind_of(name) is Kind.OTHER):
             return None
         raise

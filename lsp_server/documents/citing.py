@@ -1,4 +1,4 @@
-"""Between lines and the texts that name them: citations, rows and new plans."""
+"""Making a citation, rows or a new plan from some lines, and finding a citation's lines."""
 
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.citation import format_citation, parse_citation
@@ -16,7 +16,7 @@ from lsp_server.workspace.workspace import Workspace
 
 
 def resolve_citation(workspace: Workspace, text: str) -> tuple[File, Span]:
-    """The lines that a citation, given by itself, names today. It is pinned on first use."""
+    """The current lines of a citation that is in no document. It is pinned on first use."""
     if not parse_citation(text):
         raise HashlineError("invalid-anchor", f"{text[:80]!r} is not a citation.")
     document = File("", f"citation:{text.strip()}", Text(f"`{text.strip()}`"))

@@ -1,4 +1,4 @@
-"""What could come next on a line of a plan."""
+"""Completions for a line of a plan."""
 
 import re
 from collections.abc import Iterator
@@ -11,9 +11,11 @@ from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.targets import Targets
 from lsp_server.edits.plan import FILE, REPLACE_SYMBOL, USAGE, file_line
 from lsp_server.errors import HashlineError
+from lsp_server.maps.lookup import walk
 from lsp_server.session.session import remember
 from lsp_server.workspace.files import File
 from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.outlines import required_outline
 from lsp_server.workspace.workspace import Workspace
 
 LIMIT = 200
@@ -53,9 +55,10 @@ def _suggestions(
         yield from (Suggestion("word", *each, len(typed) - len(word)) for each in USAGE.items())
     elif word == FILE:
         yield from _files(workspace, rest, start)
-    elif word in USAGE and (file := _file_meant(analysis, line)):
+    elif word in USAGE and (file := _section_file(analysis, line)):
         if word == REPLACE_SYMBOL:
-            yield from _symbols(workspace, file, start)
+            for name, symbol in walk(required_outline(workspace, file)):
+                yield Suggestion("symbol", name, symbol.signature, start)
         elif word in ("move", "copy") and re.fullmatch(r"\S+\s+[a-z]*", rest):
             yield Suggestion("word", "after", "ANCHOR", len(typed.rstrip("after")))
         else:
@@ -79,8 +82,8 @@ def _files(workspace: Workspace, typed: str, start: int) -> Iterator[Suggestion]
             yield Suggestion("path", file_line(name, None).removeprefix(f"{FILE} "), "", start)
 
 
-def _file_meant(analysis: DocumentAnalysis, line: int) -> File | None:
-    """At the version that the section states, or else as it is today."""
+def _section_file(analysis: DocumentAnalysis, line: int) -> File | None:
+    """The file of the section at `line`, at its stated version if there is one."""
     above = [each for each in analysis.contents.plan.sections if each.extent.line < line]
     if not above or not (target := analysis.files.get(above[-1])):
         return None
@@ -100,11 +103,3 @@ def _anchors(text: Text, typed: str, start: int) -> Iterator[Suggestion]:
             else typed.lower() in line.lower()
         ):
             yield Suggestion("anchor", str(Anchor.at(text.lines, index)), line.strip()[:120], start)
-
-
-def _symbols(workspace: Workspace, file: File, start: int) -> Iterator[Suggestion]:
-    from lsp_server.maps.lookup import walk
-    from lsp_server.workspace.outlines import required_outline
-
-    for name, symbol in walk(required_outline(workspace, file)):
-        yield Suggestion("symbol", name, symbol.signature, start)

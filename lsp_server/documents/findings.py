@@ -1,4 +1,4 @@
-"""What a review has to say: the diagnostics of an editor, and the lines of `check`."""
+"""The findings of an analysis, which become diagnostics in an editor and the lines of `check`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def findings(analysis: DocumentAnalysis) -> list[Finding]:
         else:
             found += filter(None, map(finding_for, edit.anchors))
     found += filter(None, map(finding_for, analysis.citations))
-    return sorted([*found, *_clashes(analysis.edits)], key=lambda finding: finding.extent)
+    return sorted([*found, *_overlaps(analysis.edits)], key=lambda finding: finding.extent)
 
 
 def finding_for(anchor: Resolved) -> Finding | None:
@@ -75,7 +75,7 @@ def predicament(anchor: Resolved) -> str:
     return describe_state(placement)
 
 
-def _clashes(edits: list[ResolvedEdit]) -> Iterator[Finding]:
+def _overlaps(edits: list[ResolvedEdit]) -> Iterator[Finding]:
     splices: dict[Target, list[Splice]] = defaultdict(list)
     anchors = {}
     for edit in edits:

@@ -1,4 +1,4 @@
-"""Each place where a document points at lines of another file, in one form."""
+"""A mention is a place where a document names lines: in a plan's edit, a citation or a link."""
 
 import posixpath
 from collections import Counter
@@ -25,7 +25,7 @@ class Mention(NamedTuple):
     lines: Range | Span | str
     """Anchors, a plain link's lines, or a symbol's name."""
     signature: str = ""
-    """Tells a plan's edit from every other, also from its own repeat."""
+    """Identifies a plan's edit. Two edits with the same wording have different ones."""
 
     @property
     def label(self) -> str:
@@ -33,15 +33,15 @@ class Mention(NamedTuple):
 
 
 def mentions_in(contents: Contents, text: Text) -> list[Mention]:
-    """Those that have anchors or name a symbol: the plan's, then the citations."""
+    """The plan's mentions, then the citations. Plain links are not included."""
     repeats: Counter[str] = Counter()
     mentions = []
     for each in contents.plan.edits:
         edit, section = each.edit, each.section
+        verb = "" if isinstance(edit, SymbolEdit) else edit.verb
         named: Sequence[Range | str] = (
             [edit.symbol] if isinstance(edit, SymbolEdit) else edit.ranges
         )
-        verb = "" if isinstance(edit, SymbolEdit) else edit.verb
         path = posixpath.normpath(section.path)
         whole = fingerprint(path, verb, " ".join(map(str, named)), *edit.body)
         repeats[whole] += 1
@@ -50,10 +50,10 @@ def mentions_in(contents: Contents, text: Text) -> list[Mention]:
             context = fingerprint(verb, str(index), *edit.body)
             occurrence = Occurrence(path, _spelled(target, section.version), context)
             mentions.append(Mention(each, extent, occurrence, section.version, target, signature))
-    return mentions + cited(contents.citations, text)
+    return mentions + citation_mentions(contents.citations, text)
 
 
-def cited(citations: Sequence[Citation], text: Text) -> list[Mention]:
+def citation_mentions(citations: Sequence[Citation], text: Text) -> list[Mention]:
     context = cache(lambda index: fingerprint(masked(text.lines[index])))
     mentions = []
     for each in citations:

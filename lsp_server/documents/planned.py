@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Range
-from lsp_server.anchors.citation import Citation, Extent
+from lsp_server.anchors.citation import Extent
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import PLAN_SYNTAX, UNVERIFIED, predicament
 from lsp_server.documents.resolved import Resolved, ResolvedEdit
 from lsp_server.documents.targets import Target
 from lsp_server.edits.literal import refuse_clipped, refuse_pasted_rows
-from lsp_server.edits.operations import LineEdit
+from lsp_server.edits.operations import SymbolEdit
 from lsp_server.edits.splices import Splice, apply_splices
 from lsp_server.errors import HashlineError
-from lsp_server.store import views
 from lsp_server.write.changes import Change, checked_change
 
 _LISTED = 10
@@ -77,7 +76,7 @@ def _chosen(analysis: DocumentAnalysis, line: int | None) -> list[ResolvedEdit]:
         raise HashlineError("empty-plan", f"{analysis.document.name} has no edit{where}.")
     needed = {each.section.extent for each in wanted} | {each.extents[0] for each in wanted}
     for problem in analysis.problems:
-        if problem.extent in needed and not isinstance(problem.source, Citation):
+        if problem.extent in needed:
             raise problem.error.prefixed(f"{_place(analysis, problem.extent)}: ")
     return [edit for edit in analysis.edits if edit.source.extents[0] in needed]
 
@@ -88,7 +87,7 @@ def _change(target: Target, edits: Sequence[ResolvedEdit], literal: bool) -> Cha
         own = edit.splices()
         splices += own
         if not literal:
-            _refuse_slips(edit, own[0])
+            _refuse_mistakes(edit, own[0])
     try:
         spliced = apply_splices(target.current_text, splices)
     except HashlineError as error:
@@ -97,20 +96,16 @@ def _change(target: Target, edits: Sequence[ResolvedEdit], literal: bool) -> Cha
     return Change(target.file, spliced, edit_keys=keys)
 
 
-def _refuse_slips(edit: ResolvedEdit, splice: Splice) -> None:
+def _refuse_mistakes(edit: ResolvedEdit, splice: Splice) -> None:
     target, asked, digests = edit.target, edit.source.edit, edit.anchors[0].digests
-    place = (target.workspace.store, None, target.file.name)
 
     def was_shown(anchors: Range) -> bool:
-        return bool(target.matching(digests, anchors) or views.showing(*place, anchors.first))
+        return bool(target.matching(digests, anchors) or target.shown_at(anchors))
 
     refuse_pasted_rows(asked.body, was_shown, edit.label)
-    if not isinstance(asked, LineEdit) or asked.overwrites:
-        try:
-            refuse_clipped(target.current_text.lines, splice.span, edit.label)
-        except HashlineError:
-            if target.views:  # Only rows are clipped; an editor shows all of a line.
-                raise
+    overwrites = isinstance(asked, SymbolEdit) or asked.overwrites
+    if overwrites and target.seen.views:  # Only rows are clipped: an editor shows whole lines.
+        refuse_clipped(target.current_text.lines, splice.span, edit.label)
 
 
 def _refusal(

@@ -1,4 +1,4 @@
-"""Which of a workspace's files may cite which, without resolving anything."""
+"""A quick scan for the documents that may cite a file, without resolving their anchors."""
 
 import os
 import time
@@ -12,13 +12,12 @@ from lsp_server.workspace.stamps import settled_stamp
 from lsp_server.workspace.workspace import Workspace
 
 MAX_DOCUMENT_BYTES = 2**20
-_NOTHING: frozenset[str] = frozenset()
 
 
 class _Entry(NamedTuple):
     stamp: str | None
     cited: frozenset[str]
-    """The last part of each path that it names."""
+    """The base name of each path that the document names."""
 
 
 class Catalog:
@@ -29,11 +28,11 @@ class Catalog:
         self._links = False
 
     def citing(self, name: str) -> list[str]:
-        last_part = name.rpartition("/")[2]
-        return [document for document, cited in self._citing.items() if last_part in cited]
+        base_name = name.rpartition("/")[2]
+        return [document for document, cited in self._citing.items() if base_name in cited]
 
     def refresh(self) -> bool:
-        """Read the files that have changed, and say whether any of them cites or cited."""
+        """Read the files that have changed, and say whether the result may be different."""
         links = self._workspace.settings.check.links
         known, self._links = self._entries if links == self._links else {}, links
         entries, now, changed = {}, time.time_ns(), False
@@ -43,7 +42,7 @@ class Catalog:
                 stamp, entry = settled_stamp(status, now), known.get(name)
                 if not (stamp and entry and entry.stamp == stamp):
                     small = status.st_size <= MAX_DOCUMENT_BYTES
-                    entry = _Entry(stamp, self._cited_by(name) if small else _NOTHING)
+                    entry = _Entry(stamp, self._cited_by(name) if small else frozenset())
                     changed |= bool(entry.cited)
                 entries[name] = entry
         citing = {name: entry.cited for name, entry in entries.items() if entry.cited}
@@ -56,8 +55,8 @@ class Catalog:
             text = self._workspace.load_from_disk(self._workspace.locate(name)).text
             contents = parse_document(text, kind_of(name), links=self._links)
         except HashlineError:
-            return _NOTHING
+            return frozenset()
         cited = contents.citations + contents.links
         paths = [name for each in cited for path in each.paths for name in each.spellings(path)]
         paths += [section.path for section in contents.plan.sections]
-        return frozenset(path.rpartition("/")[2] for path in paths) or _NOTHING
+        return frozenset(path.rpartition("/")[2] for path in paths)

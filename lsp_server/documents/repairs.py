@@ -1,4 +1,4 @@
-"""Rewriting a document's anchors so that they name today's lines."""
+"""Rewriting a document's anchors so that they name the current lines."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -15,14 +15,14 @@ from lsp_server.documents.resolved import Resolved, ResolvedEdit
 from lsp_server.edits.plan import Section, file_line
 from lsp_server.edits.splices import Splice, Spliced, apply_splices
 
-# Today's lines for each anchor that is to be rewritten, by its extent.
+# The new lines for each anchor that is to be rewritten, by its extent.
 _Places = Mapping[Extent, Span]
 
 
 class Repair(NamedTuple):
     spliced: Spliced
     given: Given
-    """For the review of the new text, which could not tell by itself."""
+    """Pass this when analysing the new text, to pin the rewritten anchors."""
     anchors: int
 
 
@@ -39,7 +39,7 @@ def update_moved(analysis: DocumentAnalysis, line: int | None = None) -> Repair 
 
 
 def choices(anchor: Resolved) -> list[Span]:
-    """The lines that a person may declare an anchor to mean. Nothing picks one for them."""
+    """The lines that a person may accept as an anchor's new meaning."""
     placement, lines = anchor.placement, anchor.mention.lines
     if isinstance(lines, Span):
         return [span for span in placement.candidates if span != lines]
@@ -59,23 +59,23 @@ def accept(analysis: DocumentAnalysis, anchor: Resolved, span: Span) -> Repair |
 def _repair(
     analysis: DocumentAnalysis, places: _Places, accepted: Resolved | None
 ) -> Repair | None:
-    editor = _Editor(analysis, accepted)
+    rewriter = _Rewriter(analysis, accepted)
     for citation in analysis.citations:
         if citation.mention.extent in places:
-            editor.rewrite(citation, places[citation.mention.extent])
+            rewriter.rewrite(citation, places[citation.mention.extent])
     for section, edits in groupby(analysis.edits, lambda edit: edit.source.section):
-        editor.rewrite_section(section, list(edits), places)
-    splices = list(editor.splices())
+        rewriter.rewrite_section(section, list(edits), places)
+    splices = list(rewriter.splices())
     if not splices:
         return None
-    return Repair(apply_splices(analysis.document.text, splices), editor.given, editor.count)
+    return Repair(apply_splices(analysis.document.text, splices), rewriter.given, rewriter.count)
 
 
-class _Editor:
+class _Rewriter:
     def __init__(self, analysis: DocumentAnalysis, accepted: Resolved | None) -> None:
         self.given: dict[int, Evidence] = {}
         self.count = 0
-        self._review = analysis
+        self._analysis = analysis
         self._accepted = accepted
         named: list[Mention | Citation] = [*analysis.mentions, *analysis.contents.links]
         self._indexes = {each.extent: n for n, each in enumerate(named)}
@@ -87,49 +87,49 @@ class _Editor:
         self._inserted: dict[int, str] = {}
 
     def rewrite(self, anchor: Resolved, span: Span) -> None:
-        mention, today = anchor.mention, anchor.target.current_text
+        mention, current = anchor.mention, anchor.target.current_text
         source, extent = mention.source, mention.extent
         self.count += anchor.placement.state is not State.FRESH or anchor is self._accepted
         if isinstance(mention.lines, str):
             return
-        spelled = str(Range.at(today.lines, span))
+        spelled = str(Range.at(current.lines, span))
         if isinstance(source, Citation) and not source.anchors:
             spelled = f"{span.start + 1}" + (f"{source.joiner}{span.stop}" if source.joiner else "")
-        # Where the anchors stay as they were, only a version can say that they mean new text.
+        # If the anchors are spelled as before, only a version shows that they mean new text.
         elif isinstance(source, Citation) and (source.version or spelled == mention.label):
-            extent, spelled = extent._replace(stop=source.stop), f"{spelled}@{today.version}"
+            extent, spelled = extent._replace(stop=source.stop), f"{spelled}@{current.version}"
         self._replaced[extent.line].append((extent, spelled))
         verified = anchor.verified or anchor is self._accepted
-        self.given[self._indexes[mention.extent]] = Evidence((today.digest,), verified)
+        self.given[self._indexes[mention.extent]] = Evidence((current.digest,), verified)
 
     def rewrite_section(self, section: Section, edits: list[ResolvedEdit], places: _Places) -> None:
         """Anchors of two versions cannot share a `file` line, so a section may be split."""
         if not any(each.mention.extent in places for edit in edits for each in edit.anchors):
             return
-        today = edits[0].target.current_text.version
+        current = edits[0].target.current_text.version
         versions = {}
         for edit in edits:
             accepted = any(each is self._accepted for each in edit.anchors)
             movable = all(self._can_restate(each, places) for each in edit.anchors)
             restated = movable and not edit.applied and bool(section.version or accepted)
             if restated:
-                versions[edit.source.lines] = today
+                versions[edit.source.lines] = current
             for each in edit.anchors:
                 if restated or (each.mention.extent in places and not section.version):
                     self.rewrite(each, places.get(each.mention.extent, each.placement.span))
-        running = section.version
+        in_force = section.version
         for number, source in enumerate(self._written[section]):
             wanted = versions.get(source.lines, section.version)
-            if wanted != running and number:
+            if wanted != in_force and number:
                 self._inserted[source.lines.start] = file_line(section.path, wanted)
-            elif wanted != running:
+            elif wanted != in_force:
                 line, _, stop = section.extent
                 self._replaced[line].append((Extent(line, stop, section.stop), f" @{wanted}"))
-            running = wanted
+            in_force = wanted
 
     def _can_restate(self, anchor: Resolved, places: _Places) -> bool:
-        """Whether it can be put under today's version and mean the same lines."""
-        if self._review.contents.plan.errors:  # An edit that was not understood would go along.
+        """Whether it can be put under the current version and mean the same lines."""
+        if self._analysis.contents.plan.errors:  # An unparsed edit would get the new version too.
             return False
         if not (anchor.placement.intact or anchor is self._accepted):
             return False
@@ -138,7 +138,7 @@ class _Editor:
         return not isinstance(name, str) or target.span_in(target.current_text.digest, name) == span
 
     def splices(self) -> Iterator[Splice]:
-        lines = self._review.document.text.lines
+        lines = self._analysis.document.text.lines
         for index, header in self._inserted.items():
             indent = lines[index][: len(lines[index]) - len(lines[index].lstrip())]
             yield Splice(Span(index, index), [indent + header], "The repair", anchored_below=True)

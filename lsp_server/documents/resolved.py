@@ -6,7 +6,6 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.citation import Extent
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.text import Lines
-from lsp_server.documents.evidence import shown_at
 from lsp_server.documents.mentions import ANY_VERSION, Mention, applied_key
 from lsp_server.documents.targets import Target
 from lsp_server.edits.operations import SymbolEdit
@@ -17,7 +16,7 @@ from lsp_server.edits.splices import Splice
 class Resolved(NamedTuple):
     mention: Mention
     whole: Extent
-    """With a citation's path and version."""
+    """Where it is written, including a citation's path and version."""
     target: Target
     digests: tuple[str, ...]
     verified: bool
@@ -25,13 +24,8 @@ class Resolved(NamedTuple):
     placement: Placement
 
     @property
-    def guessed(self) -> bool:
-        """Whether the version was neither stated nor shown to anyone, but only fits."""
-        return not (self.mention.version or shown_at(self.target, self.mention))
-
-    @property
     def is_placed(self) -> bool:
-        """Whether some of today's lines are its own, changed or not."""
+        """Whether its lines still exist, changed or not."""
         return self.placement.intact or self.placement.state is State.CHANGED
 
     @property
@@ -45,7 +39,7 @@ class Resolved(NamedTuple):
 
     @property
     def span(self) -> Span:
-        """Today's lines; where there are none, the line that stands in their place."""
+        """Its current lines. If they are gone, the line that stands in their place."""
         last = len(self.target.current_text.lines) - 1
         start, stop = self.placement.span
         return Span(min(start, last), min(max(stop, start + 1), last + 1))
@@ -74,6 +68,7 @@ class ResolvedEdit(NamedTuple):
 
     @property
     def keys(self) -> list[str]:
+        """What a write records to say that it applied this edit."""
         signature = self.anchors[0].mention.signature
         return sorted({applied_key(d, signature) for each in self.anchors for d in each.digests})
 

@@ -1,30 +1,29 @@
-"""The files that documents point at, each read once."""
+"""The files that documents point at."""
 
+import math
 import os
 from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.citation import Citation
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.errors import HashlineError
+from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
 from lsp_server.resolve.tracker import Tracker
-from lsp_server.store.views import View, of_file
+from lsp_server.resolve.views import FileViews
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from lsp_server.resolve.symbols import SymbolTracker
-
-_FILES_AT_HAND = 256
+_MAX_LOADED = 256
 
 
 class Target(Tracker):
-    """A tracker that takes anchors, plain lines and symbols alike."""
+    """A tracker for whatever a document can name: anchors, plain line numbers or a symbol."""
 
     def __init__(self, workspace: Workspace, file: File) -> None:
         super().__init__(workspace, file)
+        self.seen = FileViews(self)
         self._line_counts: dict[str, Counter[str]] = {}
 
     def is_unique(self, digest: str, index: int) -> bool:
@@ -45,15 +44,29 @@ class Target(Tracker):
         if isinstance(lines, Span):
             return lines if lines.stop <= len(text.lines) else None
         symbol = self.symbols.find(digest, lines)
-        return Span(symbol.start, symbol.stop) if symbol else None
+        return span_of(symbol) if symbol else None
+
+    def shown_at(
+        self, lines: Range | Span | str, since: float = 0, until: float = math.inf
+    ) -> list[str]:
+        """The versions at which any session was shown these lines, oldest first."""
+        if isinstance(lines, Span) or not self.seen.views:
+            return []
+        if isinstance(lines, Range):
+            return self.seen.showing(lines, since, until)
+        return [
+            view.digest
+            for view in self.seen.views
+            if since < view.at < until
+            and (span := self.span_in(view.digest, lines))
+            and view.span.start < span.stop
+            and span.start < view.span.stop
+        ]
 
     def showed_bounds(self, digest: str, query: str) -> bool:
         """Whether the views of a version tell where a symbol starts and ends."""
-        from lsp_server.resolve.symbols import saw_bounds
-
         symbol = self.symbols.find(digest, query)
-        shown = [view.span for view in self.views if view.digest == digest]
-        return symbol is not None and saw_bounds(shown, symbol)
+        return symbol is not None and saw_bounds(self.seen.shown[digest], symbol)
 
     def place(self, digests: tuple[str, ...], lines: Range | Span | str) -> Placement:
         if not isinstance(lines, str):
@@ -61,32 +74,24 @@ class Target(Tracker):
         found = ((digest, self.symbols.find(digest, lines)) for digest in digests)
         placements = [self.symbols.follow(digest, symbol) for digest, symbol in found if symbol]
         if not placements or len(placements) < len(digests):
-            symbol = self.symbols.current_symbol(lines)
-            return Placement(State.UNKNOWN, Span(symbol.start, symbol.stop))
+            return Placement(State.UNKNOWN, span_of(self.symbols.current_symbol(lines)))
         if len({(each.intact, each.span) for each in placements}) > 1:
             return Placement(State.AMBIGUOUS, placements[-1].span)
         # A name holds no line number, so it does not go stale by moving.
         return Placement(State.FRESH, placements[0].span) if placements[0].intact else placements[0]
 
     @cached_property
-    def views(self) -> list[View]:
-        """Those of every session."""
-        return of_file(self.workspace.store, None, self.file.name)
-
-    @cached_property
-    def symbols(self) -> "SymbolTracker":
-        from lsp_server.resolve.symbols import SymbolTracker
-
+    def symbols(self) -> SymbolTracker:
         return SymbolTracker(self)
 
 
 class Targets:
-    """Valid for one moment. `to_write` makes an editor that does not answer an error."""
+    """Reads each file once. With `to_write`, it is an error if an editor does not answer."""
 
     def __init__(self, workspace: Workspace, *, to_write: bool = False) -> None:
         self.workspace = workspace
         self.consulted: set[str] = set()
-        """The paths that answers depend on, those that are missing too."""
+        """Every path that was looked at, including those that do not exist."""
         self._to_write = to_write
         self._located: dict[tuple[str, str], str] = {}
         self._loaded: dict[str, Target | HashlineError] = {}
@@ -109,7 +114,7 @@ class Targets:
         return found
 
     def cited(self, citation: Citation, document: File) -> tuple[Target, str]:
-        """The file, and the reading of the path that names it. Else raises the likeliest cause."""
+        """The cited file, and which of `citation.paths` names it. Raises the likeliest error."""
         errors = []
         for path in citation.paths:
             for spelling in citation.spellings(path):
@@ -125,6 +130,6 @@ class Targets:
         raise next((error for error in errors if error.code not in absent), errors[0])
 
     def trim(self) -> None:
-        """Between documents, so that checking a large repository holds few of its files."""
-        if len(self._loaded) > _FILES_AT_HAND:
+        """Call between documents, so that a large repository is not all kept in memory."""
+        if len(self._loaded) > _MAX_LOADED:
             self._loaded.clear()

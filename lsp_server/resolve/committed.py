@@ -1,6 +1,6 @@
-"""Files as git's commits have them."""
+"""The texts that files had in git's commits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from lsp_server.anchors.text import Text
@@ -14,31 +14,32 @@ MAX_REVISIONS = 1_000
 _BATCH = 16
 
 
-def texts_of(objects: Sequence[str], workspace: Workspace, like: File) -> list[Text | None]:
-    """Git objects, decoded as the file `like` is. None for one that is missing or binary."""
-    found: list[Text | None] = [None] * len(objects)
-    for index, data in enumerate(git.blobs(workspace.root, objects)):
-        with suppress(HashlineError):
-            found[index] = None if data is None else decode(data, like.name, like.encoding)
+def texts_of(workspace: Workspace, objects: Mapping[str, File]) -> dict[str, Text]:
+    """Git objects, each decoded as its file is. Those that are absent or binary are left out."""
+    found = {}
+    for (name, file), data in zip(
+        objects.items(), git.blobs(workspace.root, list(objects)), strict=True
+    ):
+        if data is not None:
+            with suppress(HashlineError):
+                found[name] = decode(data, file.name, file.encoding)
     return found
 
 
-def revisions(workspace: Workspace, file: File) -> Iterator[tuple[git.Revision, Text | None]]:
-    """Each commit that changed a file, with the text that it left. Newest first, and lazy."""
-    log = git.revisions(workspace.root, file.name, MAX_REVISIONS)
-    for start in range(0, len(log), _BATCH):
-        batch = log[start : start + _BATCH]
-        yield from zip(batch, texts_of([each.blob for each in batch], workspace, file), strict=True)
+def committed_texts(workspace: Workspace, file: File) -> Iterator[Text]:
+    """Each text that a file has had in a commit, newest first."""
+    blobs = git.revisions(workspace.root, file.name, MAX_REVISIONS)
+    for start in range(0, len(blobs), _BATCH):
+        yield from texts_of(workspace, dict.fromkeys(blobs[start : start + _BATCH], file)).values()
 
 
 def committed_version(workspace: Workspace, file: File, version: str) -> Text | None:
-    if not (head := git.head(workspace.root)):
-        return None
+    head = git.head(workspace.root)
     searched = f"not-in-git:{head}:{version}:{file.name}"
-    if memos.recall(workspace.store, searched):
+    if not head or memos.recall(workspace.store, searched):
         return None
-    for _, text in revisions(workspace, file):
-        if text and text.version == version:
+    for text in committed_texts(workspace, file):
+        if text.version == version:
             return text
     memos.keep(workspace.store, searched, True)
     return None

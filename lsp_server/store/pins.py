@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from lsp_server.anchors.occurrences import Occurrence
@@ -22,7 +23,7 @@ class Pin(NamedTuple):
     signature: str = ""
     """Of the plan's edit that the anchor belongs to."""
     dormant: bool = False
-    """Cut from an unsaved document, to which a paste or an undo may bring it back."""
+    """The anchor was cut from an unsaved document. A paste or an undo may bring it back."""
 
 
 def load(store: Store, document: str) -> list[Pin]:
@@ -33,22 +34,33 @@ def load(store: Store, document: str) -> list[Pin]:
     return []
 
 
-def on_target(store: Store, target: str, but_for: str) -> list[Pin]:
-    """The pins that other documents than `but_for` have on a file."""
+def on_target(store: Store, target: str, excluded: str) -> list[Pin]:
+    """The pins that all documents but `excluded` have on a file."""
     query = "SELECT pins FROM pins WHERE document != ? AND instr(pins, ?) ORDER BY at"
-    boards = store.rows(query, but_for, json.dumps(target))
-    return [pin for (stored,) in boards for pin in _unpacked(stored) if pin.target == target]
-
-
-def _unpacked(stored: str) -> list[Pin]:
-    try:
-        return [Pin(Occurrence(*o), t, tuple(d), *rest) for o, t, d, *rest in parsed(stored)]
-    except (TypeError, ValueError):
-        return []
+    documents = store.rows(query, excluded, json.dumps(target))
+    return [pin for (stored,) in documents for pin in _unpacked(stored) if pin.target == target]
 
 
 def save(store: Store, document: str, pins: Sequence[Pin]) -> None:
     if pins:
-        store.rows("REPLACE INTO pins VALUES (?, ?, ?)", document, time.time(), json.dumps(pins))
+        stored = json.dumps(list(map(_packed, pins)))
+        store.rows("REPLACE INTO pins VALUES (?, ?, ?)", document, time.time(), stored)
     else:
         store.rows("DELETE FROM pins WHERE document = ?", document)
+
+
+def _packed(pin: Pin) -> list[object]:
+    """The order in these lists is the stored format. It does not depend on the classes."""
+    where = [pin.occurrence.path, pin.occurrence.anchor, pin.occurrence.context]
+    return [where, pin.target, pin.digests, pin.verified, pin.at, pin.signature, pin.dormant]
+
+
+def _unpacked(stored: str) -> list[Pin]:
+    pins = []
+    with suppress(TypeError, ValueError):  # A damaged row counts as no pins.
+        for (path, anchor, context), target, digests, verified, at, edit, dormant in parsed(stored):
+            where = Occurrence(path=path, anchor=anchor, context=context)
+            state = {"verified": verified, "at": at, "signature": edit, "dormant": dormant}
+            pins.append(Pin(occurrence=where, target=target, digests=tuple(digests), **state))
+        return pins
+    return []

@@ -1,9 +1,10 @@
-"""What git knows about a workspace. Only commands that read, and that start no other program."""
+"""Asking git about a workspace. The commands only read, and never start another program."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache, cached_property
 
 from lsp_server.limits import MAX_FILE_BYTES
 
@@ -13,23 +14,51 @@ _NO_PROGRAMS = (
     *("--no-pager", "--no-optional-locks", "--literal-pathspecs"),
     *("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"),
     *("-c", "log.showSignature=false", "-c", "protocol.allow=never"),
-    *("-c", "safe.bareRepository=explicit"),  # A clone can carry one, settings and all.
+    *("-c", "safe.bareRepository=explicit"),  # A bare one may be among a clone's files.
 )
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_TERMINAL_PROMPT": "0"}
-# A hook inherits the first of these, and they would hold in subfolders and submodules too.
+# Git sets some of these for its hooks, where they would misdirect commands in a submodule.
 _NOT_INHERITED = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
     *("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
 )
 _SUBMODULE_MODE = "160000"
+_INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
+_PLAIN_DIFF = ("-z", "--no-ext-diff", "--no-textconv", "--relative")
 
 
-class Revision(NamedTuple):
-    """A file as one commit left it."""
+class Repository:
+    """The state of a repository. It caches git's answers, so make a new one for each call."""
 
-    commit: str
-    blob: str
-    name: str
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._ask = cache(lambda *arguments: run(root, *arguments) or b"")
+
+    @cached_property
+    def head(self) -> str | None:
+        return head(self._root)
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return is_shallow(self._root)
+
+    @cached_property
+    def incoming(self) -> list[str]:
+        """The commits of a merge, cherry-pick or rebase that is in progress."""
+        found = _batch(self._root, "--batch-check", _INCOMING).decode().splitlines()
+        return [line.split()[0] for line in found if " commit " in line]
+
+    @cached_property
+    def staged_renames(self) -> dict[str, str]:
+        return renames(self._root, "diff-index", "--cached", "HEAD")
+
+    def time_of(self, commit: str) -> int:
+        fields = self._ask("rev-list", "--timestamp", "--max-count=1", commit, "--").split()
+        return int(fields[0]) if fields else 0
+
+    def lacks_parents(self, commit: str) -> bool:
+        """Whether a shallow clone's history ends at this commit."""
+        return self.is_shallow and not self._ask("rev-parse", "--quiet", "--verify", f"{commit}^")
 
 
 def run(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
@@ -68,25 +97,15 @@ def files(folder: str) -> set[str]:
     return names
 
 
-def revisions(root: str, name: str, limit: int) -> list[Revision]:
-    """The commits that changed a file, newest first, through renames and along merges."""
+def revisions(root: str, name: str, limit: int) -> list[str]:
+    """The id of each blob that a file has been, newest first, through renames and merges."""
     output = run(
         root,
-        *("log", "--follow", "--topo-order", f"--max-count={limit}", "--format=%H", "--relative"),
-        *("--raw", "--root", "--no-abbrev", "-z", "--no-ext-diff", "--no-textconv", "--no-color"),
-        *("--diff-merges=first-parent", "--encoding=UTF-8", "HEAD", "--", name),
+        *("log", "--follow", "--topo-order", f"--max-count={limit}", "--format=", "--raw"),
+        *(*_PLAIN_DIFF, "--root", "--no-abbrev", "--no-color", "--diff-merges=first-parent"),
+        *("--encoding=UTF-8", "HEAD", "--", name),
     )
-    found = []
-    commit = ""
-    fields = iter(os.fsdecode(output or b"").split("\0"))
-    for field in (field.strip() for field in fields):
-        if not field.startswith(":"):
-            commit = field
-            continue
-        *_, blob, status = field.split()
-        names = [next(fields) for _ in range(2 if status[0] in "RC" else 1)]
-        found.append(Revision(commit, blob, names[-1]))
-    return found
+    return re.findall(r"(?:^|\0)\s*:\d+ \d+ \w+ (\w+) \w+(?=\0)", os.fsdecode(output or b""))
 
 
 def is_shallow(root: str) -> bool:
@@ -100,24 +119,23 @@ def ancestry(root: str, start: str, name: str, limit: int) -> dict[str, list[str
     return {commit: parents for commit, *parents in map(str.split, lines)}
 
 
-def renamed_from(root: str, commit: str, name: str) -> str | None:
-    """The name that a file had before a commit that renamed it."""
-    options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-commit-id", "--relative")
-    output = run(root, "diff-tree", *options, "--no-ext-diff", "--no-textconv", commit)
+def renames(root: str, *diff_command: str) -> dict[str, str]:
+    """The old name of each file that a diff shows as renamed, by its new name."""
+    output = run(root, *diff_command, *_PLAIN_DIFF, "-r", "-M", "--diff-filter=R", "--name-status")
     fields = os.fsdecode(output or b"").split("\0")
-    return dict(zip(fields[2::3], fields[1::3], strict=False)).get(name)
+    return dict(zip(fields[2::3], fields[1::3], strict=False))
 
 
 def blobs(root: str, objects: Sequence[str]) -> list[bytes | None]:
     """The content of each object, named by id or by `at`; None for one that is not a file."""
     asked = [name for name in dict.fromkeys(objects) if "\n" not in name and name[-1:] != "\r"]
-    headers = (_batch(root, "--batch-check", asked) or b"").split(b"\n")
+    headers = _batch(root, "--batch-check", asked).split(b"\n")
     ids = {}
     for name, header in zip(asked, headers, strict=False):
         fields = header.split()
         if fields[1:2] == [b"blob"] and fields[-1].isdigit() and int(fields[2]) <= MAX_FILE_BYTES:
             ids[name] = fields[0].decode()
-    output = _batch(root, "--batch", list(dict.fromkeys(ids.values()))) or b""
+    output = _batch(root, "--batch", list(dict.fromkeys(ids.values())))
     contents = {}
     at = 0
     while at < len(output):
@@ -133,6 +151,6 @@ def at(commit: str, name: str) -> str:
     return f"{commit}:./{name}"
 
 
-def _batch(root: str, mode: str, objects: Sequence[str]) -> bytes | None:
+def _batch(root: str, mode: str, objects: Sequence[str]) -> bytes:
     request = b"".join(os.fsencode(name) + b"\n" for name in objects)
-    return run(root, "cat-file", mode, stdin=request) if objects else None
+    return (run(root, "cat-file", mode, stdin=request) if objects else None) or b""

@@ -92,7 +92,7 @@ def test_a_document_that_cannot_be_read_is_a_finding(planner, name):
     assert planner.codes() == ["binary-file"]
 
 
-def test_faults_of_a_plan_come_in_order(planner):
+def test_errors_of_a_plan_come_in_order(planner):
     planner.read("f.txt", "a\nb\n")
     plan = "file f.txt\ndelete 1:[a]\ndelete 1:[a]..2:[b]\noops\nfile gone\ndelete 1:abc\n"
     planner.write("p.hashline", plan)

@@ -6,6 +6,7 @@ from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalyzer
 from lsp_server.documents.citing import citation_of, plan_for, resolve_citation
 from lsp_server.errors import HashlineError
+from lsp_server.store import pins
 from lsp_server.workspace.files import File
 from tests.support.planner import BRACES, SLID, hashed
 
@@ -21,7 +22,7 @@ def meant(planner, text, name="notes.md", *, unsaved=False):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "kinships"),
+    ("old", "new", "kinds"),
     [
         ("x=2:b18", "y=2:b18", "reworded"),
         ("x=2:b18", "x=4:b18", "rewritten"),
@@ -35,11 +36,11 @@ def meant(planner, text, name="notes.md", *, unsaved=False):
         ("x=2:abc y=4:b18", "v=4:b18 w=6:def", "reworded new"),
     ],
 )
-def test_which_anchor_is_which(old, new, kinships):
+def test_which_anchor_is_which(old, new, kinds):
     old, new = ([Occurrence("f", e[2:], e[0]) for e in each.split()] for each in (old, new))
     found = match(old, new)
     words = [found[n].match_kind.value if n in found else "new" for n in range(len(new))]
-    assert words == kinships.split()
+    assert words == kinds.split()
 
 
 @pytest.fixture
@@ -124,6 +125,23 @@ def test_an_anchor_that_comes_to_match_later_is_not_trusted(planner):
     assert planner.refusal("file f.txt\ndelete 1:[b]\n").code == "hash-mismatch"
     planner.write("f.txt", "b\n")
     assert planner.refusal().code == "anchor-unverified"
+
+
+def test_the_stored_form_of_a_pin_is_the_released_one(project):
+    stored = '[[["./f", "4:b18", "words"], "f", ["digest"], true, 1.5, "edit", false]]'
+    pin = pins.Pin(
+        occurrence=Occurrence(path="./f", anchor="4:b18", context="words"),
+        target="f",
+        digests=("digest",),
+        verified=True,
+        at=1.5,
+        signature="edit",
+        dormant=False,
+    )
+    store = project.session().store
+    pins.save(store, "notes.md", [pin])
+    assert store.value("SELECT pins FROM pins") == stored
+    assert pins.load(store, "notes.md") == [pin]
 
 
 def test_a_damaged_pin_is_no_pin(slid):

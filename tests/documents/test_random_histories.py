@@ -3,6 +3,8 @@
 import random
 import re
 
+import pytest
+
 from lsp_server.errors import HashlineError
 from tests.support.planner import Planner
 from tests.support.project import Project
@@ -11,12 +13,16 @@ BLOCK_COUNT = 5
 
 
 class World:
-    """A file of blocks that all end in a brace; a plan and notes that point at some braces."""
+    """A file of blocks that all end in a brace; a plan and notes that point at some braces.
 
-    def __init__(self, planner, seed):
-        self.planner, self.chance = planner, random.Random(seed)
+    Beside a new or deleted block, either brace may be the old one, so a refusal is right.
+    With `spaced`, blocks come and go only above the first, which stays: then none is.
+    """
+
+    def __init__(self, planner, seed, spaced):
+        self.planner, self.chance, self.spaced = planner, random.Random(seed), spaced
         self.blocks = [f"f{n}" for n in range(BLOCK_COUNT)]
-        self.meant = self.chance.sample(self.blocks, 3)
+        self.meant = self.chance.sample(self.blocks[spaced:], 3)
         self.save()
         self.read()
         ends = {name: self.end_of(name) for name in self.meant}
@@ -33,11 +39,13 @@ class World:
         self.planner.write("f.txt", "".join(f"{name}() {{\n}}\n" for name in self.blocks))
 
     def type(self):
-        others = [name for name in self.blocks if name not in self.meant]
+        places = self.blocks.index("f0") + 1 if self.spaced else 2
+        changing = self.blocks[: places - 1] if self.spaced else self.blocks
+        others = [name for name in changing if name not in self.meant]
         if others and self.chance.random() < 0.4:
             self.blocks.remove(self.chance.choice(others))
         else:
-            self.blocks.insert(self.chance.randrange(2), f"g{self.chance.getrandbits(32)}")
+            self.blocks.insert(self.chance.randrange(places), f"g{self.chance.getrandbits(32)}")
         self.save()
 
     def read(self):
@@ -62,7 +70,9 @@ class World:
             if all(finding.extent.line != index for finding in reported):
                 numbers = re.findall(r"txt(?::|#L)(\d+)", line)
                 assert numbers == [str(self.end_of(line.split()[0]))] * 2, line
-        return not self.planner.findings("p.hashline", fix=True) and not reported
+        reported += self.planner.findings("p.hashline", fix=True)
+        assert not (self.spaced and reported)
+        return not reported
 
     def lands(self):
         try:
@@ -75,13 +85,12 @@ class World:
         return True
 
 
-def test_no_fix_and_no_edit_takes_another_line(tmp_path):
-    landed = []
-    for seed in range(8):
-        world = World(Planner(Project(tmp_path / str(seed))), seed)
-        steps = [world.type] * 3 + [world.read, world.reword, world.fix, world.hand_over]
-        for step in world.chance.choices(steps, k=10):
-            step()
-        world.fix()
-        landed.append(world.lands())
-    assert any(landed)  # Many cannot: beside a new or deleted block, either brace may be the one.
+@pytest.mark.parametrize("spaced", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_nothing_takes_another_line_and_only_doubt_refuses(tmp_path, seed, spaced):
+    world = World(Planner(Project(tmp_path / "work")), seed, spaced)
+    steps = [world.type] * 3 + [world.read, world.reword, world.fix, world.hand_over]
+    for step in world.chance.choices(steps, k=10):
+        step()
+    is_clean = world.fix()
+    assert world.lands() or not is_clean

@@ -68,10 +68,10 @@ def test_every_version_is_found_also_one_that_a_merge_made(project, setting):
     project.git("config", *setting.split("="))
 
     log = git.revisions(str(project.root), "a.txt", 10)
-    blobs = git.blobs(str(project.root), [revision.blob for revision in log])
+    blobs = git.blobs(str(project.root), log)
     merged = ours.replace("line 9", "theirs")
     assert {blob.decode() for blob in blobs} == {base, ours, theirs, merged}
-    assert log[0].commit == git.head(str(project.root))
+    assert blobs[0].decode() == merged
 
 
 def test_a_name_with_a_line_break_does_not_shift_other_blobs(project):
