@@ -18,7 +18,7 @@ from lsp_server.workspace.files import File
 def read_since(
     session: Session, file: File, window: Span, since: str, plain: bool, notes: list[str]
 ) -> Result | None:
-    """None, with a note added, where the version is not remembered and all must be read."""
+    """Returns None, and adds to `notes`, if the version is not remembered."""
     version = parse_version(since)
     tracker = Tracker(session.workspace, file)
     digests = tracker.digests_of(version)
@@ -47,14 +47,14 @@ def read_since(
     return Result(text, {**file_data(file), **data, "rows": body, "notes": notes})
 
 
-def _changes(runs: list[Run], then: Text, today: Text) -> list[tuple[Span, Span]]:
-    """(old lines that are no more, the lines that stand there), top to bottom.
+def _changes(runs: list[Run], then: Text, current: Text) -> list[tuple[Span, Span]]:
+    """Pairs of removed lines and the lines that replaced them, from top to bottom.
 
     Lines that an edit moved count as removed and added: the caller must learn of their new order.
     """
     changes = []
     old = new = 0
-    for start, at, size in [*_in_order(runs), (len(then.lines), len(today.lines), 0)]:
+    for start, at, size in [*_in_order(runs), (len(then.lines), len(current.lines), 0)]:
         if start > old or at > new:
             changes.append((Span(old, start), Span(new, at)))
         old, new = start + size, at + size
@@ -77,7 +77,7 @@ def _in_order(runs: list[Run]) -> list[Run]:
 def _fitted(
     file: File, window: Span, changes: list[tuple[Span, Span]], plain: bool
 ) -> tuple[list[str], list[Span], int]:
-    """The text, the lines in it, and where it stops."""
+    """As much as fits: the text to print, the lines that it shows, and where it stops."""
     body: list[str] = []
     shown: list[Span] = []
     room = MAX_READ_BYTES
@@ -102,7 +102,7 @@ def _fitted(
 
 
 def _still_known(session: Session, file: File, then: Text, runs: list[Run]) -> list[Span]:
-    """Today's places of the lines that the session saw in the old version."""
+    """The current places of the lines that the session saw in the old version."""
     seen = views.of_file(session.store, session.name, file.name)
     spans = merged([view.span for view in seen if view.digest == then.digest])
     kept = composed([(span.start, span.start, span.size) for span in spans], runs)

@@ -1,1 +1,1 @@
-"""The MCP door: the agent tools over standard input and output."""
+"""The MCP frontend: the tools, served over standard input and output."""

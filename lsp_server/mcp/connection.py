@@ -1,21 +1,19 @@
 """One client's session, and the answer to each of its calls."""
 
 import logging
+import os
 import secrets
 from collections.abc import Mapping
-from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
-from lsp_server.mcp.arguments import parse_arguments
-from lsp_server.mcp.tool import Tool
-from lsp_server.session.calls import Call
 from lsp_server.session.notices import with_notices
 from lsp_server.session.session import Result, Session
-from lsp_server.session.transcript import transcribe
+from lsp_server.tools.arguments import input_schema, parse_arguments
+from lsp_server.tools.terminal import Options
+from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import os_error
-from lsp_server.workspace.workspace import Workspace
-from lsp_server.write.commit import NOTHING_WRITTEN
+from lsp_server.workspace.workspace import Workspace, find_root
 from lsp_server.write.recovery import recover_interrupted_writes
 
 _log = logging.getLogger(__name__)
@@ -28,30 +26,32 @@ class Answer(NamedTuple):
 
 
 class Connection:
-    """Answers one call at a time. Without a `name`, its session is its own."""
+    """Answers one call at a time."""
 
-    def __init__(
-        self, root: str, name: str | None, *, encoding: str | None, allow_outside: bool
-    ) -> None:
-        self._messages: list[str] = []
+    def __init__(self, folder: str, options: Options) -> None:
+        self._warnings: list[str] = []
         self._workspace = Workspace(
-            root, self._messages.append, encoding=encoding, allow_outside=allow_outside
+            find_root(folder),
+            self._warnings.append,
+            encoding=options.encoding,
+            allow_outside=options.allow_outside,
         )
+        name = options.session or os.environ.get("HASHLINE_SESSION")
         self._session = Session(self._workspace, name or f"mcp-{secrets.token_hex(6)}")
 
     def answer(self, tool: Tool, given: Mapping[str, Any]) -> Answer:
         try:
-            result = self._transcribed(tool, given)
+            result = self._call(tool, given)
         except HashlineError as error:
             details = dict(error.details)
             meta: Any = details.pop("meta")
             meta["error"] = {"code": error.code, **details}
-            text = with_notices(error.describe(), self._news(), has_footer=False)
+            text = with_notices(error.describe(), self._take_warnings(), has_footer=False)
             answer = Answer(text, meta, is_error=True)
         else:
             meta = result.data["meta"]
-            notices = [*self._news(), *meta["notices"]]
-            has_footer = meta["classification"] != "command"
+            notices = [*self._take_warnings(), *meta["notices"]]
+            has_footer = tool.classification != "command"
             answer = Answer(with_notices(result.text, notices, has_footer=has_footer), meta)
         self._session.tidy()
         return answer
@@ -59,33 +59,27 @@ class Connection:
     def close(self) -> None:
         self._workspace.store.close()
 
-    def _transcribed(self, tool: Tool, given: Mapping[str, Any]) -> Result:
+    def _call(self, tool: Tool, given: Mapping[str, Any]) -> Result:
+        def run(session: Session) -> Result:
+            assert tool.run
+            try:
+                return tool.run(session, **tool.keywords(arguments))
+            except BaseException as error:  # A panic in a Rust extension is not an Exception.
+                raise _explained(error) from None
+
         try:
             self._workspace.refresh()
             recover_interrupted_writes(self._workspace)
-            arguments = parse_arguments(tool.schema, given)
+            arguments = parse_arguments(input_schema(tool.arguments), given)
         except (HashlineError, OSError) as error:
-            refusal = _explained(error).prefixed(NOTHING_WRITTEN if tool.changes == "files" else "")
-            return transcribe(self._session, Call(tool.name, dict(given)), partial(_raise, refusal))
-        return transcribe(self._session, Call(tool.name, arguments), partial(_run, tool, arguments))
+            return tool.refuse(self._session, dict(given), _explained(error))
+        return tool.tracked(self._session, arguments, run)
 
-    def _news(self) -> list[str]:
-        """What the command line would say on standard error, which no model would see here."""
-        news = [f"[{message}]" for message in dict.fromkeys(self._messages)]
-        self._messages.clear()
-        return news
-
-
-def _run(tool: Tool, arguments: Mapping[str, Any], session: Session) -> Result:
-    keywords = {tool.keywords.get(name, name): value for name, value in arguments.items()}
-    try:
-        return tool.run(session, **keywords)
-    except BaseException as error:  # A panic in a Rust extension is no Exception.
-        raise _explained(error) from None
-
-
-def _raise(error: HashlineError, session: Session) -> NoReturn:
-    raise error
+    def _take_warnings(self) -> list[str]:
+        """They go into the result, because a model never sees standard error."""
+        warnings = [f"[{message}]" for message in dict.fromkeys(self._warnings)]
+        self._warnings.clear()
+        return warnings
 
 
 def _explained(error: BaseException) -> HashlineError:

@@ -11,16 +11,24 @@ from mcp.server import Server
 
 from lsp_server import __version__
 from lsp_server.anchors.rows import encodable
-from lsp_server.mcp.catalog import INSTRUCTIONS, TOOLS
 from lsp_server.mcp.connection import Answer, Connection
-from lsp_server.mcp.tool import Tool
 from lsp_server.mcp.transport import stdio
+from lsp_server.tools import registry
+from lsp_server.tools.arguments import input_schema
+from lsp_server.tools.terminal import Options
+from lsp_server.tools.tool import Tool
 
 META_KEY = "hashline"
+INSTRUCTIONS = (
+    "Rows are ANCHOR|text, such as 12:3c8|x = 1. An edit lands on the lines you saw, even if they "
+    "have moved, or nothing is written. Paths are relative to the workspace."
+)
+TOOLS = {name: registry.load(name) for name in registry.names(registry.MCP)}
 
 
-def serve(connection: Connection) -> None:
-    """Until standard input closes."""
+def serve(folder: str, options: Options) -> None:
+    """Serve the workspace of `folder` until standard input closes."""
+    connection = Connection(folder, options)
     # Python's own handler would wait for the thread that is blocked on standard input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
@@ -62,7 +70,7 @@ def _listing(tool: Tool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema={**tool.schema, "additionalProperties": False},
+        input_schema={**input_schema(tool.arguments), "additionalProperties": False},
         annotations=types.ToolAnnotations(
             read_only_hint=tool.changes == "nothing",
             destructive_hint=tool.changes == "files",

@@ -1,7 +1,7 @@
-"""The SDK's stdio transport, with two of its silences filled.
+"""The SDK's stdio transport, wrapped so that every request gets a reply.
 
-It ignores a line that is not recognisably a request, where JSON-RPC asks for an error reply. And
-it drops the replies that are still due when standard input closes, as it does at once in a pipe.
+The SDK ignores a malformed line that has no id, where JSON-RPC asks for an error. It also drops
+the replies that are still due when standard input closes, which in a shell's pipe is at once.
 """
 
 import json
@@ -32,7 +32,7 @@ async def stdio() -> AsyncIterator[tuple[Incoming, Outgoing]]:
         async with to_server:
             async for item in from_client:
                 if isinstance(item, SessionMessage):
-                    _note(due, item.message)
+                    _track_due(due, item.message)
                     await to_server.send(item)
                 elif isinstance(item, ValidationError) and (error := _unanswered(item)):
                     reply = types.JSONRPCError(jsonrpc="2.0", id=None, error=error)
@@ -55,16 +55,16 @@ async def stdio() -> AsyncIterator[tuple[Incoming, Outgoing]]:
             yield incoming, outgoing
 
 
-def _note(due: set[str], message: types.JSONRPCMessage) -> None:
+def _track_due(due: set[str], message: types.JSONRPCMessage) -> None:
     if isinstance(message, types.JSONRPCRequest):
         due.add(str(message.id))
     elif getattr(message, "method", None) == "notifications/cancelled":
         due.discard(str((getattr(message, "params", None) or {}).get("requestId")))
 
 
-def _unanswered(fault: ValidationError) -> types.ErrorData | None:
+def _unanswered(failure: ValidationError) -> types.ErrorData | None:
     """The error for a malformed line, unless the SDK has replied or no reply is due."""
-    errors = fault.errors()
+    errors = failure.errors()
     message: Any
     if errors[0]["type"] == "json_invalid":
         line = errors[0]["input"]
@@ -76,7 +76,7 @@ def _unanswered(fault: ValidationError) -> types.ErrorData | None:
         except (ValueError, RecursionError):
             return None
     else:
-        # These errors hold the whole message: it fails for each kind of message that it is not.
+        # pydantic gives the whole message only with these kinds of error.
         whole = (e for e in errors if e["type"] in ("missing", "model_type") and len(e["loc"]) <= 2)
         if (error := min(whole, key=lambda each: each["type"], default=None)) is None:
             return None

@@ -1,7 +1,7 @@
-"""A call of an agent tool, and the bookkeeping about it that stays out of the text."""
+"""One call of a tool, and the `meta` object that describes it to programs."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.text import digest_of
@@ -10,28 +10,14 @@ from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
 
 META_SCHEMA = 1
-CLASSIFICATIONS = {
-    "read": "read",
-    "map": "read",
-    "grep": "search",
-    "ast_search": "search",
-    "edit": "mutation",
-    "write": "mutation",
-    "run": "command",
-    "context": "command",
-    "cache_get": "command",
-    "cache_put": "command",
-}
+Classification = Literal["read", "search", "mutation", "command"]
 
 
 class Call(NamedTuple):
     tool: str
+    classification: Classification
     arguments: dict[str, Any]
-    """As the MCP tool spells them, without those that were left out."""
-
-    @property
-    def classification(self) -> str:
-        return CLASSIFICATIONS[self.tool]
+    """Those that were given, under their MCP names."""
 
     @property
     def edit_count(self) -> int:
@@ -52,7 +38,7 @@ class Shown(NamedTuple):
 def fingerprint(*values: object) -> str:
     try:
         return digest_of(json.dumps(values, sort_keys=True).encode())[:16]
-    except RecursionError:  # Arguments that were only just shallow enough to parse.
+    except RecursionError:  # Nested so deeply that they could be parsed but not printed.
         return "nested"
 
 
@@ -86,7 +72,7 @@ def _path_of(session: Session, call: Call) -> str | None:
 
 
 def _refresh(call: Call, path: str | None) -> dict[str, object] | None:
-    """The call that gives today's form of a result. It changes nothing, and assumes nothing."""
+    """A read-only call that gives the current form of this result, whole."""
     if call.classification == "command" or (path is None and "path" in call.arguments):
         return None
     if call.classification == "mutation":

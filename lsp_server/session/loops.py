@@ -4,7 +4,7 @@ _ROUNDS = 3
 _LONGEST_CYCLE = 3
 MEMORY = _ROUNDS * _LONGEST_CYCLE
 PAUSE_S = 600
-"""A pause this long ends a loop: the command line's default session lasts for ever."""
+"""A pause this long ends a loop. Without it, the default session would loop across days."""
 
 
 def is_looping(recent: list[str]) -> bool:

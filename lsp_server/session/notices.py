@@ -1,4 +1,4 @@
-"""The fixed words that are added to a result."""
+"""The notices that are added to a result."""
 
 from lsp_server.anchors.rows import shown_name
 
@@ -23,7 +23,7 @@ def about(stale: list[str], superseded: list[str], looping: bool) -> list[str]:
 
 
 def with_notices(text: str, notices: list[str], *, has_footer: bool) -> str:
-    """Below the rows, so that their bytes stay a stable prefix, and above a footer."""
+    """Put notices above the footer and below the rows, which stay a cacheable prefix."""
     lines = text.split("\n")
     at = len(lines) - has_footer
     return "\n".join([*lines[:at], *notices, *lines[at:]])

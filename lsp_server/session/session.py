@@ -40,19 +40,19 @@ class Session:
         return self.workspace.load(self.locate(path))
 
     def record_view(self, file: File, spans: Iterable[Span], *, anchored: bool = True) -> None:
-        """Note that these lines of today's text were shown. Every printed anchor comes by here."""
+        """Note that these lines were shown. Every tool that prints rows must call this."""
         with self.store.transaction():
             remember(self.workspace, file.name, file.text)
             for span in merged(list(spans)):
                 views.record(self.store, self.name, file.name, file.text, span, anchored)
 
     def tidy(self) -> None:
-        """Keep the store within its bounds. A door calls this after each tool."""
+        """Keep the store within its bounds. A frontend calls this after each tool."""
         if self.store.is_open:
             trim_if_due(self.store, self.workspace.settings.store.max_size_mb << 20)
 
 
 def remember(workspace: Workspace, name: str, text: Text) -> None:
-    """Keep today's text of a file, so that its version can be resolved later."""
+    """Keep the current text of a file, so that its version can be resolved later."""
     texts.save(workspace.store, text)
     timeline.record_sighting(workspace.store, name, text.digest)

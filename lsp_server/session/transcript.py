@@ -1,4 +1,4 @@
-"""One call of an agent tool, from start to end: what is said once, added, and counted."""
+"""What happens around each call of a tool: its notices, its bookkeeping and its statistics."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -9,7 +9,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.session import loops, notices
 from lsp_server.session.calls import Call, Shown, bookkeeping, fingerprint
 from lsp_server.session.session import Result, Session
-from lsp_server.session.watches import Changes, look_for_changes, settle
+from lsp_server.session.watches import Changes, look_for_changes, update_watches
 from lsp_server.store import sessions
 from lsp_server.store.sessions import Record, Tally
 from lsp_server.workspace.files import File
@@ -20,7 +20,7 @@ _MISMATCH = "hash-mismatch"
 _REMEMBERED_MISMATCHES = 200
 
 
-class _Witness(Session):
+class _RecordingSession(Session):
     """A session that notes what one call shows it."""
 
     def __init__(self, session: Session) -> None:
@@ -38,20 +38,20 @@ class _Witness(Session):
 def transcribe(session: Session, call: Call, run: Callable[[Session], Result]) -> Result:
     """Run a tool. Its `data`, or its refusal's `details`, gains `meta`.
 
-    A door shows `meta["notices"]` with the result; a refusal has them in its message.
+    A frontend shows `meta["notices"]` with the result; a refusal has them in its message.
     """
-    # Before the tool runs, so that the session's own edit is never taken for someone else's.
-    # What a command that it runs has changed, as a formatter does, is news even so.
+    # Look before the tool runs, so that the session's own edit is not taken for someone else's.
+    # For `run`, look afterwards: the session should hear of what a formatter changed.
     early = None if call.tool == "run" else look_for_changes(session)
-    witness = _Witness(session)
+    recording = _RecordingSession(session)
     outcome: Outcome
     try:
-        outcome = run(witness)
+        outcome = run(recording)
     except HashlineError as error:
         outcome = error
     changes = early or look_for_changes(session)
     with session.store.transaction():
-        outcome = _conclude(session, call, outcome, list(witness.shown.values()), changes)
+        outcome = _conclude(session, call, outcome, list(recording.shown.values()), changes)
     if isinstance(outcome, HashlineError):
         raise outcome
     return outcome
@@ -94,15 +94,15 @@ def _announce(
     files = [each.file for each in shown]
     names = {file.name for file in files}
     if isinstance(outcome, HashlineError):
-        # A mismatch says that its own file changed. Other news waits for a result.
+        # A mismatch says that its own file changed. Other files are announced later.
         told = [w for w in changes.changed if w.path in names and outcome.code == _MISMATCH]
-        settle(session, changes, told, files)
+        update_watches(session, changes, told, files)
         return [], []
-    news = settle(session, changes, changes.changed, files)
+    news = update_watches(session, changes, changes.changed, files)
     if call.tool == "edit":  # It shows only its own rows, not what someone else changed.
         return news, []
     stale = [path for path in news if path not in names]
-    if call.tool == "write" or "since" in outcome.data:  # The caller knows, and meant just that.
+    if call.tool == "write" or "since" in outcome.data:  # The caller knows of the change.
         return stale, []
     return stale, [path for path in news if path in names]
 

@@ -1,7 +1,7 @@
 """Which of the files that a session was shown have changed since.
 
 A file whose stamp is the same costs one `stat`. Any other is read and compared by its lines, so
-a touch or a change of line endings is no news.
+a touch or a change of line endings does not count.
 """
 
 import os
@@ -38,7 +38,7 @@ def look_for_changes(session: Session) -> Changes:
         if stamp and stamp == watch.stamp:
             continue
         try:
-            digest = _digest_today(workspace, watch, in_editor)
+            digest = _current_digest(workspace, watch, in_editor)
         except HashlineError as error:
             is_silent = error.code == "editor-unresponsive"
             (found.unreachable if is_silent else found.changed).append(watch)
@@ -50,10 +50,12 @@ def look_for_changes(session: Session) -> Changes:
     return found
 
 
-def settle(session: Session, changes: Changes, told: list[Watch], shown: list[File]) -> list[str]:
+def update_watches(
+    session: Session, changes: Changes, told: list[Watch], shown: list[File]
+) -> list[str]:
     """Stop watching what the session is `told` about now, and watch what it is `shown`.
 
-    Returns the paths that are still news: of parallel calls, only one announces a change.
+    Returns the paths to announce. Of several parallel calls, only one announces each change.
     """
     store, name = session.store, session.name
     news = [watch.path for watch in told if sessions.unwatch(store, name, watch)]
@@ -78,11 +80,11 @@ def settle(session: Session, changes: Changes, told: list[Watch], shown: list[Fi
 
 
 def _can_be_watched(workspace: Workspace, file: File) -> bool:
-    """The store respells a name that is not UTF-8, so the file could not be found by it."""
+    """The store cannot hold a name that is not UTF-8, so such a file is not watched."""
     return is_within(file.path, workspace.root) and encodable(file.name) == file.name
 
 
-def _digest_today(workspace: Workspace, watch: Watch, in_editor: bool) -> str:
+def _current_digest(workspace: Workspace, watch: Watch, in_editor: bool) -> str:
     path = os.path.normpath(os.path.join(workspace.root, watch.path))
     text = workspace.editors.unsaved_text(path, watch.path) if in_editor else None
     return (text or decode(read_bytes(path, watch.path), watch.path, watch.encoding)).digest

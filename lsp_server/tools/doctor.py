@@ -12,8 +12,9 @@ from lsp_server.features.cache.settings import cache_settings
 from lsp_server.features.context.problems import policy_problems
 from lsp_server.maps.languages import EXTRA_PACKAGE, LANGUAGES, package_folder
 from lsp_server.maps.parsing import ParseFailure, query_of
-from lsp_server.session.session import Result
+from lsp_server.session.session import Result, Session
 from lsp_server.store.schema import SCHEMA_VERSION
+from lsp_server.tools.tool import Tool
 from lsp_server.workspace import git
 from lsp_server.workspace.editors import RunningEditors
 from lsp_server.workspace.settings import SETTINGS_FILE
@@ -26,12 +27,12 @@ class Verdict(NamedTuple):
     message: str
 
 
-def doctor(workspace: Workspace) -> Result:
-    verdicts = {name: _verdict(check, workspace) for name, check in _CHECKS.items()}
+def doctor(session: Session) -> Result:
+    verdicts = {name: _verdict(check, session.workspace) for name, check in _CHECKS.items()}
     lines = [f"{each.state:<6}{name:<11}{each.message}" for name, each in verdicts.items()]
     checks = [{"name": name, **each._asdict()} for name, each in verdicts.items()]
-    faulty = any(each.state == "fault" for each in verdicts.values())
-    return Result("\n".join(lines), {"checks": checks}, exit_code=int(faulty))
+    failed = any(each.state == "fault" for each in verdicts.values())
+    return Result("\n".join(lines), {"checks": checks}, exit_code=int(failed))
 
 
 def _verdict(check: Callable[[Workspace], Verdict], workspace: Workspace) -> Verdict:
@@ -117,3 +118,11 @@ _CHECKS = {
     "grammars": _grammars,
     "editors": _editors,
 }
+
+TOOL = Tool(
+    "doctor",
+    "Check the installation, the settings and the store",
+    run=doctor,
+    details="One line for each check: ok, note or fault. Exit status 1 for a fault.",
+    needs_settings=False,
+)

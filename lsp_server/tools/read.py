@@ -3,9 +3,12 @@
 from lsp_server.anchors.anchor import Span
 from lsp_server.errors import HashlineError
 from lsp_server.features.index.show import file_map
+from lsp_server.features.since import read_since
 from lsp_server.maps.lookup import find_symbol
 from lsp_server.session.display import file_data, file_notes, fitting_rows, footer
 from lsp_server.session.session import Result, Session
+from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, Argument
+from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import File
 from lsp_server.workspace.outlines import outline_for, required_outline, unsupported
 
@@ -31,11 +34,8 @@ def read(
     notes = file_notes(file)
     if with_map:
         notes += _map_notes(session, file, asked=True, plain=plain)
-    if since is not None:
-        from lsp_server.features.since import read_since
-
-        if result := read_since(session, file, window, since, plain, notes):
-            return result
+    if since is not None and (result := read_since(session, file, window, since, plain, notes)):
+        return result
 
     body = fitting_rows(lines, window, plain)
     span = Span(window.start, window.start + len(body))
@@ -68,3 +68,43 @@ def _window(file: File, whole: Span, offset: int | None, limit: int | None) -> S
             "offset-past-end", f"offset {offset} is past the end: {file.name}, {whole}."
         )
     return Span(start, min(whole.stop, start + limit) if limit else whole.stop)
+
+
+TOOL = Tool(
+    "read",
+    "Show a file's lines with their anchors",
+    [
+        Argument("path", STRING, "FILE", required=True),
+        Argument("offset", INTEGER, "--offset N", "the first line, from 1", "First line, from 1"),
+        Argument("limit", INTEGER, "--limit N", "how many lines", "Number of lines"),
+        Argument(
+            "symbol",
+            STRING,
+            "--symbol NAME",
+            "one symbol: Cart.total, or total@12",
+            "Such as Cart.total",
+        ),
+        Argument(
+            "map",
+            BOOLEAN,
+            "--map",
+            "append the file's outline",
+            "Append an outline",
+            keyword="with_map",
+        ),
+        Argument("plain", BOOLEAN, "--plain", "no anchors", "No anchors"),
+        Argument(
+            "since",
+            STRING,
+            "--since VERSION",
+            "only what changed since a version",
+            "A version you still hold: get only what changed",
+        ),
+    ],
+    read,
+    details="Each row is LINE:HASH|text, and the last line names the file's version.\n"
+    "One call gives at most 2,000 lines or 50 KB, and says how to go on.",
+    description="Read a file as ANCHOR|text rows; the last line names its @version. Read once: "
+    "anchors keep working after edits. Narrow a re-read with since, symbol, or offset and limit.",
+    classification="read",
+)

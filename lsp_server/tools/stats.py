@@ -2,16 +2,18 @@
 
 import time
 
-from lsp_server.session.session import Result
+from lsp_server.session.session import Result, Session
 from lsp_server.store import sessions
-from lsp_server.store.database import Store
+from lsp_server.tools.terminal import Options
+from lsp_server.tools.tool import Tool
 
 _HEADINGS = ["calls", "bytes served", "saved by since", "landed", "moved", "refused"]
 
 
-def stats(store: Store, name: str | None = None) -> Result:
+def stats(session: Session, options: Options) -> Result:
     """One session's figures or everyone's, the most recently used first."""
-    records = sessions.records(store, name)
+    name = options.session
+    records = sessions.records(session.store, name)
     data = [
         {"session": each.name, "last_call": int(each.at), **each.tally._asdict()}
         for each in records
@@ -34,3 +36,12 @@ def _table(rows: list[list[str]]) -> str:
     return "\n".join(
         "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows
     )
+
+
+TOOL = Tool(
+    "stats",
+    "Show what each session was served, and how its edits fared",
+    command=stats,
+    details="One row for each session, the most recently used first; --session shows just one.\n"
+    "Landed, moved and refused count edits. A moved edit landed too.",
+)

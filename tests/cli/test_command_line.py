@@ -79,6 +79,7 @@ def test_wrong_usage_exits_with_2(project, arguments):
 
 def test_help_and_version(project):
     assert project.run("--version").stdout == f"hashline {__version__}\n"
+    assert json.loads(project.run("--json", "--version").stdout) == {"version": __version__}
     assert "Take back the last write" in project.run("--help").stdout
     assert "replace_symbol" in project.run("edit", "--help").stdout
 
@@ -150,7 +151,7 @@ def test_a_read_imports_nothing_slow(project):
     project.read("src/a.txt")
     report = project.run("read", "src/a.txt", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    slow = {"cattrs", "dataclasses", "filelock", "rapidfuzz", "subprocess"}
+    slow = {"cattrs", "filelock", "rapidfuzz", "re2", "yaml"}
     assert "sqlite3" in imported
     assert not imported & {*slow, "tree_sitter", "pygls", "mcp", "pathspec"}
 

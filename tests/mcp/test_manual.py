@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lsp_server.mcp.catalog import TOOLS
+from lsp_server.mcp.server import TOOLS
 from tests.support.manual import check_examples
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -73,7 +73,7 @@ def test_a_tool_that_crashes_does_not_end_the_server(project):
     project.write("a.txt", "alpha\n")
     script = (
         "from lsp_server.cli.main import main\n"
-        "from lsp_server.mcp.catalog import TOOLS\n"
+        "from lsp_server.mcp.server import TOOLS\n"
         "def crash(session):\n"
         "    print('stray output', flush=True)\n"
         "    raise BaseException\n"

@@ -7,15 +7,13 @@ import pytest
 
 from lsp_server.session import loops
 from lsp_server.session import watches as changes
-from lsp_server.session.calls import Call
-from lsp_server.session.transcript import transcribe
 from lsp_server.store import sessions
-from lsp_server.tools.read import read
+from lsp_server.tools import read
 from lsp_server.workspace import stamps
 
 
 def meta_of_read(session, path):
-    return transcribe(session, Call("read", {"path": path}), lambda s: read(s, path)).data["meta"]
+    return read.TOOL.call(session, {"path": path}).data["meta"]
 
 
 @pytest.fixture

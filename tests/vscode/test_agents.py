@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from lsp_server.mcp.catalog import TOOLS
+from lsp_server.mcp.server import TOOLS
 from tests.support.project import set_line
 from tests.vscode.code_server import eventually
 from tests.vscode.samples import CART, HASHES, LINES, write_cart

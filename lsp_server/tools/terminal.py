@@ -2,8 +2,7 @@
 
 import json
 import sys
-from functools import cache
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from lsp_server.anchors.rows import encodable, escape_controls
 from lsp_server.errors import HashlineError
@@ -11,17 +10,24 @@ from lsp_server.limits import MAX_REQUEST_BYTES
 from lsp_server.session.session import Result
 
 
+class Options(NamedTuple):
+    """The options that every command takes."""
+
+    json: bool = False
+    session: str | None = None
+    encoding: str | None = None
+    allow_outside: bool = False
+
+
 def show(result: Result, as_json: bool) -> None:
     if as_json:
         _write(sys.stdout, json.dumps(result.data))
-    elif result.text:
-        # A pipe gets a file's text as it is; a terminal must not obey it.
+        return
+    if result.text:
+        # A pipe gets a file's text as it is, but a terminal must not obey its escape codes.
         _write(sys.stdout, escape_controls(result.text) if sys.stdout.isatty() else result.text)
-
-
-def show_notices(result: Result) -> None:
-    """They are messages: what a script takes from standard output depends on no earlier call."""
-    for notice in result.data["meta"]["notices"]:
+    # Notices depend on earlier calls, so they stay out of what a script reads.
+    for notice in result.data.get("meta", {}).get("notices", ()):
         _write(sys.stderr, escape_controls(notice))
 
 
@@ -37,7 +43,6 @@ def warn(message: str) -> None:
     _write(sys.stderr, escape_controls(f"hashline: {message}"))
 
 
-@cache
 def read_input() -> str:
     if sys.stdin is None:
         raise HashlineError("invalid-usage", "Standard input is closed, and this command reads it.")

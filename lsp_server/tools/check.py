@@ -1,14 +1,18 @@
-import argparse
+"""The `check` tool: stale anchors in plans and citations."""
+
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from lsp_server.anchors.rows import counted, escape_controls
-from lsp_server.cli import output
 from lsp_server.documents.check import check
 from lsp_server.documents.findings import APPLIED, Finding
 from lsp_server.session.session import Result, Session
+from lsp_server.tools import terminal
+from lsp_server.tools.arguments import BOOLEAN, STRINGS, Argument, choice
+from lsp_server.tools.tool import Tool
 
-_EPILOG = """\
+_DETAILS = """\
 Prints `path:line:col: code message`. Exits 1 for any warning; with --strict, for moved anchors too.
 
 To exempt text that only quotes anchors, put in a comment `hashline: ignore` (that line),
@@ -17,29 +21,19 @@ with ```hashline ignore; or list globs under `exclude` in [check] of hashline.to
 _TRY_LINKS = " --links checks plain references such as path#L12 too."
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = _EPILOG
-    parser.add_argument(
-        "paths", nargs="*", metavar="PATH", help="files or folders (default: the workspace)"
-    )
-    parser.add_argument("--fix", action="store_true", help="rewrite the anchors that moved")
-    parser.add_argument("--strict", action="store_true", help="fail on moved anchors too")
-    parser.add_argument(
-        "--links", action="store_true", help="also check path#L12, path#L12-L20 and path:12"
-    )
-    parser.add_argument(
-        "--format",
-        choices=["text", "github"],
-        default="text",
-        help="github: workflow annotations (default: text)",
-    )
-
-
-def run(args: argparse.Namespace, session: Session) -> int:
-    results = list(check(session, args.paths, links=args.links, fix=args.fix))
+def _check(
+    session: Session,
+    options: terminal.Options,
+    path: Sequence[str] = (),
+    fix: bool = False,
+    strict: bool = False,
+    links: bool = False,
+    format: str = "text",
+) -> int:
+    results = list(check(session, path, links=links, fix=fix))
     found = [_described(each.name, one) for each in results for one in each.findings]
     reported = [each for each in found if each["code"] != APPLIED]
-    failing = ("warning", "information") if args.strict else ("warning",)
+    failing = ("warning", "information") if strict else ("warning",)
     data = {
         "findings": reported,
         "documents": len(results),
@@ -47,14 +41,14 @@ def run(args: argparse.Namespace, session: Session) -> int:
         "applied": len(found) - len(reported),
         "fixed": sum(each.fixed for each in results),
     }
-    if args.format == "github":
+    if format == "github":
         lines = [_annotation(each, each["severity"] in failing) for each in reported]
     else:
         lines = [_line(each, session) for each in reported]
-    output.show(Result("\n".join(lines), data), args.json)
-    if not args.json:
-        is_blind = not (results or args.links or session.workspace.settings.check.links)
-        output.warn(_summary(data) + _TRY_LINKS * is_blind)
+    terminal.show(Result("\n".join(lines), data), options.json)
+    if not options.json:
+        found_nothing = not (results or links or session.workspace.settings.check.links)
+        terminal.warn(_summary(data) + _TRY_LINKS * found_nothing)
     return int(any(each["severity"] in failing for each in reported))
 
 
@@ -89,3 +83,18 @@ def _summary(data: dict[str, Any]) -> str:
     scope = f"{counted(data['anchors'], 'anchor')} in {counted(data['documents'], 'file')}"
     fixed = f", {data['fixed']} fixed" if data["fixed"] else ""
     return f"{scope}: {counted(len(data['findings']), 'finding')}{fixed}."
+
+
+TOOL = Tool(
+    "check",
+    "Report stale anchors in plans and citations",
+    [
+        Argument("path", STRINGS, "[PATH...]", "files or folders (default: the workspace)"),
+        Argument("fix", BOOLEAN, "--fix", "rewrite the anchors that moved"),
+        Argument("strict", BOOLEAN, "--strict", "fail on moved anchors too"),
+        Argument("links", BOOLEAN, "--links", "also check path#L12, path#L12-L20 and path:12"),
+        Argument("format", choice(["text", "github"]), "--format", "github: workflow annotations"),
+    ],
+    command=_check,
+    details=_DETAILS,
+)

@@ -1,14 +1,19 @@
-"""A tool's arguments: their schema, and reading them as models really send them."""
+"""A tool's arguments: their declaration, their schema, and reading them as models send them."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
 
 Schema = dict[str, Any]
+
+STRING: Schema = {"type": "string"}
+INTEGER: Schema = {"type": "integer"}
+BOOLEAN: Schema = {"type": "boolean"}
+STRINGS: Schema = {"type": "array", "items": STRING}
 
 _EXPECTED = {
     "string": "a string",
@@ -18,42 +23,46 @@ _EXPECTED = {
 }
 
 
-def string(description: str = "", **keywords: object) -> Schema:
-    return _schema("string", description, keywords)
+class Argument(NamedTuple):
+    name: str
+    """Its name over MCP."""
+    schema: Schema
+    usage: str = ""
+    """Its form on the command line, if it has one: `FILE`, `[PATH]`, `[PATH...]`, `--plain`,
+    `-C --context N`, `--scope SCOPE...`, or `-- COMMAND` for all the remaining words."""
+    help: str = ""
+    hint: str | None = ""
+    """Its description for a model. None leaves the argument out of the MCP tool."""
+    required: bool = False
+    keyword: str = ""
+    """The handler's name for it, where that differs."""
 
 
-def integer(description: str = "") -> Schema:
-    return _schema("integer", description, {})
+def choice(values: Iterable[str]) -> Schema:
+    return {**STRING, "enum": list(values)}
 
 
-def boolean(description: str = "") -> Schema:
-    return _schema("boolean", description, {})
-
-
-def array(items: Schema, description: str = "") -> Schema:
-    return _schema("array", description, {"items": items})
-
-
-def record(required: Mapping[str, Schema], optional: Mapping[str, Schema] | None = None) -> Schema:
-    schema: Schema = {"type": "object", "properties": {**required, **(optional or {})}}
+def record(properties: Mapping[str, Schema], required: Sequence[str] = ()) -> Schema:
+    schema: Schema = {"type": "object", "properties": dict(properties)}
     return {**schema, "required": list(required)} if required else schema
 
 
-def undescribed(schema: Schema) -> Schema:
-    return {key: value for key, value in schema.items() if key != "description"}
-
-
-def _schema(kind: str, description: str, keywords: Mapping[str, object]) -> Schema:
-    return {"type": kind, **({"description": description} if description else {}), **keywords}
+def input_schema(arguments: Sequence[Argument]) -> Schema:
+    properties = {
+        each.name: {**each.schema, "description": each.hint} if each.hint else each.schema
+        for each in arguments
+        if each.hint is not None
+    }
+    return record(properties, [each.name for each in arguments if each.required])
 
 
 def parse_arguments(schema: Schema, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments in their proper types, without those that only say "left out"."""
+    """The arguments in their proper types. An optional one that is empty or false is dropped."""
     known, required = schema["properties"], schema.get("required", ())
     if unknown := [name for name in given if name not in known]:
-        raise _fault(f"Unknown argument {unknown[0]!r:.60}. Known: {', '.join(known)}.")
+        raise usage_error(f"Unknown argument {unknown[0]!r:.60}. Known: {', '.join(known)}.")
     if missing := [name for name in required if given.get(name) is None]:
-        raise _fault(f"Missing argument: {', '.join(missing)}.")
+        raise usage_error(f"Missing argument: {', '.join(missing)}.")
     parsed = {
         name: _converted(name, known[name], value)
         for name, value in given.items()
@@ -66,9 +75,11 @@ def _converted(name: str, schema: Schema, value: Any) -> Any:
     kind = schema["type"]
     converted = _CONVERTERS[kind](value, schema)
     if converted is None:
-        raise _fault(f"{name} must be {_EXPECTED[kind]}, not {json.dumps(value):.60}.")
+        raise usage_error(f"{name} must be {_EXPECTED[kind]}, not {json.dumps(value):.60}.")
     if "enum" in schema and converted not in schema["enum"]:
-        raise _fault(f"{name} must be one of {', '.join(schema['enum'])}; not {converted!r:.60}.")
+        raise usage_error(
+            f"{name} must be one of {', '.join(schema['enum'])}; not {converted!r:.60}."
+        )
     if kind != "array":
         return converted
     if schema["items"]["type"] == "string":
@@ -77,7 +88,7 @@ def _converted(name: str, schema: Schema, value: Any) -> Any:
 
 
 def _unquoted(schema: Schema, value: Any) -> Any:
-    """Objects and booleans that came as strings, at any depth. The tool names any other fault."""
+    """Decode objects and booleans that came as strings. The tool reports any other error."""
     if schema["type"] == "boolean":
         return value if (flag := _boolean(value, schema)) is None else flag
     if schema["type"] != "object":
@@ -108,7 +119,7 @@ def _boolean(value: object, schema: Schema) -> bool | None:
 
 
 def _array(value: object, schema: Schema) -> list[Any] | None:
-    """Also a list spelled as JSON in a string, or one item without its list."""
+    """Also accepts a list spelled as JSON in a string, and one item without its list."""
     of_strings = schema["items"]["type"] == "string"
     # A glob such as [1] is JSON too.
     if isinstance(value, str) and (not of_strings or re.match(r'\s*\[\s*["\]]', value)):
@@ -116,7 +127,7 @@ def _array(value: object, schema: Schema) -> list[Any] | None:
             value = json.loads(value)
         except (ValueError, RecursionError) as error:
             if not of_strings:
-                raise _fault(f"A list came as a string that is not JSON: {error}.") from None
+                raise usage_error(f"A list came as a string that is not JSON: {error}.") from None
     if isinstance(value, str if of_strings else dict):
         return [value]
     return value if isinstance(value, list) else None
@@ -130,5 +141,5 @@ _CONVERTERS: dict[str, Callable[[Any, Schema], Any]] = {
 }
 
 
-def _fault(message: str) -> HashlineError:
+def usage_error(message: str) -> HashlineError:
     return HashlineError("invalid-usage", message)

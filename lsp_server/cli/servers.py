@@ -1,0 +1,46 @@
+"""The commands that start the other frontends. Each imports its large library only when it runs."""
+
+import os
+
+from lsp_server.session.session import Session
+from lsp_server.tools.arguments import BOOLEAN, STRING, Argument, usage_error
+from lsp_server.tools.terminal import Options
+from lsp_server.tools.tool import Tool
+
+
+def _serve_lsp(session: Session, options: Options, **ignored: object) -> int:
+    from lsp_server.lsp.main import serve
+
+    serve(encoding=options.encoding, allow_outside=options.allow_outside)
+    return 0
+
+
+def _serve_mcp(session: Session, options: Options, folder: str = ".") -> int:
+    if not os.path.isdir(folder):
+        raise usage_error(f"{folder} is not a folder.")
+    from lsp_server.mcp.server import serve
+
+    serve(folder, options)
+    return 0
+
+
+SERVE = Tool(
+    "serve",
+    "Run the language server on standard input and output",
+    [
+        Argument("stdio", BOOLEAN, "--stdio", "the default, and the only transport"),
+        Argument("client", STRING, "--clientProcessId ID", "ignored; VS Code passes it"),
+    ],
+    command=_serve_lsp,
+    details="An editor starts this. It exits when its standard input closes.",
+    needs_settings=False,
+)
+MCP = Tool(
+    "mcp",
+    "Run the MCP server on standard input and output",
+    [Argument("folder", STRING, "[FOLDER]", "in the workspace (default: .)")],
+    command=_serve_mcp,
+    details="One connection is one session, unless --session or HASHLINE_SESSION names one.\n"
+    "The server exits when its standard input closes.",
+    needs_settings=False,
+)

@@ -1,0 +1,27 @@
+"""The `cache_get` tool, whose arguments the `cache` command shares."""
+
+from lsp_server.features.cache.settings import KINDS
+from lsp_server.features.cache.tickets import cache_get
+from lsp_server.tools.arguments import INTEGER, STRING, STRINGS, Argument, choice
+from lsp_server.tools.tool import Tool
+
+_SCOPE = "All it depends on: GLOB, !GLOB, FILE::SYMBOL, FILE:ANCHOR"
+
+TOOL = Tool(
+    "cache_get",
+    "Print a stored result; or print a ticket for `put`, and exit 1",
+    [
+        Argument("prompt", STRING, "--prompt TEXT", "the question"),
+        Argument("scope", STRINGS, "--scope SCOPE...", "what the answer depends on", _SCOPE),
+        Argument("agent", STRING, "--agent NAME", "the agent's name, or the path of its template"),
+        Argument("kind", choice(KINDS), "--kind", "which lifetime applies (default: result)"),
+        Argument("run", STRING, "--run NAME", "with --step: a checkpoint of this run"),
+        Argument("step", INTEGER, "--step N"),
+        Argument("env", STRINGS, "--env NAME", "a variable that the answer depends on", None),
+    ],
+    cache_get,
+    description="Before a slow analysis, pass prompt and scope: returns the stored result if "
+    "nothing in scope changed, else a ticket for cache_put. run and step name a checkpoint; run "
+    "alone resumes.",
+    classification="command",
+)

@@ -1,0 +1,35 @@
+"""The `grep` tool, and the arguments that it shares with `ast_search`."""
+
+from lsp_server.features.search.grep import grep
+from lsp_server.features.search.report import DEFAULT_LIMIT, SCOPES
+from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, STRINGS, Argument, choice
+from lsp_server.tools.tool import Tool
+
+DETAILS = """\
+Rows are PATH:>>LINE:HASH|match and PATH:  LINE:HASH|context, then the file's version.
+They can be edited without a read. The last line gives the totals and what was left out."""
+SEARCH_ARGUMENTS = [
+    Argument("path", STRING, "[PATH]", "a file or a folder (default: .)"),
+    Argument(
+        "glob", STRINGS, "-g --glob GLOB", "only these files; !GLOB excludes", "!GLOB excludes"
+    ),
+    Argument("context", INTEGER, "-C --context N", "lines around each match", "Lines around"),
+    Argument("limit", INTEGER, "--limit N", f"matches to show (default: {DEFAULT_LIMIT})"),
+    Argument("summary", BOOLEAN, "--summary", "only a count for each file", "Only counts by file"),
+    Argument("scope", choice(SCOPES), "--scope", "symbol: show the definition around each match"),
+]
+
+TOOL = Tool(
+    "grep",
+    "Find lines by a regular expression, as rows that can be edited",
+    [
+        Argument("pattern", STRING, "PATTERN", "in RE2's syntax", "RE2, one line", required=True),
+        *SEARCH_ARGUMENTS,
+        Argument("ignoreCase", BOOLEAN, "-i --ignore-case", "either case", keyword="ignore_case"),
+        Argument("literal", BOOLEAN, "-F --literal", "PATTERN is plain text", "No regex"),
+    ],
+    grep,
+    details=DETAILS,
+    description="Search files, except gitignored ones. Edit by the rows' anchors without a read.",
+    classification="search",
+)
