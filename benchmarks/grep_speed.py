@@ -1,4 +1,7 @@
-"""`grep` in a running MCP server against ripgrep's whole run, over the standard library.
+"""`grep` beside ripgrep over the standard library, both printing the same rows.
+
+Both read every file for every search, from a warm page cache, on all cores. Hashline's server is
+running, as it is for an agent. The last figure starts the command line for each search instead.
 
 Usage: python -m benchmarks.grep_speed
 """
@@ -8,48 +11,56 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Figure, at_most, report, scratch_workspace, side_by_side
-from lsp_server.workspace.stamps import SETTLING_NS
+from benchmarks.harness import HASHLINE, Figure, at_most, report, scratch_workspace, side_by_side
 from tests.support.agent import connect
 
 GOAL = 3.0
 ROUNDS = 9
-PATTERNS = [
-    *("getaddrinfo", "no_such_text_anywhere", "import", "self", "e"),
-    *(r"\w+_cache\(", "(?i)deprecat", "TODO|FIXME|XXX", r"^class \w+", r"def \w+\(self"),
-    *(r"\w+Error\b", r"\d{4}-\d\d", "[A-Z]{20}", r"^\s*$"),
-]
+LIMIT = 2000
+# Few enough lines match these for one result to hold them all.
+RARE = ["getaddrinfo", "no_such_text_anywhere", r"\w+_cache\(", "(?i)fixme", "HACK|KLUDGE"]
+# Too many match these, so both tools print a count for each file.
+COMMON = ["self", r"^class \w+", r"\w+Error\b", r"\d{4}-\d\d", r"^\s*$"]
 
 
-def ripgrep(root: Path, pattern: str) -> bytes:
-    command = ["rg", "--no-config", "--no-ignore", "--hidden", "--line-number", pattern, "."]
-    return subprocess.run(command, cwd=root, stdout=subprocess.PIPE, check=False).stdout
+def output(root: Path, *command: str) -> str:
+    done = subprocess.run(command, cwd=root, capture_output=True, check=False)
+    return done.stdout.decode(errors="replace")
 
 
-def check_total(pattern: str, ours: str, theirs: bytes) -> None:
-    """The two differ on a few lines: ripgrep keeps a CR, and skips bytes that are not UTF-8."""
-    total = re.match(r"\[(\d+) ", ours.rsplit("\n", 1)[-1])
-    found, expected = int(total[1]) if total else 0, theirs.count(b"\n")
-    if abs(found - expected) > expected / 1000:
-        sys.exit(f"{pattern}: grep counts {found} lines, and ripgrep {expected}")
+def ripgrep(root: Path, pattern: str, option: str) -> str:
+    return output(root, "rg", "--no-config", "--hidden", "--crlf", option, pattern, ".")
+
+
+def check_same(pattern: str, ours: str, theirs: str) -> None:
+    """A few lines differ: ripgrep skips bytes that are not UTF-8, and knows Unicode's digits."""
+    shown = sum(not row.startswith("[") for row in ours.split("\n"))
+    expected = theirs.count("\n")
+    if re.search(r"Left out \d+", ours) or abs(shown - expected) > expected / 100:
+        sys.exit(f"{pattern}: grep prints {shown} rows, and ripgrep {expected}")
 
 
 def figures() -> Iterator[Figure]:
     with scratch_workspace() as root, connect(None, cwd=root) as agent:
         left_out = shutil.ignore_patterns("site-packages", "__pycache__")
         shutil.copytree(sysconfig.get_path("stdlib"), root, ignore=left_out, dirs_exist_ok=True)
-        time.sleep(SETTLING_NS / 10**9)  # A file that changed moments ago is read by every search.
-        for pattern in PATTERNS:
-            ours = partial(agent.call, "grep", pattern=pattern)
-            theirs = partial(ripgrep, root, pattern)
-            check_total(pattern, ours(), theirs())
-            work = "`grep` for `{}`".format(pattern.replace("|", r"\|"))
+        for pattern in RARE + COMMON:
+            counts = pattern in COMMON
+            ours = partial(agent.call, "grep", pattern=pattern, limit=LIMIT, summary=counts)
+            theirs = partial(ripgrep, root, pattern, "--count" if counts else "--line-number")
+            check_same(pattern, ours(), theirs())
+            shown = pattern.replace("|", r"\|")
+            work = f"`grep` for `{shown}`, {'counts' if counts else 'rows'}"
             yield at_most(work, "ripgrep", GOAL, side_by_side(ours, theirs, ROUNDS))
+        ours = partial(output, root, HASHLINE, "grep", "--limit", str(LIMIT), RARE[0])
+        theirs = partial(ripgrep, root, RARE[0], "--line-number")
+        check_same(RARE[0], ours().strip(), theirs())
+        cold = side_by_side(ours, theirs, ROUNDS)
+        yield Figure(f"`hashline grep {RARE[0]}`, from its start", "ripgrep", "-", str(cold), None)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from benchmarks.harness import HASHLINE, Figure, at_most, report, scratch_workspace, side_by_side
 from benchmarks.outline_accuracy import library_files
-from lsp_server.features.index.pool import core_count
 from lsp_server.maps.languages import LANGUAGES
+from lsp_server.process.workers import core_count
 from lsp_server.workspace.stamps import SETTLING_NS
 
 WARM_GOAL = 0.25

@@ -44,7 +44,7 @@ def by_ast(node: ast.AST, prefix: str = "") -> Iterator[Definition]:
 
 
 def by_outline(source: str) -> Iterator[Definition]:
-    for name, symbol in walk(outline_of(LANGUAGES["python"], Text(source))):
+    for name, symbol in walk(outline_of(LANGUAGES["python"], Text(source).canonical)):
         if symbol.kind in ("class", "function", "method"):
             yield name, symbol.kind == "class", symbol.start + 1, symbol.stop
 

@@ -43,10 +43,10 @@ def find_symbol(outline: Outline, query: str) -> Symbol:
     found = _closest_fit(_called(everything, query), query)
     name, at, line = query.rpartition("@")
     if not found and at and line.isdecimal() and len(line) < 12:
-        namesakes = _called(everything, name)
-        found = _closest_fit(_on_line(namesakes, int(line) - 1), name)
-        if namesakes and not found:
-            raise _refusal("symbol-not-found", f"No symbol {name!r} is on line {line}.", namesakes)
+        same_name = _called(everything, name)
+        found = _closest_fit(_on_line(same_name, int(line) - 1), name)
+        if same_name and not found:
+            raise _refusal("symbol-not-found", f"No symbol {name!r} is on line {line}.", same_name)
     if len(found) > 1:
         raise _refusal("ambiguous-symbol", f"{len(found)} symbols are named {query!r}.", found)
     if not found:
@@ -61,7 +61,7 @@ def _spellings(query: str) -> set[str]:
 
 
 def _called(symbols: list[Named], query: str) -> list[Named]:
-    """Those whose qualified name ends with `query`. A dot in a symbol's own name parts nothing."""
+    """Those whose qualified name ends with `query`. A symbol's own name is matched whole."""
     return [
         (name, symbol)
         for spelling in _spellings(query)

@@ -75,7 +75,7 @@ class Outline(NamedTuple):
 
     @property
     def is_repeatable(self) -> bool:
-        """False where the installation was at fault, which a reinstall can mend."""
+        """False where the grammar is badly installed: a reinstall gives another outline."""
         return not self.problem.startswith(GRAMMAR_NOT_LOADED)
 
     @classmethod

@@ -5,15 +5,22 @@ Nothing here knows any one language. docs/maps.md says what each capture means.
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tree_sitter import Node
-
-from lsp_server.anchors.text import Text
 from lsp_server.maps.languages import Language
 from lsp_server.maps.layout import MAX_LABEL_CHARS, Layout, Span
 from lsp_server.maps.model import CODE_KINDS, KINDS, Import, Outline, Symbol
-from lsp_server.maps.parsing import Match, ParseFailure, parse, query_of, run_query, source_of
+from lsp_server.maps.packing import Packed, pack
+from lsp_server.maps.parsing import (
+    Captures,
+    Match,
+    ParseFailure,
+    parse,
+    query_of,
+    run_query,
+    source_of,
+)
 
 MAX_DEPTH = 32
 MAX_SYMBOLS = 50_000
@@ -23,8 +30,6 @@ _SPAN_CAPTURES = ("comment", "attribute", "prefix", "import", "ignore")
 _MEMBER_KIND = {"function": "method", "variable": "field"}
 _QUALIFIED_NAME = re.compile(r"((?:(?!operator\b)\w*+(?:<.*?>)? ?:: ?)++)(.+)")
 _TYPE_ARGUMENTS = re.compile(r"<.*?>(?= ?::)")
-
-Captures = dict[str, list[Node]]
 
 
 class _Pattern(NamedTuple):
@@ -40,7 +45,7 @@ class _Pattern(NamedTuple):
 class _Item:
     """A definition and those inside it. `start` and `end` are byte offsets.
 
-    A plain class with slots: making these is most of what indexing adds to parsing.
+    It has slots because creating these takes most of the time that is not spent parsing.
     """
 
     __slots__ = (
@@ -104,15 +109,29 @@ class _Item:
         )
 
 
-def outline_of(language: Language, text: Text) -> Outline:
-    """The outline of `text`. Whatever goes wrong makes it partial; nothing is raised."""
-    return outline_of_source(language, source_of(text.canonical))
+class Parsed(NamedTuple):
+    """What a worker sends back: an outline that is ready to be stored."""
+
+    packed: Packed
+    failure: str
+    """Why the outline is empty, if something went wrong."""
+    is_repeatable: bool
+
+    @classmethod
+    def of(cls, outline: Outline) -> "Parsed":
+        return cls(pack(outline), "" if outline.symbols else outline.problem, outline.is_repeatable)
 
 
-def outline_of_source(language: Language, source: bytes, *, timed: bool = True) -> Outline:
+def parse_texts(texts: Sequence[tuple[Language, bytes]]) -> list[Parsed]:
+    return [Parsed.of(outline_of(*text)) for text in texts]
+
+
+def outline_of(language: Language, canonical: bytes) -> Outline:
+    """The outline of a `Text.canonical`. Whatever goes wrong makes it partial."""
+    source = source_of(canonical)
     try:
-        tree = parse(language, source, timed=timed)
-        matches = run_query(query_of(language), tree)
+        tree = parse(language, source)
+        matches = run_query(language, tree)
     except ParseFailure as failure:
         return Outline.failed(language.name, str(failure))
     definitions, spans = _sort_matches(language, matches)
@@ -150,7 +169,7 @@ def _pattern(language: Language, index: int, captures: Captures) -> _Pattern:
 def _sort_matches(
     language: Language, matches: list[Match]
 ) -> tuple[list[tuple[_Pattern, Captures]], dict[str, list[Span]]]:
-    """Part definitions from other captures. Of patterns that find one name, the first wins."""
+    """The definitions, and the other captures. If two patterns find one name, the first wins."""
     spans: dict[str, list[Span]] = {capture: [] for capture in _SPAN_CAPTURES}
     best: dict[int, Match] = {}
     for match in matches:

@@ -1,27 +1,24 @@
-"""Running tree-sitter within limits. This is the only module that loads grammars."""
+"""Loading grammars and running them.
+
+A grammar is native code that may crash or hang, so servers and commands call this only in a worker
+process, through workspace/outlines.py. tree-sitter is imported late so that they need not load it.
+"""
 
 import importlib
 import os
-import re
-import time
-from collections.abc import Callable
 from functools import cache
-
-import tree_sitter
+from typing import TYPE_CHECKING
 
 from lsp_server.maps.languages import EXTRA_PACKAGE, Language, package_folder
 from lsp_server.maps.model import GRAMMAR_NOT_LOADED
 
-MAX_BYTES = 8_000_000
-# For parsing, and again for querying. CPU time, so that a busy machine fails no file.
-MAX_CPU_SECONDS = 5.0
-_CHUNK_BYTES = 4096
-# These scanners keep a stack of indents in a fixed buffer, and crash the process when it overflows.
-_FRAGILE_GRAMMARS = ("yaml", "scala")
-_MAX_INDENTS = 100
-_INDENT = re.compile(rb"^(?:[ \t]|[-?:](?=\s))*+", re.MULTILINE)
+if TYPE_CHECKING:
+    import tree_sitter
 
-Match = tuple[int, dict[str, list[tree_sitter.Node]]]
+MAX_BYTES = 8_000_000
+
+Captures = dict[str, list["tree_sitter.Node"]]
+Match = tuple[int, Captures]
 
 
 class ParseFailure(Exception):
@@ -33,52 +30,24 @@ def source_of(canonical: bytes) -> bytes:
     return canonical + b"\n"
 
 
-def parse(language: Language, source: bytes, *, timed: bool = True) -> tree_sitter.Tree:
-    """`timed` may be turned off, for speed, where the whole process has a time limit."""
+def parse(language: Language, source: bytes) -> "tree_sitter.Tree":
+    from tree_sitter import Parser
+
     if len(source) > MAX_BYTES:
         raise ParseFailure(f"the file is larger than {MAX_BYTES // 1_000_000} MB")
-    if language.name in _FRAGILE_GRAMMARS and _indent_count(source) > _MAX_INDENTS:
-        raise ParseFailure(f"the file has more than {_MAX_INDENTS} levels of indentation")
-    # A new parser each time: nothing is shared between threads, or left over from a time-out.
-    parser = tree_sitter.Parser(grammar_of(language))
-    is_late = _deadline()
-    try:
-        if not timed:
-            return parser.parse(source)
-        # Only the callback form of `parse` can be interrupted.
-        return parser.parse(
-            lambda offset, _: source[offset : offset + _CHUNK_BYTES], progress_callback=is_late
-        )
-    except ValueError as error:
-        raise ParseFailure("parsing took too long" if is_late() else "parsing failed") from error
+    return Parser(grammar_of(language)).parse(source)
 
 
-def run_query(query: tree_sitter.Query, tree: tree_sitter.Tree) -> list[Match]:
-    is_late = _deadline()
-    matches = tree_sitter.QueryCursor(query).matches(tree.root_node, progress_callback=is_late)
-    if is_late():
-        raise ParseFailure("finding its symbols took too long")
-    return matches
+def run_query(language: Language, tree: "tree_sitter.Tree") -> list[Match]:
+    from tree_sitter import QueryCursor
 
-
-def _indent_count(source: bytes) -> int:
-    """How many different columns a block opens at. In YAML, `- - a` opens three."""
-    columns = set()
-    for indent in set(_INDENT.findall(source)):
-        columns.add(len(indent))
-        columns.update(marker.start() for marker in re.finditer(rb"\S", indent))
-    return len(columns)
-
-
-def _deadline() -> Callable[..., bool]:
-    """Asked very often, so the costly CPU clock is read only once the wall clock has run out."""
-    now = time.monotonic
-    wall_end, cpu_end = now() + MAX_CPU_SECONDS, time.thread_time() + MAX_CPU_SECONDS
-    return lambda _offset=0, _has_error=False: now() > wall_end and time.thread_time() > cpu_end
+    return QueryCursor(query_of(language)).matches(tree.root_node)
 
 
 @cache
-def grammar_of(language: Language) -> tree_sitter.Language:
+def grammar_of(language: Language) -> "tree_sitter.Language":
+    import tree_sitter
+
     try:
         if language.package == EXTRA_PACKAGE:
             return tree_sitter.Language(_extra_grammar(language.entry))
@@ -89,7 +58,9 @@ def grammar_of(language: Language) -> tree_sitter.Language:
 
 
 @cache
-def query_of(language: Language) -> tree_sitter.Query:
+def query_of(language: Language) -> "tree_sitter.Query":
+    import tree_sitter
+
     sources = []
     for path in language.query_paths:
         with open(path, encoding="utf-8") as file:

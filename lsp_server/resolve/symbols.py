@@ -14,12 +14,11 @@ from lsp_server.errors import HashlineError
 from lsp_server.maps.languages import language_for
 from lsp_server.maps.lookup import find_symbol, walk
 from lsp_server.maps.model import Outline, Symbol
-from lsp_server.maps.syntax import syntax_errors
 from lsp_server.resolve.mismatch import Mismatch, describe_state
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Tracker, Transition
 from lsp_server.store import memos
-from lsp_server.workspace.outlines import required_outline
+from lsp_server.workspace.outlines import required_outline, syntax_errors
 
 
 def span_of(symbol: Symbol) -> Span:

@@ -14,11 +14,11 @@ from lsp_server.workspace.workspace import Workspace, is_within
 NO_FILE_FITS = "No file fits the globs. Write them as *.py, *.{ts,tsx}, src/**/*.py or !tests."
 
 
-def skip_reason(error: HashlineError) -> str:
+def skip_reason(code: str) -> str:
     """Why a listed file was not read. Empty for a deleted file, which git may still list."""
-    if error.code in ("too-large", "link", "editor-conflict"):
-        return error.code
-    return {"file-not-found": "", "binary-file": "binary"}.get(error.code, "unreadable")
+    if code in ("too-large", "link", "editor-conflict"):
+        return code
+    return {"file-not-found": "", "binary-file": "binary"}.get(code, "unreadable")
 
 
 class Selection:
@@ -59,7 +59,7 @@ class Selection:
         except HashlineError as error:
             if name in self.named:
                 raise
-            self.skip(name, skip_reason(error))
+            self.skip(name, skip_reason(error.code))
             return None
 
     def skip(self, name: str, reason: str) -> None:

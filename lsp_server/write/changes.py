@@ -10,6 +10,7 @@ from lsp_server.edits.splices import Splice, Spliced, check_size, doubled_bounda
 from lsp_server.errors import HashlineError
 from lsp_server.maps.languages import language_for
 from lsp_server.workspace.files import File, encode, encoding_advice
+from lsp_server.workspace.outlines import syntax_errors
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.disk import check_writable
 
@@ -82,8 +83,6 @@ def _syntax_warnings(workspace: Workspace, change: Change) -> list[str]:
     mode, name = workspace.settings.edit.syntax_check, change.file.name
     if mode == "off" or not (language := language_for(name)):
         return []
-    from lsp_server.maps.syntax import syntax_errors
-
     after = syntax_errors(language, change.after)
     if not after or len(after) <= len(syntax_errors(language, change.file.text)):
         return []

@@ -12,7 +12,7 @@ from lsp_server.anchors.text import Text
 from lsp_server.maps.languages import EXTRA_PACKAGE, LANGUAGES, language_for, package_folder
 from lsp_server.maps.lookup import find_symbol, walk
 from lsp_server.maps.outline import outline_of
-from lsp_server.maps.syntax import syntax_errors
+from lsp_server.workspace.outlines import syntax_errors
 
 FIXTURES = sorted(
     path for path in (Path(__file__).parent / "fixtures").iterdir() if path.suffix != ".outline"
@@ -43,7 +43,7 @@ def test_every_language_has_a_fixture():
 
 def test_the_outline_is_as_expected(sample):
     path, language, source = sample
-    outline = outline_of(language, Text(source))
+    outline = outline_of(language, Text(source).canonical)
     expected = path.with_name(path.name + ".outline")
     if os.environ.get("UPDATE_OUTLINES"):
         expected.write_text(described(outline), encoding="utf-8")
@@ -54,14 +54,14 @@ def test_the_outline_is_as_expected(sample):
 
 def test_how_a_file_is_saved_changes_nothing(sample):
     _, language, source = sample
-    clean = outline_of(language, Text(source))
+    clean = outline_of(language, Text(source).canonical)
     for saved in ("\ufeff" + source.replace("\n", "\r\n"), source.replace("\n", "\r"), source[:-1]):
-        assert outline_of(language, Text(saved)) == clean
+        assert outline_of(language, Text(saved).canonical) == clean
 
 
 def test_every_symbol_can_be_named(sample):
     _, language, source = sample
-    outline = outline_of(language, Text(source))
+    outline = outline_of(language, Text(source).canonical)
     for name, symbol in walk(outline):
         assert find_symbol(outline, f"{name}@{symbol.name_line + 1}") is symbol
 
@@ -70,7 +70,7 @@ def test_a_file_cut_anywhere_has_ranges_within_it(sample):
     _, language, source = sample
     for length in range(0, len(source), 23):
         text = Text(source[:length])
-        for _, symbol in walk(outline_of(language, text)):
+        for _, symbol in walk(outline_of(language, text.canonical)):
             assert 0 <= symbol.start <= symbol.name_line < symbol.stop <= len(text.lines)
             for child in symbol.children:
                 assert symbol.start <= child.start and child.stop <= symbol.stop

@@ -23,7 +23,7 @@ def clear(): ...
 
 
 def outline(source=SHOP, path="a.py"):
-    return outline_of(language_for(path), Text(source))
+    return outline_of(language_for(path), Text(source).canonical)
 
 
 def refusal(query, found=None):

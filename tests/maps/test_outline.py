@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from benchmarks.outline_accuracy import definitions, library_files
@@ -9,13 +7,13 @@ from lsp_server.maps import parsing
 from lsp_server.maps.languages import LANGUAGES, language_for
 from lsp_server.maps.lookup import find_symbol, walk
 from lsp_server.maps.outline import outline_of
-from lsp_server.maps.syntax import syntax_errors
+from lsp_server.workspace.outlines import outline_for, parse_in_worker, syntax_errors
 
 PYTHON = LANGUAGES["python"]
 
 
 def outline(path, source):
-    return outline_of(language_for(path), Text(source))
+    return outline_of(language_for(path), Text(source).canonical)
 
 
 def names(found):
@@ -96,8 +94,12 @@ def test_deep_nesting_is_cut():
 @pytest.mark.parametrize(
     "source", ["- " * 1000 + "a", "".join(" " * depth + "a:\n" for depth in range(1000))], ids=len
 )
-def test_nesting_that_would_crash_a_grammar_is_refused(source):
-    assert "levels of indentation" in outline("a.yaml", source).problem
+def test_nesting_that_crashes_a_grammar_costs_that_file_only(project, source):
+    project.write("a.yaml", source)
+    project.write("b.yaml", "b: 1\n")
+    session = project.session()
+    assert outline_for(session.workspace, session.open("a.yaml")).partial
+    assert names(outline_for(session.workspace, session.open("b.yaml"))) == ["b"]
 
 
 def test_a_huge_file_is_refused_and_a_long_outline_cut(monkeypatch):
@@ -107,22 +109,15 @@ def test_a_huge_file_is_refused_and_a_long_outline_cut(monkeypatch):
     assert (names(found), found.partial) == (["a", "b"], True)
 
 
+@pytest.mark.posix
 def test_a_time_out_costs_that_file_only(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(parsing, "MAX_CPU_SECONDS", -1)
-        assert outline("a.py", "a = 1\n" * 1000).problem == "parsing took too long"
-        assert syntax_errors(PYTHON, Text("a = = 1\n" * 1000)) == []
-    assert names(outline("a.py", "b = 1\n")) == ["b"]
+    monkeypatch.setattr("lsp_server.workspace.outlines.MAX_CPU_SECONDS", 0.5)
+    monkeypatch.setattr("lsp_server.process.workers._CLOCK_FACTOR", 200)
+    slow, quick = parse_in_worker([(PYTHON, b"a = 1\n" * 10**6), (PYTHON, b"b = 1")])
+    assert (slow.failure, quick.failure) == ("the python grammar took too long", "")
 
 
 def test_a_grammar_that_does_not_load_says_so():
     absent = PYTHON._replace(package="tree_sitter_absent")
-    assert "did not load" in outline_of(absent, Text("a = 1")).problem
+    assert "did not load" in outline_of(absent, Text("a = 1").canonical).problem
     assert syntax_errors(absent, Text("a = = 1")) == []
-
-
-def test_threads_do_not_disturb_each_other():
-    sources = [f"def f{number}(): pass\n" * 300 for number in range(24)]
-    with ThreadPoolExecutor(8) as pool:
-        found = list(pool.map(lambda source: set(names(outline("a.py", source))), sources))
-    assert found == [{f"f{number}"} for number in range(24)]

@@ -2,52 +2,50 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.index.index import Cancelled, IndexReport, Progress, index
-from lsp_server.process.children import Child, receive, send
+from lsp_server.features.index.index import IndexReport, Progress, index
+from lsp_server.process.workers import WorkerError, Workers
 from lsp_server.store.upkeep import trim_if_due
+from lsp_server.workspace.settings import Settings
 from lsp_server.workspace.workspace import Workspace
 
 _NICENESS = 15
 
 
+class _CancelledError(Exception):
+    pass
+
+
 def index_in_background(
-    workspace: Workspace, progress: Progress, cancelled: Cancelled
+    workspace: Workspace, progress: Progress, cancelled: Callable[[], bool]
 ) -> IndexReport | None:
-    """Like `index`, or None once cancelled. It blocks, mostly asleep, so call it in a thread.
+    """Like `index`, or None once cancelled. It blocks, mostly asleep, so call it in a thread."""
 
-    The child also ends by itself when this process does.
-    """
-    child = Child("lsp_server.features.index.background")
+    def listener(notice: str, done: int = 0, total: int = 0) -> None:
+        if cancelled():
+            raise _CancelledError
+        if notice:
+            workspace.notify(notice)
+        else:
+            progress(done, total)
+
     try:
-        child.send((workspace.root, workspace.settings))
-        while (message := child.receive()) is not None:
-            if isinstance(message, IndexReport):
-                return message
-            if cancelled():
-                return None
-            if isinstance(message, str):
-                workspace.notify(message)
-            else:
-                progress(*message)
-    finally:
-        child.kill()
-        status = child.close()
-    raise HashlineError("index-failed", f"Indexing stopped with status {status}.")
+        with Workers() as workers:
+            return workers.call(None, _index, workspace.root, workspace.settings, listener=listener)
+    except _CancelledError:
+        return None
+    except WorkerError as error:
+        raise HashlineError("index-failed", f"The process that indexes {error}.") from None
 
 
-def main() -> None:
+def _index(root: str, settings: Settings, listener: Callable[..., None]) -> IndexReport:
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    root, settings = receive(sys.stdin.buffer)
-    workspace = Workspace(root, lambda notice: send(sys.stdout.buffer, notice))
+    workspace = Workspace(root, listener)
     workspace.settings = settings
-    report = index(workspace, progress=lambda *counts: send(sys.stdout.buffer, counts))
+    report = index(workspace, progress=lambda done, total: listener("", done, total))
     trim_if_due(workspace.store, settings.store.max_size_mb << 20)
     workspace.store.close()
-    send(sys.stdout.buffer, report)
-
-
-if __name__ == "__main__":
-    main()
+    return report

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
-from lsp_server.features.index.index import index_sources
+from lsp_server.features.index.index import Indexer
 from lsp_server.features.index.listing import Entry, entries_of, name_list, record_anchors
 from lsp_server.features.index.sources import Source, sources
 from lsp_server.session.display import size_of
@@ -27,8 +27,8 @@ class _Form(NamedTuple):
     entries: list[Entry]
 
 
-class _Shown:
-    """A file's forms, each fuller than the last: its name, the names in it, then each depth."""
+class _ListedFile:
+    """A file can be shown as its name, then with its symbols' names, then one level at a time."""
 
     def __init__(self, session: Session, name: str, plain: bool) -> None:
         self.name = name
@@ -66,8 +66,8 @@ def folder_map(session: Session, folder: str, plain: bool, budget: int) -> Resul
     room = budget - _FOOTER_BYTES - size_of(name)
     depth = 0 if name == "." else len(os.path.relpath(folder, workspace.root).split(os.sep))
     listed, folded = _listing(found, depth, room)
-    index_sources(workspace, listed)
-    files = [_Shown(session, source.name, plain) for source in listed]
+    Indexer(workspace, listed).run()
+    files = [_ListedFile(session, source.name, plain) for source in listed]
     folder_lines = {path: _folder_line(path, count) for path, count in folded.items()}
     _add_detail(files, room - size_of(*folder_lines.values(), *(each.name for each in files)))
 
@@ -143,8 +143,8 @@ def _bare_lines(files: list[Source], folders: dict[str, list[Source]]) -> list[s
     return lines + [source.name for source in files]
 
 
-def _add_detail(files: list[_Shown], room: int) -> None:
-    """Raise all files one level of detail at a time. The first level not to fit is the last."""
+def _add_detail(files: list[_ListedFile], room: int) -> None:
+    """Give all files one more level of detail, until a level does not fit for every file."""
     detail = 0
     all_fit = True
     while all_fit and (unfinished := [each for each in files if not each.is_whole]):

@@ -1,6 +1,6 @@
 """Finding symbols by name across a workspace.
 
-The cached names only choose which files to look at. Every position comes from today's text.
+The cached names only choose which files to look at. Every position comes from the current text.
 """
 
 import re

@@ -4,6 +4,7 @@ import os
 
 from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
+from lsp_server.features.index.folder import folder_map
 from lsp_server.features.index.listing import (
     Entry,
     entries_of,
@@ -32,8 +33,6 @@ def map_tool(
         raise HashlineError("invalid-usage", f"budget must be {MIN_BUDGET} or more, not {budget}.")
     real = session.locate(path)
     if os.path.isdir(real):
-        from lsp_server.features.index.folder import folder_map
-
         return folder_map(session, real, plain, budget)
     file = session.workspace.load(real)
     mapped = map_for(session.workspace, file)

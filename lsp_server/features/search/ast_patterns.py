@@ -1,4 +1,4 @@
-"""What is asked of ast-grep. These functions run in the worker."""
+"""Checking and matching patterns with ast-grep. These functions run in a worker."""
 
 import re
 from collections.abc import Iterator
@@ -39,8 +39,10 @@ def compile_pattern(pattern: str, language: str) -> Compiled:
         problem = "it is several nodes, not one" if several else "ast-grep cannot read it"
         return Compiled(rule, problem, is_usable=False)
     root = _parse(code, language)
-    problem = _fault(root)
-    if problem and any(not _fault(_parse(each, language)) for each in _readings(pattern, language)):
+    problem = _syntax_problem(root)
+    if problem and any(
+        not _syntax_problem(_parse(each, language)) for each in _readings(pattern, language)
+    ):
         problem = ""
     words = [
         node.text()
@@ -73,7 +75,7 @@ def _is_call(code: str, language: str) -> bool:
         return False
     root = _parse(_BODIES[language] % code, language)
     call = root.find(kind="call_expression")
-    return call is not None and call.text() == code and not _fault(root)
+    return call is not None and call.text() == code and not _syntax_problem(root)
 
 
 def _readings(pattern: str, language: str) -> Iterator[str]:
@@ -101,7 +103,7 @@ def _nodes(root: "SgNode") -> Iterator["SgNode"]:
         pending += reversed(node.children())
 
 
-def _fault(root: "SgNode") -> str:
+def _syntax_problem(root: "SgNode") -> str:
     for node in _nodes(root):
         if node.kind() == "ERROR":
             return "it has a syntax error"

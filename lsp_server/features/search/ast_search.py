@@ -9,12 +9,13 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.search import ast_patterns
 from lsp_server.features.search.ast_languages import language_named, language_of
 from lsp_server.features.search.ast_patterns import Compiled
-from lsp_server.features.search.corpus import Corpus
-from lsp_server.features.search.reading import Shelf
+from lsp_server.features.search.counting import searchable
 from lsp_server.features.search.regex import MAX_PATTERN_CHARS
 from lsp_server.features.search.report import Layout, Report, timeout
-from lsp_server.process.worker import GaveUpError, Worker
+from lsp_server.process.workers import SHARED, WorkerError
 from lsp_server.session.session import Result, Session
+from lsp_server.workspace.files import File
+from lsp_server.workspace.selection import Selection
 
 MAX_SECONDS = 60
 MAX_FILE_SECONDS = 15
@@ -32,7 +33,6 @@ def ast_search(
     limit: int | None = None,
     summary: bool = False,
     scope: str | None = None,
-    shelf: Shelf | None = None,
 ) -> Result:
     """Without `lang`, each file is searched in the language that its name implies."""
     report = Report(session, Layout(context, limit, summary, scope), ("match", "matches"))
@@ -41,69 +41,69 @@ def ast_search(
     if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
         message = f"The pattern must have 1 to {MAX_PATTERN_CHARS:,} characters."
         raise HashlineError("invalid-pattern", message)
-    corpus = Corpus(session, path, glob, shelf)
-    languages = _languages(corpus, chosen)
+    selection = Selection(session.workspace, [session.locate(path or ".")], glob)
+    languages = _languages(selection, chosen)
+    compiled = _compile(pattern, {*languages.values(), *([chosen] if chosen else [])})
     deadline = time.monotonic() + MAX_SECONDS
-    matched = set()
-    with Worker() as worker:
-        needed = {chosen} if chosen else set()
-        compiled = _compile(worker, pattern, needed | set(languages.values()))
-        for name, data, load in corpus.sources(list(languages)):
-            if time.monotonic() > deadline:
-                raise timeout(MAX_SECONDS, name)
-            language = languages[name]
-            rule, _, is_usable, word = compiled[language]
-            if not is_usable:
-                corpus.skip(name, "other-language")
-            elif word not in data:
-                report.count(name, 0)
-            elif len(data) > MAX_PARSED_BYTES:
-                corpus.skip(name, "too-large")
-            else:
-                request = (rule, language, data, report.wanted)
-                try:
-                    count, spans = worker.call(MAX_FILE_SECONDS, ast_patterns.find, *request)
-                except GaveUpError:
-                    corpus.skip(name, "unparsed")
-                    continue
-                report.count(name, count)
-                if count:
-                    matched.add(language)
-                if spans:
-                    report.show(load(), [Span(*span) for span in spans], count)
+    for name, language in languages.items():
+        if time.monotonic() > deadline:
+            raise timeout(MAX_SECONDS, name)
+        if file := selection.load(name):
+            selection.skip(name, _search(file, language, compiled[language], report))
     doubtful = {language: each for language, each in compiled.items() if each.problem}
-    if not matched and _is_broken(compiled):
+    if not report.matches and _is_broken(compiled):
         raise _invalid(doubtful)
     if parsed_loosely := [language for language, each in doubtful.items() if each.is_usable]:
         report.notes.append(
             f"The pattern is not well-formed {', '.join(parsed_loosely)}: "
             "matches there may be missing."
         )
-    return report.finish(corpus)
+    return report.finish(selection)
 
 
-def _languages(corpus: Corpus, chosen: str | None) -> dict[str, str]:
+def _search(file: File, language: str, compiled: Compiled, report: Report) -> str:
+    """Report a file's matches, or return the reason why it was not searched."""
+    data = searchable(file.text)
+    if not compiled.is_usable:
+        return "other-language"
+    count, spans = 0, list[tuple[int, int]]()
+    if compiled.word in data:
+        if len(data) > MAX_PARSED_BYTES:
+            return "too-large"
+        request = (compiled.rule, language, data, report.wanted)
+        try:
+            count, spans = SHARED.call(MAX_FILE_SECONDS, ast_patterns.find, *request)
+        except WorkerError:
+            return "unparsed"
+    report.count(file.name, count)
+    if spans:
+        report.show(file, [Span(*span) for span in spans], count)
+    return ""
+
+
+def _languages(selection: Selection, chosen: str | None) -> dict[str, str]:
     """The files to search, each with its grammar."""
-    found = {name: language for name in corpus.names if (language := language_of(name, chosen))}
-    if found:
-        return found
-    if chosen:
-        return {} if corpus.is_folder else dict.fromkeys(corpus.names, chosen)
-    if corpus.notes:
-        raise HashlineError("invalid-glob", " ".join(corpus.notes))
+    for name in selection.named:
+        selection.load(name)  # A missing file is a better explanation than an unknown language.
+    named = {name: chosen for name in selection.named if chosen}
+    found = named | {name: each for name in selection.paths if (each := language_of(name, chosen))}
+    if found or chosen:
+        return dict(sorted(found.items()))
+    if selection.notes:
+        raise HashlineError("invalid-glob", " ".join(selection.notes))
     raise HashlineError(
         "unknown-language",
         "No file there has a name that implies a known language. Name one file, and its lang.",
     )
 
 
-def _compile(worker: Worker, pattern: str, languages: set[str]) -> dict[str, Compiled]:
+def _compile(pattern: str, languages: set[str]) -> dict[str, Compiled]:
     compiled = {}
     for language in sorted(languages):
         try:
             request = (ast_patterns.compile_pattern, pattern, language)
-            compiled[language] = worker.call(MAX_FILE_SECONDS, *request)
-        except GaveUpError:
+            compiled[language] = SHARED.call(MAX_FILE_SECONDS, *request)
+        except WorkerError:
             compiled[language] = Compiled({}, "ast-grep failed on it", is_usable=False)
     if not any(each.is_usable for each in compiled.values()):
         raise _invalid(compiled)
@@ -111,7 +111,7 @@ def _compile(worker: Worker, pattern: str, languages: set[str]) -> dict[str, Com
 
 
 def _is_broken(compiled: dict[str, Compiled]) -> bool:
-    """Almost any text is a YAML scalar or HTML text, so those vouch for it only when alone."""
+    """Almost any text is valid YAML or HTML, so those count only if there is no other language."""
     strict = [each for language, each in compiled.items() if language not in ("yaml", "html")]
     return all(each.problem for each in strict or compiled.values())
 

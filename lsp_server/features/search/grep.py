@@ -1,18 +1,22 @@
 """The `grep` tool: the lines that match a regular expression, as rows that can be edited."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.features.search.corpus import Corpus
-from lsp_server.features.search.literals import tokens
-from lsp_server.features.search.reading import Shelf
-from lsp_server.features.search.regex import LinePattern
+from lsp_server.errors import HashlineError
+from lsp_server.features.search.counting import count_matches, searchable
+from lsp_server.features.search.regex import LinePattern, tokens
 from lsp_server.features.search.report import Layout, Report, timeout
-from lsp_server.process.worker import GaveUpError, Worker
+from lsp_server.process.workers import SHARED, WorkerError, on_all_cores
 from lsp_server.session.session import Result, Session
+from lsp_server.workspace.selection import Selection, skip_reason
 
 MAX_SECONDS = 30
+_BATCH_FILES = 128
+
+Value = TypeVar("Value")
 
 # Habits from other dialects that are valid here but mean something else.
 _PITFALLS = {
@@ -34,43 +38,62 @@ def grep(
     limit: int | None = None,
     summary: bool = False,
     scope: str | None = None,
-    shelf: Shelf | None = None,
 ) -> Result:
     layout = Layout(context, limit, summary, scope)
     report = Report(session, layout, ("matching line", "matching lines"))
-    lines = LinePattern(pattern, literal, ignore_case)
-    corpus = Corpus(session, path, glob, shelf)
+    query = LinePattern(pattern, literal, ignore_case)
+    query.check()
+    selection = Selection(session.workspace, [session.locate(path or ".")], glob)
     deadline = time.monotonic() + MAX_SECONDS
-    counts: dict[str, int] = {}
-    if shelf:
-        from lsp_server.features.search.tally import tally
-
-        counts = tally(lines, corpus.on_disk(), shelf, MAX_SECONDS)
-
-    def to_search() -> Iterator[str]:
-        for name in corpus.names:
-            if name in counts and not (counts[name] and report.wanted):
-                report.count(name, counts[name])
-            else:
-                yield name
-
-    with Worker() as worker:
-        for name, data, load in corpus.sources(to_search()):
-            try:
-                if (seconds := deadline - time.monotonic()) <= 0:
-                    raise GaveUpError
-                if lines.is_quick(data):
-                    count, numbers = lines.scan(data, report.wanted)
-                else:
-                    count, numbers = worker.call(seconds, _scan, lines.recipe, data, report.wanted)
-            except GaveUpError:
-                raise timeout(MAX_SECONDS, name) from None
+    for name, count in _counts(query, selection, deadline):
+        if isinstance(count, str):
+            selection.skip(name, skip_reason(count))
+        elif count == 0 or (count and not report.wanted):
+            report.count(name, count)
+        elif file := selection.load(name):
+            # The file may have changed since it was counted, so its rows get a search of their own.
+            request = (searchable(file.text), report.wanted)
+            count, numbers = _in_worker(deadline, name, query.scan, *request)
             report.count(name, count)
             if numbers:
-                report.show(load(), [Span(number, number + 1) for number in numbers], count)
+                report.show(file, [Span(number, number + 1) for number in numbers], count)
     if not literal:
         report.notes += _cautions(pattern, report.matches)
-    return report.finish(corpus)
+    return report.finish(selection)
+
+
+def _counts(
+    query: LinePattern, selection: Selection, deadline: float
+) -> Iterator[tuple[str, int | str | None]]:
+    """Each file's count or error code, in order. None for one that was named or is unsaved."""
+    paths, encoding_of = selection.paths, selection.workspace.encoding_of
+
+    def count(batch: list[str]) -> dict[str, int | str | None]:
+        on_disk = [
+            n for n in batch if n not in selection.named and paths[n] not in selection.unsaved
+        ]
+        files = [(paths[name], encoding_of(name)) for name in on_disk]
+        counts = _in_worker(deadline, batch[0], count_matches, query, files)
+        return dict.fromkeys(batch) | dict(zip(on_disk, counts, strict=True))
+
+    names = list(paths)
+    batches = (names[at : at + _BATCH_FILES] for at in range(0, len(names), _BATCH_FILES))
+    for counts in on_all_cores(count, batches):
+        yield from counts.items()
+
+
+def _in_worker(
+    deadline: float, name: str, function: Callable[..., Value], *arguments: object
+) -> Value:
+    """Even linear time is long for a large pattern, and only a process can be stopped."""
+    if (seconds := deadline - time.monotonic()) <= 0:
+        raise timeout(MAX_SECONDS, name)
+    try:
+        return SHARED.call(seconds, function, *arguments)
+    except WorkerError as error:
+        if time.monotonic() >= deadline:
+            raise timeout(MAX_SECONDS, name) from None
+        raise HashlineError("io-error", f"The process that searches {name} {error}.") from None
 
 
 def _cautions(pattern: str, matches: int) -> list[str]:
@@ -79,7 +102,3 @@ def _cautions(pattern: str, matches: int) -> list[str]:
     if not pattern.isascii() and used & {r"\b", r"\B", r"\w", r"\W"}:
         notes.append(r"\b and \w know only ASCII, so matches may be missing. \pL is any letter.")
     return notes
-
-
-def _scan(recipe: tuple[str, bool, bool], data: bytes, wanted: int) -> tuple[int, list[int]]:
-    return LinePattern(*recipe).scan(data, wanted)

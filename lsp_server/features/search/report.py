@@ -1,4 +1,4 @@
-"""What a search prints: rows for the first matches, and the truth about the rest."""
+"""What a search prints: rows for the first matches, and counts of the rest."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,12 +7,13 @@ from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.rows import counted, row, shown_name
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
-from lsp_server.features.search.corpus import Corpus
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.maps.lookup import enclosing
 from lsp_server.session.display import file_data, file_notes
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
+from lsp_server.workspace.outlines import outline_for
+from lsp_server.workspace.selection import Selection
 
 DEFAULT_LIMIT = 100
 MAX_BLOCK_LINES = 200
@@ -71,12 +72,12 @@ class Report:
 
     @property
     def wanted(self) -> int:
-        """How many of the next file's matches to place: none, or more than could be shown."""
+        """For how many of the next file's matches `show` needs the lines. 0 once it is full."""
         is_done = self._layout.summary or self._is_full or self._shown >= self._limit
         return 0 if is_done else MAX_READ_LINES + 1
 
     def count(self, name: str, matches: int) -> None:
-        """Every searched file comes by here."""
+        """Call this for every file that was searched, also if nothing matched."""
         self.searched += 1
         if not matches:
             return
@@ -121,13 +122,13 @@ class Report:
         self._views.append((file, [Span(index, index + 1) for index in rows]))
         self._shown += shown
 
-    def finish(self, corpus: Corpus) -> Result:
-        skipped = corpus.skipped
+    def finish(self, selection: Selection) -> Result:
+        skipped = selection.skipped
         if self._views:
             with self._session.store.transaction():
                 for file, spans in self._views:
                     self._session.record_view(file, spans)
-        notes = [*self.notes, *corpus.notes, *_skipped_note(skipped)]
+        notes = [*self.notes, *selection.notes, *_skipped_note(skipped)]
         left_out = self._left_out()
         searched = f"{counted(self.searched, 'file')} searched"
         found = f"{self._amount(self.matches)} in {counted(self._matching_files, 'file')}"
@@ -148,8 +149,6 @@ class Report:
         """For each match, the lines to show around it."""
         outline = None
         if self._layout.scope == "symbol":
-            from lsp_server.workspace.outlines import outline_for
-
             outline = outline_for(self._session.workspace, file)
             if outline is None:
                 self._note("Matches in a language without maps are not widened.")
@@ -210,7 +209,7 @@ def _covered(found: Sequence[Span], rows: dict[int, str]) -> set[int]:
     return {index for span in spans for index in range(span.start, min(span.stop, last + 1))}
 
 
-def _skipped_note(skipped: dict[str, list[str]]) -> list[str]:
+def _skipped_note(skipped: dict[str, set[str]]) -> list[str]:
     parts = []
     for reason, words in _SKIPPED.items():
         if names := sorted(skipped.get(reason, [])):

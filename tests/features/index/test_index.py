@@ -4,12 +4,15 @@ import sys
 
 import pytest
 
-from lsp_server.features.index import sources as survey
 from lsp_server.features.index.background import index_in_background
 from lsp_server.features.index.index import index
-from lsp_server.maps import languages, recipe
+from lsp_server.features.index.show import map_tool
+from lsp_server.maps import languages
+from lsp_server.maps import version as keys
+from lsp_server.process.workers import Workers
 from lsp_server.store import maps
 from lsp_server.store.upkeep import trim_if_due
+from lsp_server.workspace import stamps
 from lsp_server.workspace.outlines import clear_maps, map_for
 from tests.support.project import HASHLINE
 
@@ -54,9 +57,9 @@ def test_one_folder(project):
     }
 
 
-@pytest.mark.parametrize("tick", [0, survey._COARSEST_TICK_NS], ids=["old", "recent"])
+@pytest.mark.parametrize("tick", [0, stamps.SETTLING_NS], ids=["old", "recent"])
 def test_a_change_that_keeps_size_and_mtime_is_noticed(project, monkeypatch, tick):
-    monkeypatch.setattr(survey, "_COARSEST_TICK_NS", tick)
+    monkeypatch.setattr(stamps, "SETTLING_NS", tick)
     path = project.write("a.py", "def one(): ...\n")
     workspace = project.session().workspace
     index(workspace)
@@ -67,25 +70,25 @@ def test_a_change_that_keeps_size_and_mtime_is_noticed(project, monkeypatch, tic
     assert "def two" in project.run("map", "a.py").stdout
 
 
-def test_a_hit_does_not_import_tree_sitter(project):
+def test_a_hit_parses_nothing(project, monkeypatch):
     write_modules(project, 1)
-    traced = {"PYTHONPROFILEIMPORTTIME": "1"}
-    assert "tree_sitter" in project.run("map", "m0.py", env=traced).stderr
-    for arguments in (["map", "m0.py"], ["map"], ["index"]):
-        assert "tree_sitter" not in project.run(*arguments, env=traced).stderr
+    project.run("map", "m0.py")
+    monkeypatch.setattr(Workers, "call", None)
+    assert "def f0" in map_tool(project.session(), "m0.py").text
+    assert "def f0" in map_tool(project.session()).text
 
 
 def test_the_key_follows_the_query_and_the_grammars_version(tmp_path, monkeypatch):
-    def recipe_with(query, version):
+    def key_with(query, version):
         site = tmp_path / f"site-{query}-{version}"
         (site / f"tree_sitter_lua-{version}.dist-info").mkdir(parents=True)
         (site / "tree_sitter_lua").mkdir()
         (site / "lua.scm").write_text(query)
         monkeypatch.setattr(languages, "QUERY_FOLDER", str(site))
-        monkeypatch.setattr(recipe, "package_folder", lambda _: str(site / "tree_sitter_lua"))
-        return recipe.recipe_of.__wrapped__(languages.LANGUAGES["lua"])
+        monkeypatch.setattr(keys, "package_folder", lambda _: str(site / "tree_sitter_lua"))
+        return keys.mapper_version.__wrapped__(languages.LANGUAGES["lua"])
 
-    assert len({recipe_with("a", "1.0"), recipe_with("b", "1.0"), recipe_with("a", "1.1")}) == 3
+    assert len({key_with("a", "1.0"), key_with("b", "1.0"), key_with("a", "1.1")}) == 3
 
 
 @pytest.mark.parametrize("damage", ["x'00'", "substr(outline, 1, 20)", "7"])
@@ -100,7 +103,7 @@ def test_a_damaged_entry_is_a_miss(project, damage):
 
 
 def test_eviction_and_clearing(project, monkeypatch):
-    monkeypatch.setattr(survey, "_COARSEST_TICK_NS", 0)
+    monkeypatch.setattr(stamps, "SETTLING_NS", 0)
     write_modules(project, 40)
     workspace = project.session().workspace
     index(workspace)
@@ -125,7 +128,7 @@ def test_a_crashing_grammar_costs_its_file_only_and_only_once(project, tmp_path)
     project.write("a.lua", "x = 1")
     write_modules(project, 6)
     report = project.json("index", env=env)
-    assert (report["parsed"], report["failed"]) == (7, {"a.lua": "the lua grammar crashed or hung"})
+    assert (report["parsed"], report["failed"]) == (7, {"a.lua": "the lua grammar crashed"})
     assert "crashed" in project.run("map", "a.lua", env=env).stdout
     assert project.json("map", "m5.py")["cached"]
 
@@ -143,18 +146,16 @@ def test_workers_import_nothing_from_the_workspace(project, monkeypatch):
     assert index(project.session().workspace)[:5] == (1, 1, 0, 0, {})
 
 
-def test_cancelling_keeps_what_was_done(project, monkeypatch):
-    monkeypatch.setattr("lsp_server.features.index.index._TICK_S", 0)
-    monkeypatch.setattr("lsp_server.features.index.pool.core_count", lambda: 1)
-    write_modules(project, 400)
-    workspace = project.session().workspace
-    done = []
-    report = index(
-        workspace, progress=lambda count, _: done.append(count), cancelled=lambda: done[-1] >= 5
-    )
-    assert report.cancelled
-    assert 5 <= report.parsed < 400
-    assert parsed(project) == 400 - report.parsed
+def test_an_interruption_keeps_what_was_done(project, monkeypatch):
+    def progress(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("lsp_server.features.index.index._SAVE_INTERVAL_S", 0)
+    write_modules(project, 100)
+    with pytest.raises(KeyboardInterrupt):
+        index(project.session().workspace, progress=progress)
+    assert 0 < parsed(project) < 100
 
 
 def test_in_the_background(project):

@@ -6,7 +6,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.search import ast_patterns
 from lsp_server.features.search.ast_languages import _ENDINGS
 from lsp_server.features.search.ast_search import ast_search
-from lsp_server.process.worker import Worker
+from lsp_server.process.workers import Workers
 from lsp_server.write.edit import edit
 from tests.support.project import replace_lines
 
@@ -119,12 +119,12 @@ def test_a_file_that_takes_too_long_is_left_out_and_the_search_goes_on(
     project.write("a.py", slow)
     project.write("b.py", "f(1, 1, 1, 2)\n")
     project.write("c.py", slow * 2)
-    call = Worker.call
+    call = Workers.call
 
     def impatient(worker, seconds, *request):
         return call(worker, 0.01 if slow in request else seconds, *request)
 
-    monkeypatch.setattr(Worker, "call", impatient)
+    monkeypatch.setattr(Workers, "call", impatient)
     result = ast_search(session, "f($$$A, 2)")
     assert [file["path"] for file in result.data["files"]] == ["b.py"]
     assert result.data["skipped"] == {"too-large": 1, "unparsed": 1}

@@ -9,7 +9,6 @@ import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.search import grep as grep_module
-from lsp_server.features.search import regex
 from lsp_server.features.search.grep import grep
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.write.edit import edit
@@ -159,11 +158,7 @@ def test_patterns_and_globs_that_make_other_engines_backtrack_end(project):
     assert project.json("grep", "a", "-g", "*a" * 30 + "b")["searched_files"] == 0
 
 
-def test_heavy_matching_gives_the_same_rows_and_is_stopped_in_time(project, session, monkeypatch):
-    project.write("a.txt", "zero\nalpha\n")
-    quick = grep(session, "a.*a").text
-    monkeypatch.setattr(regex, "_QUICK_WORK", 0)
-    assert grep(session, "a.*a").text == quick
+def test_heavy_matching_is_stopped_in_time(project, session, monkeypatch):
     # No automaton of a useful size can follow this, so RE2 takes its slowest way.
     project.write("b.txt", os.urandom(2**22).hex())
     monkeypatch.setattr(grep_module, "MAX_SECONDS", 1)

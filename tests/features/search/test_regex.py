@@ -1,4 +1,4 @@
-"""That the shortcuts in counting lines agree with matching each line alone."""
+"""Searching a whole file agrees with matching each line alone."""
 
 import re
 
@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.search.literals import required_literals
 from lsp_server.features.search.regex import LinePattern
 
 ATOMS = ["a", "b", "ab", "Ab", "ba", " ", r"\.", ".", "é", "[ab]", "[^a]", r"\w", r"\s", r"\S"]
@@ -37,35 +36,15 @@ def scan(pattern, lines, wanted, literal=False, ignore_case=False):
 @given(
     pattern=patterns,
     lines=st.lists(st.text("aabbA .é", max_size=6), min_size=1, max_size=12),
-    filler=st.sampled_from([0, 400]),
-    copies=st.sampled_from([1, 30]),
     ignore_case=st.booleans(),
 )
-def test_totals_and_numbers_agree_with_pythons_engine(pattern, lines, filler, copies, ignore_case):
+def test_totals_and_numbers_agree_with_pythons_engine(pattern, lines, ignore_case):
     expression = re.compile(pattern, re.ASCII | (re.IGNORECASE if ignore_case else 0))
-    lines = (lines + ["-"] * filler) * copies
     matching = {line for line in set(lines) if expression.search(line)}
     expected = [number for number, line in enumerate(lines) if line in matching]
     for wanted in (0, 3, len(lines)):
         found = scan(pattern, lines, wanted, ignore_case=ignore_case)
         assert found == (len(expected), expected[:wanted])
-
-
-@pytest.mark.parametrize(
-    ("pattern", "literals"),
-    [
-        (r"\w+_cache\(", [r"_cache\("]),
-        ("TODO|FIXME", ["TODO", "FIXME"]),
-        ("colou?r", ["colo"]),
-        ("(?i)(get|set)_?x", ["(?i)get", "(?i)set"]),
-        ("(long)?ab", ["ab"]),
-        ("abc|.", []),
-        ("ab(?i)cdef", []),
-        ("[abc]def{2}", ["de"]),
-    ],
-)
-def test_required_literals(pattern, literals):
-    assert required_literals(pattern) == literals
 
 
 @pytest.mark.parametrize("pattern", [r"a\sb", "a[^x]b", "(?s)a.b", r"a\nb", r"a\W*b", r"a\x0ab"])
@@ -87,5 +66,5 @@ def test_quoted_and_literal_text_is_no_pattern():
 )
 def test_a_broken_pattern_is_an_error(pattern):
     with pytest.raises(HashlineError) as refusal:
-        LinePattern(pattern, False, False)
+        LinePattern(pattern).check()
     assert refusal.value.code == "invalid-pattern"

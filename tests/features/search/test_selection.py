@@ -3,17 +3,15 @@
 import os
 import shutil
 import sys
-import time
 
 import pytest
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.features.search import reading
 from lsp_server.features.search.ast_search import ast_search
 from lsp_server.features.search.grep import grep
+from lsp_server.limits import MAX_FILE_BYTES
 from lsp_server.session.session import Session
-from lsp_server.workspace import stamps
 from lsp_server.workspace.workspace import Workspace
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and ctime")
@@ -115,8 +113,7 @@ def test_no_link_leads_a_search_outside(project, session, tmp_path):
         (project.root / name).symlink_to(outside)
     (project.root / "file.txt").symlink_to(outside / "deep/secret.txt")
     (project.root / "loop").symlink_to(project.root)
-    for shelf in (None, reading.Shelf()):
-        assert found(session, shelf=shelf) == ["a.txt"]
+    assert found(session) == ["a.txt"]
     assert "[Files not searched: 5 linked.]" in grep(session, "alpha").text
     for path in ("file.txt", "folder", "was/deep", "..", str(outside), ".git"):
         with pytest.raises(HashlineError) as refusal:
@@ -128,7 +125,7 @@ def test_no_link_leads_a_search_outside(project, session, tmp_path):
 def test_what_cannot_be_searched_is_told(project, session):
     write_all(project, "a.txt", "pipe")
     project.write("image.png", b"alpha\0")
-    os.truncate(project.write("huge.txt", "alpha\n" * 1000), reading.MAX_FILE_BYTES + 1)
+    os.truncate(project.write("huge.txt", "alpha\n" * 1000), MAX_FILE_BYTES + 1)
     project.git("add", "pipe")
     (project.root / "pipe").unlink()
     os.mkfifo(project.root / "pipe")
@@ -177,52 +174,3 @@ def test_editors_that_disagree_or_hang_do_not_end_a_search(project):
     text = grep(with_buffers(project, {}, errors), "alpha").text
     assert text.startswith("b.txt:>>1:") and "1 held differently by two editors (a.txt)" in text
     assert project.notices == ["No text of b.txt. This is the text on disk."]
-
-
-@pytest.fixture
-def opened(monkeypatch):
-    """The names of the files that a shelf had to read. Any file counts as settled."""
-    names = []
-    read_content = reading.read_content
-
-    def spy(path, name, encoding):
-        names.append(name)
-        return read_content(path, name, encoding)
-
-    monkeypatch.setattr(reading, "read_content", spy)
-    monkeypatch.setattr(stamps, "SETTLING_NS", 0)
-    return names
-
-
-@posix
-def test_a_server_reads_again_only_what_changed(project, session, opened):
-    shelf = reading.Shelf()
-    write_all(project, "a", "b", "c")
-    assert found(session, shelf=shelf) == ["a", "b", "c"]
-    time.sleep(0.05)
-    before = (project.root / "a").stat()
-    os.utime(project.write("a", "gamma\n"), ns=(before.st_atime_ns, before.st_mtime_ns))
-    (project.root / "b").unlink()
-    write_all(project, "d")
-    assert found(session, shelf=shelf) == ["c", "d"]
-    assert opened == ["a", "b", "c", "a", "d"]
-    project.write("hashline.toml", '[encoding]\nc = "utf-16-le"\n')
-    assert found(project.session(), shelf=shelf) == ["d"]
-
-
-def test_a_file_that_just_changed_is_read_every_time(project, session, opened, monkeypatch):
-    monkeypatch.setattr(stamps, "SETTLING_NS", 600 * 10**9)
-    shelf = reading.Shelf()
-    write_all(project, "a")
-    assert found(session, shelf=shelf) == found(session, shelf=shelf) == ["a"]
-    assert opened == ["a", "a"]
-
-
-@posix
-def test_a_full_shelf_keeps_what_fits_and_makes_room(project, session, opened, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_SHELF_BYTES", 2 * reading.Content(b"alpha\n").size)
-    shelf = reading.Shelf()
-    write_all(project, "a", "b", "sub/c")
-    for path in (".", ".", "sub", "sub"):
-        assert "sub/c" in found(session, path, shelf=shelf)
-    assert opened == ["a", "b", "sub/c", "sub/c", "sub/c"]

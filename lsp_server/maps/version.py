@@ -1,4 +1,4 @@
-"""A digest of everything but the text that decides an outline, so no version needs bumping."""
+"""The keys of cached maps. They change by themselves when a grammar, a query or this code does."""
 
 import os
 from functools import cache
@@ -10,8 +10,8 @@ _MAPPER_MODULES = ("languages", "layout", "lookup", "model", "outline", "packing
 
 
 @cache
-def recipe_of(language: Language) -> str:
-    """Worked out without importing tree-sitter or the grammar."""
+def mapper_version(language: Language) -> str:
+    """A digest of all that decides an outline besides the text. It loads no grammar."""
     versions = f"{language.name} {_release('tree_sitter')} {_release(language.package)}"
     queries = map(_file_digest, language.query_paths)
     here = os.path.dirname(__file__)
@@ -20,7 +20,7 @@ def recipe_of(language: Language) -> str:
 
 
 def map_key(language: Language, text_digest: str) -> str:
-    return f"{recipe_of(language)}:{text_digest}"
+    return f"{mapper_version(language)}:{text_digest}"
 
 
 @cache

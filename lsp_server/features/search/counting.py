@@ -1,0 +1,60 @@
+"""Counting the matching lines of files on disk. Workers run this, so it imports little."""
+
+import os
+import stat
+from codecs import BOM_UTF8
+from contextlib import suppress
+
+from lsp_server.anchors.rows import encodable
+from lsp_server.anchors.text import Text
+from lsp_server.errors import HashlineError
+from lsp_server.features.search.regex import LinePattern
+from lsp_server.limits import MAX_FILE_LINES
+from lsp_server.workspace.files import decode, os_error, read_bytes
+
+DiskFile = tuple[str, str | None]
+"""A path, and the codec that the user named for it."""
+
+
+def count_matches(pattern: LinePattern, files: list[DiskFile]) -> list[int | str]:
+    """For each file, how many lines match, or the code of the error that reading it gave."""
+    counts: list[int | str] = []
+    for path, encoding in files:
+        try:
+            counts.append(pattern.scan(_read(path, encoding))[0])
+        except HashlineError as error:
+            counts.append(error.code)
+        except OSError as error:
+            counts.append(os_error(path, error).code)
+    return counts
+
+
+def searchable(text: Text) -> bytes:
+    """The text as its rows show it: in UTF-8, with U+FFFD for each byte that did not decode."""
+    try:
+        return _with_lf_endings(text.raw.encode())
+    except UnicodeEncodeError:
+        return _with_lf_endings(encodable(text.raw).encode())
+
+
+def _read(path: str, encoding: str | None) -> bytes:
+    """What `searchable` would give. Binary files and plain UTF-8 are spared the detour."""
+    status = os.lstat(path)
+    if stat.S_ISLNK(status.st_mode):
+        raise HashlineError("link", f"{path} is a link.")
+    if stat.S_ISREG(status.st_mode) and not encoding:
+        with open(path, "rb", buffering=0) as file:
+            data = file.read(min(status.st_size + 1, MAX_FILE_LINES))
+        if 0 in data:
+            raise HashlineError("binary-file", f"{path} is binary.")
+        with suppress(UnicodeDecodeError):
+            if len(data) == status.st_size and (data.isascii() or data.decode()):
+                return _with_lf_endings(data)
+    return searchable(decode(read_bytes(path, path), path, encoding))
+
+
+def _with_lf_endings(data: bytes) -> bytes:
+    data = data.removeprefix(BOM_UTF8)
+    if ord("\r") in data:
+        data = b"\n".join(data.splitlines()) + b"\n"
+    return data if data.endswith(b"\n") else data + b"\n"
