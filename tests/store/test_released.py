@@ -108,9 +108,10 @@ def test_a_track_still_holds_its_documents(project, released):
 def test_results_still_hit_and_tickets_can_be_redeemed(project, released):
     request = ["cache", "run", "--prompt", "Review", "--scope", "*.py", "--", sys.executable]
     request += ["-c", "import uuid; print(uuid.uuid4())"]
-    assert released(*request) == project.run(*request).stdout != ""
+    answer = released(*request)
     question = ["cache", "get", "--prompt", "Audit", "--scope", "m.py"]
     ticket = released(*question, status=1).strip()
+    assert answer == project.run(*request).stdout != ""
     assert project.run("cache", "put", ticket, stdin="All fine.").returncode == 0
     assert project.run(*question).stdout == "All fine."
 
