@@ -125,7 +125,7 @@ def test_no_link_leads_a_search_outside(project, session, tmp_path):
 def test_what_cannot_be_searched_is_told(project, session):
     write_all(project, "a.txt", "pipe")
     project.write("image.png", b"alpha\0")
-    os.truncate(project.write("huge.txt", "alpha\n" * 1000), MAX_FILE_BYTES + 1)
+    os.truncate(project.write("huge.txt", "alpha\n" * 10**6), MAX_FILE_BYTES + 1)
     project.git("add", "pipe")
     (project.root / "pipe").unlink()
     os.mkfifo(project.root / "pipe")
