@@ -1,9 +1,8 @@
 """The editor's end of the bridge: unsaved buffers, served to the CLI and to MCP servers.
 
-workspace/editors.py is the other end. The socket and the registry's file are the owner's alone.
+workspace/editors.py is the other end. Only their owner can open the socket and the registry.
 """
 
-import asyncio
 import json
 import os
 import shutil
@@ -12,30 +11,26 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from multiprocessing.connection import Listener
+from typing import Any
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
+from lsp_server.lsp.base import BaseServer, log
 from lsp_server.lsp.buffer import SyncState
-from lsp_server.lsp.editing import Rewrite, prepare
-from lsp_server.lsp.rpc import Json, log
-from lsp_server.lsp.scene import ServerSnapshot
+from lsp_server.lsp.editing import Editing, Rewrite, prepare
+from lsp_server.lsp.protocol import Json
+from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.store.location import make_private
-from lsp_server.workspace.editors import registry_folder
+from lsp_server.workspace.editors import BufferEdit, registry_folder
 from lsp_server.workspace.files import File
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Listener
-
-    from lsp_server.lsp.server import Server
 
 _RETRY_S = 0.1
 
 
 class Bridge:
-    def __init__(self, server: "Server") -> None:
-        self._server = server
-        self._loop = asyncio.get_running_loop()
+    def __init__(self, server: BaseServer, editing: Editing) -> None:
+        self._server, self._editing = server, editing
         self._id = f"{os.getpid()}-{os.urandom(4).hex()}"
         self._entry = os.path.join(registry_folder(), f"{self._id}.json")
         self._folder = ""
@@ -44,9 +39,9 @@ class Bridge:
         self._warned = False
 
     def announce(self, *, check: bool = False) -> None:
-        """Keep the registry true. With `check`, also after the cache folder was deleted."""
+        """Update our entry in the registry. With `check`, also restore it if it was deleted."""
         buffers = self._server.buffers.values()
-        unsaved = {each.identity.path for each in buffers if each.touched} - {""}
+        unsaved = {each.identity.path for each in buffers if each.maybe_unsaved} - {""}
         lost = check and unsaved and not all(map(os.path.exists, self._files))
         if unsaved == self._announced and not lost:
             return
@@ -74,8 +69,6 @@ class Bridge:
         return [self._entry, self._address] if self._folder else [self._entry]
 
     def _listen(self) -> None:
-        from multiprocessing.connection import Listener
-
         if self._address and (not self._folder or os.path.exists(self._address)):
             return
         if sys.platform == "win32":
@@ -87,7 +80,7 @@ class Bridge:
         self._address = address
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
 
-    def _accept(self, listener: "Listener") -> None:
+    def _accept(self, listener: Listener) -> None:
         while True:
             try:
                 threading.Thread(target=self._talk, args=[listener.accept()], daemon=True).start()
@@ -98,7 +91,7 @@ class Bridge:
         try:
             with connection, suppress(OSError, EOFError):
                 answer = self._answer(json.loads(connection.recv_bytes()))
-                reply = asyncio.run_coroutine_threadsafe(answer, self._loop).result()
+                reply = self._server.client.wait_for(answer)
                 connection.send_bytes(json.dumps(reply).encode())
         except Exception:
             log.exception("A request over the bridge failed")
@@ -107,35 +100,35 @@ class Bridge:
         server, path = self._server, request["path"]
         try:
             if request["do"] == "text":
-                file = await server.query_aside(lambda scene: _unsaved(scene, path))
+                file = await server.query_aside(lambda snapshot: _unsaved(snapshot, path))
                 return {"text": file.text.raw if file else None}
-            rewrite = await server.query_aside(lambda scene: _rewrite(scene, request))
+            rewrite = await server.query_aside(lambda snapshot: _rewrite(snapshot, request))
             # By now the caller may have given up, and be about to try again.
             if time.time() > request["deadline"]:
                 raise HashlineError("editor-unresponsive", "The editor was too slow.")
-            await server.editing.apply("An agent's edit", [rewrite])
+            await self._editing.apply("An agent's edit", [rewrite])
         except HashlineError as error:
             return {"error": {"code": error.code, "message": error.message}}
         return {}
 
 
-def _unsaved(scene: ServerSnapshot, path: str) -> File | None:
-    snapshot = scene.snapshot_at(path)
-    if not snapshot or not scene.has_changes(snapshot):
+def _unsaved(snapshot: ServerSnapshot, path: str) -> File | None:
+    buffer = snapshot.buffer_at(path)
+    if not buffer or not snapshot.has_changes(buffer):
         return None
-    file = scene.document(snapshot.uri).file
-    if scene.sync_state(snapshot) is SyncState.CONFLICTING:
+    file = snapshot.document(buffer.uri).file
+    if snapshot.sync_state(buffer) is SyncState.CONFLICTING:
         why = f"{file.name} has unsaved changes in an editor, and has changed on disk since."
         raise HashlineError("editor-conflict", f"{why} Save or reload it there.")
-    twins = (each for each in scene.snapshots.values() if each.path == path)
-    if any(scene.has_changes(each) and each.text.digest != file.text.digest for each in twins):
+    twins = (each for each in snapshot.buffers.values() if each.path == path)
+    if any(snapshot.has_changes(each) and each.text.digest != file.text.digest for each in twins):
         why = f"{file.name} is open under two names, with different unsaved changes."
         raise HashlineError("editor-conflict", f"{why} Save or revert one.")
     return file
 
 
-def _rewrite(scene: ServerSnapshot, request: Json) -> Rewrite:
-    file = _unsaved(scene, request["path"])
+def _rewrite(snapshot: ServerSnapshot, request: Json) -> Rewrite:
+    file = _unsaved(snapshot, request["path"])
     if not file or file.text.digest != request["before"]:
         raise HashlineError("file-changed", "The file changed in the editor during the edit.")
-    return prepare(scene, file, Text(request["after"]))
+    return prepare(snapshot, BufferEdit(file.path, file.name, file.text, Text(request["after"])))

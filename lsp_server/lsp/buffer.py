@@ -1,4 +1,4 @@
-"""An open document, and how it stands to the disk. LSP itself never says what is unsaved."""
+"""An open document, and whether it is saved. LSP never says that, so we compare with the disk."""
 
 import os
 import time
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lsp_server.anchors.text import Text, digest_of
 from lsp_server.edits.document import Kind
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.rope import LineBuffer
+from lsp_server.lsp.line_buffer import LineBuffer
 from lsp_server.workspace import stamps
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
@@ -21,14 +21,14 @@ _SERIALS = count(1)
 class SyncState(Enum):
     CLEAN = "clean"
     OUTDATED = "outdated"
-    """Unchanged in the editor, while the disk moved on."""
+    """The file changed on disk, and the buffer did not."""
     UNSAVED = "unsaved"
     CONFLICTING = "conflicting"
-    """Unsaved, and the disk moved on."""
+    """Both the buffer and the file on disk changed."""
 
 
 class Baseline(NamedTuple):
-    """The digests when buffer and disk last agreed. Two codecs can make them differ."""
+    """The digests when the buffer was last clean. They differ if the editor uses another codec."""
 
     buffer: str | None = None
     disk: str | None = None
@@ -37,11 +37,13 @@ class Baseline(NamedTuple):
 class _Disk(NamedTuple):
     digest: str
     line_count: int
-    outline: str | None
-    """Where the file is not UTF-8, so that the editor has other characters for its bytes."""
+    ascii_digest: str | None
+    """Set for a file that is not UTF-8, whose other bytes the editor decodes differently."""
 
     def agrees_with(self, text: Text) -> bool:
-        return text.digest == self.digest or bool(self.outline and _outline(text) == self.outline)
+        return text.digest == self.digest or bool(
+            self.ascii_digest and _ascii_digest(text) == self.ascii_digest
+        )
 
 
 class Identity(NamedTuple):
@@ -59,8 +61,8 @@ class BufferSnapshot:
         self.serial = next(_SERIALS)
         self.version = buffer.version
         self.baseline = buffer.baseline
-        self.miscounts = buffer.rope.miscounts
-        self._lines = buffer.rope.lines.copy()
+        self.numbers_differ = buffer.content.numbers_differ
+        self._lines = buffer.content.lines.copy()
 
     @cached_property
     def text(self) -> Text:
@@ -77,18 +79,17 @@ class BufferSnapshot:
 
 
 class Buffer:
-    """Used on the event loop's thread alone."""
+    """Only the event loop's thread may use it."""
 
     def __init__(
-        self, identity: Identity, version: int, rope: LineBuffer, workspace: Workspace
+        self, identity: Identity, version: int, content: LineBuffer, workspace: Workspace
     ) -> None:
         self.identity = identity
         self.version = version
-        self.rope = rope
+        self.content = content
         self.workspace = workspace
         self.baseline = Baseline()
-        self.touched = True
-        """Whether it may have unsaved changes."""
+        self.maybe_unsaved = True
         self._snapshot: BufferSnapshot | None = None
         self._stamp: tuple[object, ...] = ()
         self._disk: _Disk | None = None
@@ -98,32 +99,32 @@ class Buffer:
         # An editor may attach to a buffer that is modified already.
         text, disk = self.snapshot().text, self._disk
         if disk and disk.agrees_with(text):
-            self._agree(disk.digest)
+            self._mark_clean(disk.digest)
         elif disk:
             self.baseline, self._snapshot = Baseline(disk.digest, disk.digest), None
         elif not text.canonical:
-            self._agree(None)
+            self._mark_clean(None)
 
     def snapshot(self) -> BufferSnapshot:
         self._snapshot = self._snapshot or BufferSnapshot(self)
         return self._snapshot
 
     def changed(self, version: int) -> None:
-        self.version, self.touched, self._snapshot = version, True, None
+        self.version, self.maybe_unsaved, self._snapshot = version, True, None
         self._stamp_at_change = self._stamp
 
     def saved(self) -> None:
         self._read_disk()
         text, disk = self.snapshot().text, self._disk
         if disk and disk.agrees_with(text):
-            self._agree(disk.digest)
+            self._mark_clean(disk.digest)
         # Neovim reports a save for a copy under another name too, which leaves this file alone.
         elif self._stamp[:-1] != self._stamp_at_change[:-1]:
-            # The disk is taken to have held this text, and someone to have written it since.
-            self._agree(disk.digest if disk and disk.outline else text.digest)
+            # Assume that this text was saved, and that a formatter then rewrote the file.
+            self._mark_clean(disk.digest if disk and disk.ascii_digest else text.digest)
 
-    def notice_agreement(self) -> None:
-        """After a reload, or a save that the editor did not report. Mostly just one `stat`."""
+    def compare_with_disk(self) -> None:
+        """Notice a reload, or a save that was not reported. Usually this costs one `stat`."""
         if not self.identity.path:
             return
         if stamp_of(self.identity.path) != self._stamp:
@@ -131,35 +132,34 @@ class Buffer:
         disk = self._disk
         if not disk or disk.digest == self.baseline.disk:
             return
-        may_agree = abs(len(self.rope.lines) - disk.line_count) <= 1
+        may_agree = abs(len(self.content.lines) - disk.line_count) <= 1
         if may_agree and disk.agrees_with(self.snapshot().text):
-            self._agree(disk.digest)
+            self._mark_clean(disk.digest)
 
-    def take_news(self) -> bool:
+    def take_disk_change(self) -> bool:
         """True once for each text that is found on disk and not in the buffer."""
         known, self._reported = self._reported, self._disk.digest if self._disk else None
         return self._reported not in (None, known)
 
-    def _agree(self, disk: str | None) -> None:
+    def _mark_clean(self, disk: str | None) -> None:
         self.baseline = Baseline(self.snapshot().text.digest, disk)
-        self.touched, self._snapshot, self._reported = False, None, disk
+        self.maybe_unsaved, self._snapshot, self._reported = False, None, disk
 
     def _read_disk(self) -> None:
         self._stamp, self._disk = stamp_of(self.identity.path), None
         if file := _on_disk(self.workspace, self.identity.path):
             text = file.text
-            outline = _outline(text) if file.is_misdecoded else None
-            self._disk = _Disk(text.digest, text.canonical.count(b"\n") + 1, outline)
+            ascii_digest = _ascii_digest(text) if file.is_misdecoded else None
+            self._disk = _Disk(text.digest, text.canonical.count(b"\n") + 1, ascii_digest)
 
 
-def _outline(text: Text) -> str:
-    """The same in every codec of one byte a character."""
+def _ascii_digest(text: Text) -> str:
+    """A digest that is the same whichever single-byte codec decoded the text."""
     return digest_of(text.with_lf.encode("ascii", "replace"))
 
 
 def stamp_of(path: str) -> tuple[object, ...]:
-    """Differs once a file has changed. It differs once more when the change is old enough that
-    a second one within the same tick of the clock cannot be hiding behind it."""
+    """Differs when a file changes, and again when it settles, in case a change was missed."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):

@@ -15,8 +15,8 @@ from lsp_server.anchors.text import Text, utf8
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import APPLIED, Finding, findings
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.rpc import log
-from lsp_server.lsp.scene import EDITOR_SESSION, Document, ServerSnapshot
+from lsp_server.lsp.base import log
+from lsp_server.lsp.snapshot import EDITOR_SESSION, Document, ServerSnapshot
 from lsp_server.resolve.stale_views import recent_views, stale_views
 from lsp_server.workspace.settings import SETTINGS_FILE, load_settings
 from lsp_server.workspace.workspace import Workspace
@@ -43,29 +43,29 @@ class Diagnoser:
     def __init__(self) -> None:
         self._last: dict[str, tuple[object, Diagnosis]] = {}
 
-    def diagnose(self, scene: ServerSnapshot) -> list[Diagnosis]:
+    def diagnose(self, snapshot: ServerSnapshot) -> list[Diagnosis]:
         """A diagnosis that still holds is the same object as last time."""
         last, self._last = self._last, {}
-        for uri in scene.snapshots:
+        for uri in snapshot.buffers:
             try:
-                self._last[uri] = _diagnosis(scene, uri, last.get(uri))
+                self._last[uri] = _diagnosis(snapshot, uri, last.get(uri))
             except Exception:
                 log.exception("No diagnostics for %s", uri)
         return [diagnosis for _, diagnosis in self._last.values()]
 
 
-def as_diagnostic(scene: ServerSnapshot, text: Text, finding: Finding) -> types.Diagnostic:
+def as_diagnostic(snapshot: ServerSnapshot, text: Text, finding: Finding) -> types.Diagnostic:
     related = None
     if anchor := finding.anchor:
         file = anchor.target.file
-        places = [(anchor.span, "Today's lines" if anchor.placement.intact else "Its place today")]
+        places = [(anchor.span, "The lines now" if anchor.placement.intact else "Its place now")]
         places += [(span, "A candidate") for span in anchor.placement.candidates]
         related = [
-            types.DiagnosticRelatedInformation(location=scene.location(file, span), message=what)
+            types.DiagnosticRelatedInformation(location=snapshot.location(file, span), message=what)
             for span, what in places
         ]
     return types.Diagnostic(
-        range=scene.positions.extent(text, finding.extent),
+        range=snapshot.positions.extent(text, finding.extent),
         message=escape_controls(finding.message),
         severity=_SEVERITIES[finding.severity],
         code=finding.code,
@@ -76,38 +76,38 @@ def as_diagnostic(scene: ServerSnapshot, text: Text, finding: Finding) -> types.
 
 
 def _diagnosis(
-    scene: ServerSnapshot, uri: str, last: tuple[object, Diagnosis] | None
+    snapshot: ServerSnapshot, uri: str, last: tuple[object, Diagnosis] | None
 ) -> tuple[object, Diagnosis]:
-    snapshot, home = scene.snapshots[uri], scene.home(uri)
+    buffer, home = snapshot.buffers[uri], snapshot.home(uri)
     analysis: DocumentAnalysis | None = None
     try:
-        analysis = scene.analyze(uri)
+        analysis = snapshot.analyze(uri)
         found = None
     except HashlineError as error:
         found = [Finding(Extent(0, 0, 0), error.code, error.message)]
-    name = home.name_of(snapshot.path) if snapshot.path else ""
+    name = home.name_of(buffer.path) if buffer.path else ""
     has_store = home.store.is_open or os.path.exists(home.store.path)
     views = recent_views(home, name, EDITOR_SESSION) if name and has_store else []
     # A policy's entries can name any file, so it is looked at again now and then.
     tick = time.monotonic() // _POLICY_INTERVAL_S if name == SETTINGS_FILE else None
-    basis = (scene.state(uri), scene.analysis_serial(uri), views, tick)
+    basis = (snapshot.state(uri), snapshot.analysis_serial(uri), views, tick)
     if last and last[0] == basis:
         return last
     found = found or (findings(analysis) if analysis else [])
     if name == SETTINGS_FILE:
-        found += _settings_findings(scene.document(uri))
-    diagnostics = [as_diagnostic(scene, snapshot.text, each) for each in found[:_MAX_PER_DOCUMENT]]
+        found += _settings_findings(snapshot.document(uri))
+    diagnostics = [as_diagnostic(snapshot, buffer.text, each) for each in found[:_MAX_PER_DOCUMENT]]
     if views:
-        workspace, file, _ = scene.document(uri)
+        workspace, file, _ = snapshot.document(uri)
         stale = stale_views(workspace, file, views)[:_MAX_PER_DOCUMENT]
-        diagnostics += [_view_stale(scene, file.text, span) for span in stale]
+        diagnostics += [_view_stale(snapshot, file.text, span) for span in stale]
     cited = [(each.target.file.path, each.span) for each in analysis.anchors] if analysis else []
-    return basis, Diagnosis(uri, snapshot.version, diagnostics, cited)
+    return basis, Diagnosis(uri, buffer.version, diagnostics, cited)
 
 
-def _view_stale(scene: ServerSnapshot, text: Text, span: Span) -> types.Diagnostic:
+def _view_stale(snapshot: ServerSnapshot, text: Text, span: Span) -> types.Diagnostic:
     return types.Diagnostic(
-        range=scene.positions.lines(text, span),
+        range=snapshot.positions.lines(text, span),
         message="This has changed since an agent was shown it.",
         severity=types.DiagnosticSeverity.Hint,
         code="view-stale",
@@ -119,14 +119,14 @@ def _settings_findings(document: Document) -> Iterator[Finding]:
     from lsp_server.features.context.problems import policy_problems
 
     workspace, text = document.workspace, document.file.text
-    if fault := _settings_fault(workspace, text):
-        yield fault
+    if error := _settings_error(workspace, text):
+        yield error
         return
     for each in policy_problems(workspace, text):
         yield Finding(Extent(each.line, each.start, each.end), each.code, each.message)
 
 
-def _settings_fault(workspace: Workspace, text: Text) -> Finding | None:
+def _settings_error(workspace: Workspace, text: Text) -> Finding | None:
     try:
         load_settings(utf8(text.raw), {})
     except HashlineError as error:
@@ -137,7 +137,7 @@ def _settings_fault(workspace: Workspace, text: Text) -> Finding | None:
 
 
 def _line_of(message: str, text: Text) -> int:
-    """tomllib keeps no places, so a faulty key is found by its name."""
+    """tomllib gives no positions, so an invalid key is found by its name."""
     if at := re.search(r"\(at line (\d+)", message):
         return int(at[1]) - 1
     line = 0

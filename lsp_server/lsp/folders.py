@@ -32,15 +32,16 @@ def uri_of(path: str) -> str:
 
 
 class Folders:
-    def __init__(self, warn: Callable[[str], None], options: dict[str, Any]) -> None:
+    def __init__(self, warn: Callable[[str], None]) -> None:
         self.roots: list[str] = []
         """The editor's workspace folders."""
         self._warn = warn
-        self._options = options
+        self.options: dict[str, Any] = {}
+        """For each new `Workspace`."""
         self._overrides: dict[str, Any] = {}
         self._workspaces: dict[str, Workspace] = {}
         self._sources: dict[str, object] = {}
-        self._complaints: dict[str, str] = {}
+        self._error_messages: dict[str, str] = {}
 
     @property
     def open(self) -> list[Workspace]:
@@ -74,7 +75,7 @@ class Folders:
 
     def _at(self, root: str) -> Workspace:
         if root not in self._workspaces:
-            self._workspaces[root] = Workspace(root, self._warn, **self._options)
+            self._workspaces[root] = Workspace(root, self._warn, **self.options)
             self._refresh(self._workspaces[root])
         return self._workspaces[root]
 
@@ -84,13 +85,14 @@ class Folders:
         if self._sources.get(root) == source:
             return
         self._sources[root] = source
-        complaint = ""
-        for overrides in (self._overrides, {}):  # A fault in the editor's leaves the file's.
+        error_message = ""
+        # If the editor's settings are invalid, those of the file still apply.
+        for overrides in (self._overrides, {}):
             try:
                 workspace.refresh(overrides)
                 break
             except HashlineError as error:
-                complaint = complaint or error.message
-        if complaint and complaint != self._complaints.get(root):
-            self._warn(complaint)
-        self._complaints[root] = complaint
+                error_message = error_message or error.message
+        if error_message and error_message != self._error_messages.get(root):
+            self._warn(error_message)
+        self._error_messages[root] = error_message

@@ -3,47 +3,36 @@
 import asyncio
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from lsp_server.errors import HashlineError
-from lsp_server.workspace.workspace import Workspace
+from lsp_server.lsp.base import BaseServer
 
-if TYPE_CHECKING:
-    from lsp_server.lsp.server import Server
-
-# The first hints come first.
+# Indexing waits, so that it does not slow the first hints.
 _DELAY_S = 1.0
 
 
-async def index_folder(server: "Server", root: str) -> None:
+async def index_folder(server: BaseServer, root: str) -> None:
     await asyncio.sleep(_DELAY_S)
     workspace = server.folders.of(root)
-    if workspace.settings.maps.background_index:
-        await _index(server, workspace)
-
-
-async def _index(server: "Server", workspace: Workspace) -> None:
-    client, loop = server.client, asyncio.get_running_loop()
-    token = f"hashline-index-{os.urandom(4).hex()}"
-    shown = False
-    if client.capability("window.workDoneProgress"):
+    if not workspace.settings.maps.background_index:
+        return
+    token, bar = f"hashline-index-{os.urandom(4).hex()}", server.work_done_progress
+    if server.client.capability("window.workDoneProgress"):
         with suppress(JsonRpcException):
-            await client.request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token})
-            shown = True
-
-    def report(**value: object) -> None:
-        if shown:
-            client.notify(types.PROGRESS, {"token": token, "value": value})
+            await bar.create_async(token)
+    shown = bar.tokens.get(token)
 
     def progress(done: int, total: int) -> None:
-        value = {"message": f"{done}/{total} files", "percentage": 100 * done // max(total, 1)}
-        loop.call_soon_threadsafe(lambda: report(kind="report", **value))
+        percentage = 100 * done // max(total, 1)
+        value = types.WorkDoneProgressReport(message=f"{done}/{total} files", percentage=percentage)
+        if shown:
+            server.client.loop.call_soon_threadsafe(bar.report, token, value)
 
     def cancelled() -> bool:
-        return token in server.cancelled_progress or workspace.root not in server.folders.roots
+        return bool(shown and shown.cancelled()) or root not in server.folders.roots
 
     def run() -> str:
         from lsp_server.features.index.background import index_in_background
@@ -51,11 +40,14 @@ async def _index(server: "Server", workspace: Workspace) -> None:
         done = index_in_background(workspace, progress, cancelled)
         return f"{done.files} files, {done.parsed} parsed" if done else "Cancelled"
 
-    report(kind="begin", title="Mapping symbols", percentage=0, cancellable=True)
+    if shown:
+        title = "Mapping symbols"
+        bar.begin(token, types.WorkDoneProgressBegin(title=title, percentage=0, cancellable=True))
     outcome = "Failed"
     try:
         outcome = await asyncio.to_thread(run)
     except HashlineError as error:
-        client.warn(error.message)
+        server.client.warn(error.message)
     finally:
-        report(kind="end", message=outcome)
+        if shown:
+            bar.end(token, types.WorkDoneProgressEnd(message=outcome))

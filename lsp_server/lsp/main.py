@@ -5,14 +5,14 @@ import logging
 import os
 import signal
 import sys
-from typing import Any, BinaryIO, NoReturn
+import threading
+from typing import Any
 
-from pygls.protocol import default_converter
-from pygls.server import JsonRPCServer
+from pygls.io_ import StdoutWriter, run_async
 
-from lsp_server.lsp.features.registry import HANDLERS
-from lsp_server.lsp.rpc import Connection
-from lsp_server.lsp.server import Server
+import lsp_server.lsp.features  # noqa: F401  Registers the handlers.
+from lsp_server.lsp.protocol import Input
+from lsp_server.lsp.server import server
 
 _SWITCH_INTERVAL_S = 0.0002
 
@@ -20,30 +20,31 @@ _SWITCH_INTERVAL_S = 0.0002
 def serve(**workspace_options: Any) -> None:
     """Ends the process when it is done."""
     # A stray print, here or in a library, must not land in the protocol's stream.
-    stdout = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    server.protocol.set_writer(StdoutWriter(os.fdopen(os.dup(sys.stdout.fileno()), "wb")))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     logging.basicConfig(format="hashline: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It would log every refusal's stack.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)  # So that a busy worker delays no keystroke.
-    asyncio.run(_run(sys.stdin.buffer, stdout, workspace_options))
-
-
-async def _run(stdin: BinaryIO, stdout: BinaryIO, workspace_options: dict[str, Any]) -> None:
-    connection = JsonRPCServer(Connection, default_converter).protocol
-    assert isinstance(connection, Connection)
-    server = Server(connection, **workspace_options)
-    for method, handler in HANDLERS.items():
-        connection.register(method, handler, server)
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP.
-            signal.signal(number, lambda *_: _leave(server))
+            signal.signal(number, lambda *_: server.exit())
+    server.folders.options = workspace_options
+    asyncio.run(_run())
+
+
+async def _run() -> None:
+    """Not `start_io`, which changes threads three times for each message."""
+    loop = server.client.loop = asyncio.get_running_loop()
+    stream = Input(limit=sys.maxsize)
+
+    def read() -> None:
+        while data := os.read(sys.stdin.fileno(), 1 << 16):
+            loop.call_soon_threadsafe(stream.feed_data, data)
+        loop.call_soon_threadsafe(stream.feed_eof)
+
+    threading.Thread(target=read, daemon=True).start()
     try:
-        await connection.serve(stdin, stdout)
+        on_error = server.report_server_error
+        await run_async(threading.Event(), stream, server.protocol, error_handler=on_error)
     finally:
-        _leave(server)
-
-
-def _leave(server: Server) -> NoReturn:
-    """At once: a worker may be waiting for git, and whatever it writes is atomic."""
-    server.bridge.close()
-    os._exit(0 if server.client.connection.shutting_down else 1)
+        server.exit()

@@ -1,4 +1,4 @@
-"""Between columns in characters and the editor's code units."""
+"""Converting between columns in characters and the editor's code units."""
 
 from lsprotocol import types
 
@@ -10,9 +10,8 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 class Positions:
-    def __init__(self, offered: list[str]) -> None:
-        self.encoding = next((name for name in offered if name in _CODECS), "utf-16")
-        self._codec, self._width = _CODECS[self.encoding]
+    def __init__(self, encoding: str) -> None:
+        self._codec, self._width = _CODECS[encoding]
 
     def units(self, text: str) -> int:
         if text.isascii():

@@ -1,22 +1,15 @@
-"""When diagnostics are worked out and sent: after a pause in typing, and when the disk changes.
-
-The disk is polled. Neovim and Helix report no outside change, and what matters here is a few
-files, which one `stat` each covers on any file system.
-"""
+"""Deciding when to compute and send diagnostics."""
 
 import asyncio
 import gc
 import time
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
+from lsp_server.lsp.base import BaseServer, log
 from lsp_server.lsp.diagnostics import Diagnoser, Diagnosis
-from lsp_server.lsp.rpc import log
-from lsp_server.lsp.scene import ServerSnapshot
-
-if TYPE_CHECKING:
-    from lsp_server.lsp.server import Server
+from lsp_server.lsp.references import ReferenceIndex
+from lsp_server.lsp.snapshot import ServerSnapshot
 
 # A diff of a long file holds the interpreter for milliseconds at a time, which a typist would feel.
 # So the pause that starts one is a multiple of what the last one cost.
@@ -24,8 +17,8 @@ _MIN_PAUSE_S, _MAX_PAUSE_S, _PAUSE_PER_COST = 0.12, 1.0, 4
 
 
 class Publisher:
-    def __init__(self, server: "Server") -> None:
-        self._server = server
+    def __init__(self, server: BaseServer, references: ReferenceIndex) -> None:
+        self._server, self._references = server, references
         self._diagnoser = Diagnoser()
         self._published: dict[str, Diagnosis] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -34,7 +27,7 @@ class Publisher:
         self._cost_s = 0.0
 
     def before_change(self, uri: str) -> None:
-        """Anchors just typed into another document must be pinned while their target stands."""
+        """Pin the anchors just typed into another document, before their target changes."""
         if self._typed_in not in (None, uri):
             self.publish_now()
 
@@ -55,26 +48,16 @@ class Publisher:
         if known := self._published.pop(uri, None):
             self._notify(uri, [])
             if known.cited:
-                self._server.citers.changed()
+                self._references.changed()
 
-    async def poll(self) -> None:
-        server = self._server
-        if self._timer or self._running:
-            return
-        for uri, buffer in server.buffers.items():
-            buffer.notice_agreement()
-            if buffer.take_news() and server.client.has_extension("changedOnDisk"):
-                server.client.notify("hashline/changedOnDisk", {"uri": uri})
-        server.bridge.announce(check=True)
-        if server.folders.refresh():
-            server.settings_changed()
-        elif server.buffers:
-            self.publish_now()
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._timer or self._running)
 
-    def _diagnose_typing(self, scene: ServerSnapshot) -> list[Diagnosis]:
+    def _diagnose_typing(self, snapshot: ServerSnapshot) -> list[Diagnosis]:
         start = time.thread_time()
-        found = self._diagnoser.diagnose(scene)
-        gc.collect()  # Outdated reviews hold whole texts in cycles, and are too few to trigger it.
+        found = self._diagnoser.diagnose(snapshot)
+        gc.collect()  # Old analyses hold whole texts in cycles, and are too few to trigger it.
         self._cost_s = time.thread_time() - start
         return found
 
@@ -95,7 +78,7 @@ class Publisher:
                 self._notify(each.uri, each.diagnostics, each.version)
             about_citations |= each.cited != (known.cited if known else [])
         if about_citations:
-            self._server.citers.changed()
+            self._references.changed()
 
     def _notify(
         self, uri: str, diagnostics: list[types.Diagnostic], version: int | None = None

@@ -6,8 +6,8 @@ from lsprotocol import types
 from rapidfuzz.distance import Levenshtein
 
 from lsp_server.anchors.diffs import tokens
+from lsp_server.lsp.line_buffer import split_keeping_ends
 from lsp_server.lsp.positions import Positions
-from lsp_server.lsp.rope import split_keeping_ends
 
 _MAX_COMPARED_LINES = 20_000
 _FINAL_ENDING = re.compile(r"(?:\r\n?|\n)\Z")

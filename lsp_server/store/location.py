@@ -3,23 +3,31 @@
 import os
 import sys
 
+from platformdirs import user_cache_dir
+
 from lsp_server.anchors.text import digest_of
 
 
 def cache_root() -> str:
-    """The folder of all of this user's stores.
+    """The folder of all of this user's stores."""
+    # On macOS the stores ignore XDG_CACHE_HOME, although recent versions of platformdirs obey it.
+    if os.environ.get("HASHLINE_CACHE_DIR") or sys.platform == "darwin":
+        return shared_root()
+    return user_cache_dir("hashline", appauthor=False, opinion=False)
 
-    Spelled out because importing platformdirs would double the cost of `hashline read`.
+
+def shared_root() -> str:
+    """The folder for locks and the list of editors, where all of a user's processes must meet.
+
+    It ignores XDG_CACHE_HOME, which some clients leave out of their servers' environment.
     """
     if chosen := os.environ.get("HASHLINE_CACHE_DIR"):
         return os.path.abspath(os.path.expanduser(chosen))
-    if sys.platform == "win32":
-        base = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
-    elif sys.platform == "darwin":
-        base = "~/Library/Caches"
-    else:
-        base = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return os.path.join(os.path.expanduser(base), "hashline")
+    if sys.platform == "darwin":
+        return os.path.expanduser("~/Library/Caches/hashline")
+    home, usual = os.path.expanduser("~"), os.path.expanduser("~/.cache")
+    is_writable = os.access(usual if os.path.exists(usual) else home, os.W_OK)
+    return os.path.join(usual, "hashline") if is_writable and os.name == "posix" else cache_root()
 
 
 def store_folder(workspace_root: str) -> str:

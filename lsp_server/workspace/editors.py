@@ -8,15 +8,32 @@ and a hung editor delays nothing else.
 import json
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.store.location import cache_root
+from lsp_server.store.location import shared_root
 
 TEXT_TIMEOUT_S = 1.0
 EDIT_TIMEOUT_S = 3.0
+
+
+class BufferEdit(NamedTuple):
+    """A change to one file, for an editor to make."""
+
+    path: str
+    """The real path afterwards."""
+    name: str
+    before: Text | None
+    """None to create the file."""
+    after: Text | None
+    """None to remove the file."""
+    renamed_from: str | None = None
+    """The real path before."""
+    encoding: str | None = None
+    """The codec that the user named for the file, if any."""
 
 
 class Editors(Protocol):
@@ -26,8 +43,19 @@ class Editors(Protocol):
     def unsaved_text(self, path: str, name: str) -> Text | None:
         """A file's buffer, if that has unsaved changes."""
 
-    def replace_text(self, path: str, name: str, before: Text, after: Text) -> None:
-        """Have each editor with unsaved changes to a file turn `before` into `after`."""
+    def holds(self, edit: BufferEdit) -> bool:
+        """Whether the edit must go through an editor, and not to the disk."""
+
+    def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
+        """Make the edits, and return the paths that are unsaved afterwards.
+
+        Raises `file-changed` if nothing was written and the caller should resolve them again.
+        """
+
+    def replace_text(self, path: str, name: str, before: Text, after: Text) -> None: ...
+
+    def save(self, path: str) -> bool:
+        """Have the editor save a file's unsaved changes. Returns whether it did."""
 
 
 class _Registration(NamedTuple):
@@ -37,7 +65,7 @@ class _Registration(NamedTuple):
 
 
 def registry_folder() -> str:
-    return os.path.join(cache_root(), "editors")
+    return os.path.join(shared_root(), "editors")
 
 
 class RunningEditors:
@@ -56,7 +84,31 @@ class RunningEditors:
             )
         return texts[0] if texts else None
 
+    def holds(self, edit: BufferEdit) -> bool:
+        return bool(self._holders(edit.renamed_from or edit.path, edit.name))
+
+    def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
+        for done, edit in enumerate(edits):
+            try:
+                self._apply(edit)
+            except HashlineError as error:
+                if not done:
+                    raise
+                names = ", ".join(each.name for each in edits[:done])
+                why = f"Only {names} changed, in the editor, where undo takes that back. "
+                raise HashlineError("write-interrupted", why + error.message) from None
+        return {edit.path for edit in edits}
+
     def replace_text(self, path: str, name: str, before: Text, after: Text) -> None:
+        self.apply([BufferEdit(path, name, before, after)])
+
+    def save(self, path: str) -> bool:
+        return False
+
+    def _apply(self, edit: BufferEdit) -> None:
+        path, name, before, after = edit[:4]
+        if before is None or after is None or edit.renamed_from:
+            raise HashlineError("editor-refused", f"Save and close {name} in the editor first.")
         holders = self._holders(path, name)
         if not holders:
             raise HashlineError("file-changed", f"{name} was saved or closed during the edit.")
@@ -127,7 +179,7 @@ def _ask(editor: _Registration, request: dict[str, str], timeout: float) -> Any:
             os.remove(editor.address)
             os.rmdir(os.path.dirname(editor.address))
         return None
-    except (EOFError, OSError):  # Alive, for all we know, and out of reach.
+    except (EOFError, OSError):  # It may be alive, so its buffers still count.
         raise TimeoutError from None
     if "error" in reply:
         raise HashlineError(reply["error"]["code"], reply["error"]["message"])

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
-from lsp_server.store.location import cache_root, make_private
+from lsp_server.store.location import make_private, shared_root
 
 _WAIT_S = 60
 
@@ -23,7 +23,7 @@ def holding(names: Iterable[str], wait: float = _WAIT_S) -> Iterator[None]:
 
     with ExitStack() as stack:
         try:
-            folder = make_private(os.path.join(cache_root(), "locks"))
+            folder = make_private(os.path.join(shared_root(), "locks"))
             for name in sorted(set(names)):
                 lock = FileLock(os.path.join(folder, name), mode=0o600, is_singleton=True)
                 stack.enter_context(lock.acquire(timeout=wait, poll_interval=0.005))

@@ -130,3 +130,11 @@ def test_a_preview_writes_nothing(editor):
     preview = editor.ask("hashline/preview", FIX)
     assert [each["after"] for each in preview["files"]] == [CART_AFTER, RECEIPT_AFTER]
     assert editor.text("cart.py") == CART
+
+
+def test_a_repair_of_anchors_can_be_undone_from_the_command_line(editor, shop):
+    editor.type("cart.py", "\n", (0, 0))
+    choose(editor, "Update the moved anchor")
+    assert editor.text(FIX) != PLAN
+    assert shop.run("undo").returncode == 0
+    assert editor.text(FIX) == PLAN

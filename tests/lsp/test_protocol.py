@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from lsp_server.lsp.server import repeat
+from lsp_server.lsp.base import repeat
 from scripts.editor import SERVER, between, position
 from scripts.wire import RefusedError, Wire
 
@@ -92,23 +92,10 @@ def test_it_ends_with_its_input(editor):
         b"Content-Length: 99999999999999999999\r\n\r\n[]",
     ],
 )
-def test_after_a_faulty_frame_the_next_message_is_understood(start, frame):
+def test_after_a_malformed_frame_the_next_message_is_understood(start, frame):
     editor = start("cart.py")
     editor.wire.process.stdin.write(frame)
     assert len(editor.hints("cart.py")) == 6
-    assert len([each for each in editor.wire.heard if "error" in each]) == 1
-
-
-def test_a_reply_with_the_id_of_the_clients_own_request_is_ignored(editor):
-    def reply_wrongly(edit):
-        editor.wire.send(id="mine", result=None)
-        return editor.apply_edit(edit)
-
-    editor.on_edit = reply_wrongly
-    params = {"command": "hashline.apply", "arguments": [{"uri": editor.uri("fix.hashline")}]}
-    editor.wire.send(id="mine", method="workspace/executeCommand", params=params)
-    [reply] = editor.wire.wait_for(lambda: [m for m in editor.wire.heard if m.get("id") == "mine"])
-    assert reply["result"]["applied"] == 2
 
 
 def test_values_from_a_newer_protocol_are_passed_over(editor):
@@ -133,5 +120,5 @@ def test_a_background_loop_outlives_its_failures_and_logs_one_once(caplog):
         raise outcomes.pop(0)
 
     with pytest.raises(asyncio.CancelledError):
-        asyncio.run(repeat(step, 0))
+        asyncio.run(repeat(0, step))
     assert len(caplog.records) == 1

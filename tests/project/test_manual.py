@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lsp_server.lsp.features.commands import COMMANDS
-from lsp_server.lsp.features.registry import HANDLERS
+from lsp_server.lsp.main import server
 from lsp_server.workspace.settings import Settings
 from tests.support.manual import check_examples
 
@@ -34,7 +33,8 @@ def test_every_setting_is_listed():
 
 
 def test_every_command_and_request_of_the_server_is_listed():
-    names = [name for name in [*COMMANDS, *HANDLERS] if name.startswith("hashline")]
+    handlers = [*server.protocol.fm.commands, *server.protocol.fm.features]
+    names = [name for name in handlers if name.startswith("hashline")]
     assert not missing_from("language-server.md", names)
 
 

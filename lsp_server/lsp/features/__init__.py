@@ -1,1 +1,14 @@
-"""One module for each group of requests. A handler converts, calls a tool, and converts back."""
+"""The handlers of LSP's messages. Importing a module registers its handlers on the server."""
+
+from lsp_server.lsp.features import (  # noqa: F401
+    actions,
+    applying,
+    caches,
+    completion,
+    documents,
+    hints,
+    lifecycle,
+    navigation,
+    symbols,
+    texts,
+)

@@ -16,20 +16,21 @@ from lsp_server.documents.resolved import Resolved
 from lsp_server.edits.literal import LITERAL_CODES
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.diagnostics import as_diagnostic
-from lsp_server.lsp.features.applying import prepared
+from lsp_server.lsp.editing import buffer_edit, prepare
 from lsp_server.lsp.positions import selected_lines
-from lsp_server.lsp.scene import ServerSnapshot
-from lsp_server.lsp.server import Server
+from lsp_server.lsp.server import server
+from lsp_server.lsp.snapshot import ServerSnapshot
 
 _QUICK_FIX = "quickfix"
 _FIX_ALL = "source.fixAll.hashline"
 _UPDATE = "hashline.updateAnchors"
 _MAX_ANCHORS = 5
+_OPTIONS = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, "refactor", _FIX_ALL])
 
 
 @attrs.define
 class Context:
-    """Without the diagnostics: those of other servers may hold anything."""
+    """LSP's context without its diagnostics, which other servers may fill with anything."""
 
     only: list[str] | None = None
 
@@ -41,7 +42,8 @@ class Params:
     context: Context
 
 
-async def code_actions(server: Server, params: Params) -> list[types.CodeAction | types.Command]:
+@server.feature(types.TEXT_DOCUMENT_CODE_ACTION, _OPTIONS)
+async def code_actions(params: Params) -> list[types.CodeAction | types.Command]:
     uri, only = params.text_document.uri, params.context.only
     if uri not in server.buffers:
         return []
@@ -51,8 +53,9 @@ async def code_actions(server: Server, params: Params) -> list[types.CodeAction 
             return kind != _FIX_ALL
         return any(kind == each or kind.startswith(f"{each}.") for each in only)
 
-    def offered(scene: ServerSnapshot) -> list[types.CodeAction]:
-        return list(_actions(scene, uri, params.range))
+    def offered(snapshot: ServerSnapshot) -> list[types.CodeAction]:
+        providers = [_actions, *server.action_providers]
+        return [action for each in providers for action in each(snapshot, uri, params.range)]
 
     actions = [each for each in await server.query(offered) if is_wanted(each.kind or "")]
     if server.client.capability("textDocument.codeAction.codeActionLiteralSupport"):
@@ -60,34 +63,38 @@ async def code_actions(server: Server, params: Params) -> list[types.CodeAction 
     return [action.command for action in actions if action.command]
 
 
-def _actions(scene: ServerSnapshot, uri: str, selection: types.Range) -> Iterator[types.CodeAction]:
-    snapshot, analysis = scene.snapshots[uri], scene.analyze(uri)
+def _actions(
+    snapshot: ServerSnapshot, uri: str, selection: types.Range
+) -> Iterator[types.CodeAction]:
+    buffer, analysis = snapshot.buffers[uri], snapshot.analyze(uri)
     in_plan = False
     if analysis:
-        lines = selected_lines(snapshot.text, selection)
+        lines = selected_lines(buffer.text, selection)
         # A block's fences count as part of it.
         blocks = analysis.contents.blocks
         in_plan = any(b.start - 1 < lines.stop and lines.start <= b.stop for b in blocks)
-        yield from _repairs(scene, uri, analysis, lines)
+        yield from _repairs(snapshot, uri, analysis, lines)
         if in_plan:
-            yield from _applications(scene, uri, analysis, lines.start)
-    if snapshot.path and selection.start != selection.end and not in_plan:
+            yield from _applications(snapshot, uri, analysis, lines.start)
+    if buffer.path and selection.start != selection.end and not in_plan:
         title = "Start a plan from the selection"
         yield _action(title, "hashline.startPlan", "refactor", uri=uri, range=selection)
 
 
 def _applications(
-    scene: ServerSnapshot, uri: str, analysis: DocumentAnalysis, line: int
+    snapshot: ServerSnapshot, uri: str, analysis: DocumentAnalysis, line: int
 ) -> Iterator[types.CodeAction]:
     edit = analysis.edit_at(line)
     if edit and len(analysis.contents.plan.edits) > 1:
         signature = edit.anchors[0].mention.signature
-        yield from _application(scene, uri, analysis, "Apply this edit", line=line, edit=signature)
-    yield from _application(scene, uri, analysis, "Apply the plan")
+        yield from _application(
+            snapshot, uri, analysis, "Apply this edit", line=line, edit=signature
+        )
+    yield from _application(snapshot, uri, analysis, "Apply the plan")
 
 
 def _application(
-    scene: ServerSnapshot,
+    snapshot: ServerSnapshot,
     uri: str,
     analysis: DocumentAnalysis,
     title: str,
@@ -97,7 +104,8 @@ def _application(
     for literal in (False, True):
         try:
             planned = plan_changes(analysis, line, trust=True, literal=literal)
-            prepared(scene, planned.changes)
+            for change in planned.changes:
+                prepare(snapshot, buffer_edit(change))
         except HashlineError as error:
             if error.code in LITERAL_CODES:
                 continue
@@ -112,7 +120,7 @@ def _application(
 
 
 def _repairs(
-    scene: ServerSnapshot, uri: str, analysis: DocumentAnalysis, lines: Span
+    snapshot: ServerSnapshot, uri: str, analysis: DocumentAnalysis, lines: Span
 ) -> Iterator[types.CodeAction]:
     here = [
         each for each in analysis.pending_anchors if lines.start <= each.whole.line < lines.stop
@@ -122,7 +130,7 @@ def _repairs(
         line = anchor.whole.line
         if not (finding := finding_for(anchor)):
             continue
-        diagnostic = as_diagnostic(scene, analysis.document.text, finding)
+        diagnostic = as_diagnostic(snapshot, analysis.document.text, finding)
         fixes = list(_acceptances(uri, anchor, diagnostic.range.start))
         if anchor.placement.state is State.MOVED and line not in updated:
             updated.add(line)
@@ -145,7 +153,7 @@ def _acceptances(uri: str, anchor: Resolved, at: types.Position) -> Iterator[typ
         if span == placement.span and placement.state is State.CHANGED:
             title = "Accept the changed line" + "s" * (span.size > 1)
         elif placement.intact or placement.state is State.UNKNOWN:
-            title = f"Confirm that it means today's {span}"
+            title = f"Confirm that it means the current {span}"
         place = {"line": at.line, "character": at.character}
         choice = {"lines": list(span), "version": target.current_text.version}
         yield _action(title, "hashline.acceptChange", uri=uri, **place, **choice)

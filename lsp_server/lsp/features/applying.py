@@ -1,9 +1,7 @@
 """The commands that change texts: applying a plan, and repairing anchors."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Any
 
 import attrs
 from lsprotocol import types
@@ -15,17 +13,13 @@ from lsp_server.documents.apply import summary
 from lsp_server.documents.planned import Planned, plan_changes
 from lsp_server.documents.repairs import Repair, accept, choices, update_moved
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.editing import Rewrite, prepare
-from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import EDITOR_SESSION, ServerSnapshot
-from lsp_server.lsp.server import Server
-from lsp_server.session.session import Session, remember
-from lsp_server.workspace.workspace import Workspace
+from lsp_server.lsp.editing import WritableSnapshot
+from lsp_server.lsp.protocol import Json
+from lsp_server.lsp.server import server
+from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.write.changes import Change
-from lsp_server.write.commit import recorded, refusals
 
-T = TypeVar("T")
-_ATTEMPTS = 3
+_being_applied: set[str] = set()
 
 
 @attrs.define
@@ -55,70 +49,41 @@ class Accept:
     """Of the cited file, when the choice was offered."""
 
 
-class _Ready(NamedTuple):
-    planned: Planned
-    rewrites: list[Rewrite]
-    record: ExitStack
-
-
-def prepared(scene: ServerSnapshot, changes: Sequence[Change]) -> list[Rewrite]:
-    return [prepare(scene, change.file, change.after) for change in changes]
-
-
-def fresh_analysis(scene: ServerSnapshot, uri: str, home: Workspace) -> DocumentAnalysis:
-    """Never from the cache, and whatever `check.exclude` says."""
-    workspace, file, kind = scene.document(uri, home)
-    return DocumentAnalyzer(workspace, links=workspace.settings.check.links).analyze(file, kind)
-
-
-async def apply(server: Server, params: Apply) -> Json:
+@server.command("hashline.apply")
+async def apply(params: Apply) -> Json:
     home = server.workspace_of(params.uri)
 
-    def get_ready(scene: ServerSnapshot) -> _Ready:
-        analysis = fresh_analysis(scene, params.uri, home)
+    def applied(snapshot: WritableSnapshot) -> Json:
+        analysis = snapshot.fresh_analysis(params.uri, home)
         edit = analysis.edit_at(params.line) if params.line is not None else None
         if params.edit and (not edit or edit.anchors[0].mention.signature != params.edit):
             raise HashlineError("plan-changed", "The plan changed after this edit was offered.")
         options = {"trust": params.trust is True, "literal": params.literal is True}
         planned = plan_changes(analysis, params.line, **options)
-        ready = _Ready(planned, prepared(scene, planned.changes), ExitStack())
-        ready.record.enter_context(recorded(Session(home, EDITOR_SESSION), planned.changes))
-        return ready
+        snapshot.commit(home, "Apply the plan", planned.changes)
+        _tell_applied(planned, snapshot.unconfirmed)
+        return {"applied": len(planned.edits), "files": [c.file.name for c in planned.changes]}
 
-    async def attempt() -> Json:
-        planned, rewrites, record = await server.query(get_ready)
-        failure: HashlineError | None = None
-        try:
-            unseen = await server.editing.apply("Apply the plan", rewrites)
-        except HashlineError as error:
-            failure = error
-
-        def settle(scene: ServerSnapshot) -> None:
-            server.analyses.clear()
-            with record:
-                if failure:
-                    raise failure
-                for change in planned.changes:
-                    remember(home, change.file.name, change.after)
-
-        await server.query(settle)
-        names = [change.file.name for change in planned.changes]
-        _tell_applied(server, planned, names, unseen)
-        return {"applied": len(planned.edits), "files": names}
-
-    return await _answered(server, attempt, {"applied": 0})
+    # A second Apply, as from a double click, must not wait for the first one's locks.
+    if params.uri in _being_applied:
+        return {"applied": 0}
+    _being_applied.add(params.uri)
+    try:
+        return await _answered(applied, {"applied": 0})
+    finally:
+        _being_applied.remove(params.uri)
 
 
-async def update_anchors(server: Server, params: Update) -> Json:
-    return await _repair(
-        server, params.uri, lambda _, analysis: update_moved(analysis, params.line)
-    )
+@server.command("hashline.updateAnchors")
+async def update_anchors(params: Update) -> Json:
+    return await _repair(params.uri, lambda _, analysis: update_moved(analysis, params.line))
 
 
-async def accept_change(server: Server, params: Accept) -> Json:
-    def repair(scene: ServerSnapshot, analysis: DocumentAnalysis) -> Repair | None:
+@server.command("hashline.acceptChange")
+async def accept_change(params: Accept) -> Json:
+    def repair(snapshot: ServerSnapshot, analysis: DocumentAnalysis) -> Repair | None:
         position = types.Position(line=max(params.line, 0), character=max(params.character, 0))
-        anchor = analysis.anchor_at(*scene.positions.place(analysis.document.text, position))
+        anchor = analysis.anchor_at(*snapshot.positions.place(analysis.document.text, position))
         offered = choices(anchor) if anchor else []
         chosen = Span(*params.lines) if params.lines else offered[0] if len(offered) == 1 else None
         if not anchor or not chosen or chosen not in offered:
@@ -128,65 +93,40 @@ async def accept_change(server: Server, params: Accept) -> Json:
             raise HashlineError("hash-mismatch", why)
         return accept(analysis, anchor, chosen)
 
-    return await _repair(server, params.uri, repair)
+    return await _repair(params.uri, repair)
 
 
 async def _repair(
-    server: Server, uri: str, repair_of: Callable[[ServerSnapshot, DocumentAnalysis], Repair | None]
+    uri: str, repair_of: Callable[[ServerSnapshot, DocumentAnalysis], Repair | None]
 ) -> Json:
     home = server.workspace_of(uri)
 
-    async def attempt() -> Json:
-        def get_ready(
-            scene: ServerSnapshot,
-        ) -> tuple[ServerSnapshot, DocumentAnalysis, Repair, Rewrite] | None:
-            analysis = fresh_analysis(scene, uri, home)
-            if not (repair := repair_of(scene, analysis)):
-                return None
-            return scene, analysis, repair, prepare(scene, analysis.document, repair.spliced.text)
-
-        if not (ready := await server.query(get_ready)):
+    def repaired(snapshot: WritableSnapshot) -> Json:
+        analysis = snapshot.fresh_analysis(uri, home)
+        if not (repair := repair_of(snapshot, analysis)):
             server.client.tell("No anchor here can be updated.")
             return {"updated": 0}
-        then, analysis, repair, rewrite = ready
-        await server.editing.apply("Update anchors", [rewrite])
-
-        def pin(scene: ServerSnapshot) -> None:
-            document = analysis.document._replace(text=rewrite.after, unsaved=True)
-            analyzer = DocumentAnalyzer(then.overlaid(home), links=home.settings.check.links)
-            analyzer.analyze(document, analysis.kind, repair.given)
-            server.analyses.clear()
-
-        await server.query(pin)
+        snapshot.commit(home, "Update anchors", [Change(analysis.document, repair.spliced)])
+        # Analyzing the new text pins its anchors to the lines that the repair chose.
+        document = analysis.document._replace(text=repair.spliced.text, unsaved=True)
+        analyzer = DocumentAnalyzer(snapshot.overlaid(home), links=home.settings.check.links)
+        analyzer.analyze(document, analysis.kind, repair.given)
         return {"updated": repair.anchors}
 
-    return await _answered(server, attempt, {"updated": 0})
+    return await _answered(repaired, {"updated": 0})
 
 
-async def _answered(server: Server, attempt: Callable[[], Awaitable[Json]], nothing: Json) -> Json:
-    """Try again if someone typed meanwhile. A refusal is shown, as editors drop command errors."""
-
-    async def persist() -> Json:
-        try:
-            with refusals():
-                for _ in range(_ATTEMPTS - 1):
-                    try:
-                        return await attempt()
-                    except HashlineError as error:
-                        if error.code != "file-changed":
-                            raise
-                return await attempt()
-        except HashlineError as error:
-            server.client.tell(error.describe(), types.MessageType.Error)
-            return {**nothing, "error": {"code": error.code, "message": error.message}}
-        finally:
-            server.publisher.publish_now()
-
-    # Cancelling the request must not leave an edit half recorded.
-    return await asyncio.shield(server.spawn(persist()))
+async def _answered(work: Callable[[WritableSnapshot], Json], nothing: Json) -> Json:
+    """A refusal is shown to the user, since editors drop the errors of commands."""
+    try:
+        return await server.write(work)
+    except HashlineError as error:
+        server.client.tell(error.describe(), types.MessageType.Error)
+        return {**nothing, "error": {"code": error.code, "message": error.message}}
 
 
-def _tell_applied(server: Server, planned: Planned, names: list[str], unseen: list[str]) -> None:
+def _tell_applied(planned: Planned, unseen: list[str]) -> None:
+    names = [change.file.name for change in planned.changes]
     warnings = [f"{each.file.name}: {why}" for each in planned.changes for why in each.warnings]
     if unseen:
         warnings.append(f"The editor has not shown {', '.join(unseen)} since, so check the result.")

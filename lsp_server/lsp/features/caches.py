@@ -5,9 +5,9 @@ import os
 import attrs
 
 from lsp_server.lsp.folders import uri_of
-from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import ServerSnapshot
-from lsp_server.lsp.server import Server
+from lsp_server.lsp.protocol import Json
+from lsp_server.lsp.server import server
+from lsp_server.lsp.snapshot import ServerSnapshot
 
 _ENTRY_FIELDS = ("id", "kind", "prompt", "agent", "fresh", "reason", "hits", "bytes")
 
@@ -18,10 +18,11 @@ class Clear:
     id: str | None = None
 
 
-async def results(server: Server, params: Json) -> Json:
+@server.feature("hashline/results")
+async def results(params: Json) -> Json:
     workspaces = server.folders.open
 
-    def listed(scene: ServerSnapshot) -> list[Json]:
+    def listed(snapshot: ServerSnapshot) -> list[Json]:
         from lsp_server.features.cache.entries import list_entries
 
         return [
@@ -33,10 +34,11 @@ async def results(server: Server, params: Json) -> Json:
     return {"entries": await server.query_aside(listed)}
 
 
-async def context(server: Server, params: Json) -> Json:
+@server.feature("hashline/context")
+async def context(params: Json) -> Json:
     workspaces = server.folders.open
 
-    def listed(scene: ServerSnapshot) -> list[Json]:
+    def listed(snapshot: ServerSnapshot) -> list[Json]:
         from lsp_server.features.context.status import track_summaries
 
         tracks = []
@@ -50,10 +52,11 @@ async def context(server: Server, params: Json) -> Json:
     return {"tracks": await server.query_aside(listed)}
 
 
-async def clear_results(server: Server, params: Clear) -> Json:
+@server.command("hashline.clearResults")
+async def clear_results(params: Clear) -> Json:
     workspaces = [server.workspace_of(params.uri)] if params.uri else server.folders.open
 
-    def cleared(scene: ServerSnapshot) -> int:
+    def cleared(snapshot: ServerSnapshot) -> int:
         from lsp_server.features.cache.entries import clear
 
         return sum(clear(home, params.id) for home in workspaces)
@@ -61,7 +64,8 @@ async def clear_results(server: Server, params: Clear) -> Json:
     return {"cleared": await server.query_aside(cleared)}
 
 
-async def clear_maps(server: Server, params: Json) -> Json:
+@server.command("hashline.clearMaps")
+async def clear_maps(params: Json) -> Json:
     from lsp_server.workspace import outlines as cache
 
     workspaces = server.folders.open

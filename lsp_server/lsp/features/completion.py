@@ -6,8 +6,8 @@ from lsp_server.anchors.citation import Extent
 from lsp_server.anchors.rows import escape_controls
 from lsp_server.documents.completions import suggestions
 from lsp_server.edits.document import Kind
-from lsp_server.lsp.scene import ServerSnapshot
-from lsp_server.lsp.server import Server
+from lsp_server.lsp.server import server
+from lsp_server.lsp.snapshot import ServerSnapshot
 
 _KINDS = {
     "word": types.CompletionItemKind.Keyword,
@@ -18,23 +18,22 @@ _KINDS = {
 }
 
 
-async def completion(
-    server: Server, params: types.TextDocumentPositionParams
-) -> types.CompletionList | None:
+@server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["@"]))
+async def completion(params: types.TextDocumentPositionParams) -> types.CompletionList | None:
     uri, at = params.text_document.uri, params.position
 
-    def listed(scene: ServerSnapshot) -> types.CompletionList | None:
-        if not (analysis := scene.analyze(uri)):
+    def listed(snapshot: ServerSnapshot) -> types.CompletionList | None:
+        if not (analysis := snapshot.analyze(uri)):
             return None
         text = analysis.document.text
-        line, column = scene.positions.place(text, at)
+        line, column = snapshot.positions.place(text, at)
         items = []
         for rank, each in enumerate(
-            suggestions(scene.document(uri).workspace, analysis, line, column)
+            suggestions(snapshot.document(uri).workspace, analysis, line, column)
         ):
             replaced = types.Range(start=at, end=at)
             if line < len(text.lines):
-                replaced = scene.positions.extent(text, Extent(line, each.start, column))
+                replaced = snapshot.positions.extent(text, Extent(line, each.start, column))
             item = types.CompletionItem(
                 label=escape_controls(each.text),
                 kind=_KINDS[each.kind],

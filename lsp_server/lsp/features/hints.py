@@ -6,41 +6,42 @@ from lsprotocol import types
 
 from lsp_server.anchors.text import BOM, line_hash
 from lsp_server.lsp.buffer import Buffer
-from lsp_server.lsp.citers import Reference
 from lsp_server.lsp.positions import Positions
-from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import ServerSnapshot
-from lsp_server.lsp.server import Server
+from lsp_server.lsp.protocol import Json
+from lsp_server.lsp.references import Reference
+from lsp_server.lsp.server import server
+from lsp_server.lsp.snapshot import ServerSnapshot
 
 # A hint at column 0 that is no multiple of the tab size would distort tab-indented code.
 _TAB_STOP = 8
 
 
-async def inlay_hints(server: Server, params: types.InlayHintParams) -> list[Json]:
+@server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
+async def inlay_hints(params: types.InlayHintParams) -> list[Json]:
     uri = params.text_document.uri
     buffer = server.buffers.get(uri)
-    if not buffer or not hints_are_on(server, uri) or buffer.rope.miscounts:
+    if not buffer or not hints_are_on(uri) or buffer.content.numbers_differ:
         return []
     start, end = params.range.start.line, params.range.end.line
-    lines: Iterable[int] = range(start, min(end + 1, len(buffer.rope.lines)))
+    lines: Iterable[int] = range(start, min(end + 1, len(buffer.content.lines)))
     if buffer.workspace.settings.hints.lines == "cited":
 
-        def cited(scene: ServerSnapshot, citers: list[Reference]) -> set[int]:
-            spans = (citer.anchor.span for citer in citers)
+        def cited(snapshot: ServerSnapshot, references: list[Reference]) -> set[int]:
+            spans = (reference.anchor.span for reference in references)
             return {
                 n for span in spans for n in range(max(span.start, start), min(span.stop, end + 1))
             }
 
-        lines = sorted(await server.citers.query(uri, cited))
+        lines = sorted(await server.references.query(uri, cited))
     return _hints(buffer, lines, server.client.positions)
 
 
-def hints_are_on(server: Server, uri: str) -> bool:
+def hints_are_on(uri: str) -> bool:
     return server.workspace_of(uri).settings.hints.enabled != server.hints_toggled
 
 
 def _hints(buffer: Buffer, indexes: Iterable[int], positions: Positions) -> list[Json]:
-    lines, style = buffer.rope.lines, buffer.workspace.settings.hints.style
+    lines, style = buffer.content.lines, buffer.workspace.settings.hints.style
     count = len(lines) - (len(lines) > 1 and not lines[-1])
     width = -(-len(f"{count}:fff ") // _TAB_STOP) * _TAB_STOP
     hints = []
@@ -61,3 +62,10 @@ def _hints(buffer: Buffer, indexes: Iterable[int], positions: Positions) -> list
                 {"position": position, "label": f"{index + 1}:{digits}", "paddingLeft": True}
             )
     return hints
+
+
+@server.command("hashline.toggleHints")
+async def toggle_hints(params: Json) -> Json:
+    server.hints_toggled = not server.hints_toggled
+    server.client.refresh("inlayHint")
+    return {"enabled": hints_are_on(str(params.get("uri") or next(iter(server.buffers), "")))}

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
+import attrs
 from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
@@ -14,110 +15,139 @@ from lsp_server.anchors.text import Lines
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import predicament
 from lsp_server.documents.resolved import Resolved
-from lsp_server.lsp.citers import Reference
-from lsp_server.lsp.scene import ServerSnapshot
-from lsp_server.lsp.server import Server
+from lsp_server.lsp.references import Reference
+from lsp_server.lsp.server import server
+from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.maps.languages import language_for
 
 T = TypeVar("T")
 _HOVER_LINES = 20
 
 
-async def definition(server: Server, params: types.DefinitionParams) -> list[types.Location] | None:
+@server.feature(types.TEXT_DOCUMENT_DEFINITION)
+async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
     def locations(
-        scene: ServerSnapshot, analysis: DocumentAnalysis, line: int, column: int
+        snapshot: ServerSnapshot, analysis: DocumentAnalysis, line: int, column: int
     ) -> list[types.Location] | None:
         if anchor := analysis.anchor_at(line, column):
             spans = () if anchor.is_placed else anchor.placement.candidates
-            return [scene.location(anchor.target.file, span) for span in spans or [anchor.span]]
+            return [snapshot.location(anchor.target.file, span) for span in spans or [anchor.span]]
         files = (each.file for s, each in analysis.files.items() if s.extent.holds(line, column))
-        return [scene.location(file, Span(0, 0)) for file in files] or None
+        return [snapshot.location(file, Span(0, 0)) for file in files] or None
 
-    return await _at(server, params.text_document.uri, params.position, locations)
-
-
-async def hover(server: Server, params: types.HoverParams) -> types.Hover | None:
-    markdown = "markdown" in (server.client.capability("textDocument.hover.contentFormat") or ())
-
-    def described(
-        scene: ServerSnapshot, analysis: DocumentAnalysis, line: int, column: int
-    ) -> types.Hover | None:
-        if not (anchor := analysis.anchor_at(line, column)):
-            return None
-        edit = analysis.edit_at(line)
-        kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
-        text = _then_and_now(anchor, bool(edit and edit.applied), markdown)
-        where = scene.positions.extent(analysis.document.text, anchor.whole)
-        return types.Hover(contents=types.MarkupContent(kind=kind, value=text), range=where)
-
-    return await _at(server, params.text_document.uri, params.position, described)
+    return await _at(params.text_document.uri, params.position, locations)
 
 
-async def links(
-    server: Server, params: types.DocumentLinkParams
-) -> list[types.DocumentLink] | None:
+@server.feature(types.TEXT_DOCUMENT_HOVER)
+async def hover(params: types.HoverParams) -> types.Hover | None:
+    uri = params.text_document.uri
+
+    def first(snapshot: ServerSnapshot) -> types.Hover | None:
+        providers = [_anchor_hover, *server.hover_providers]
+        return next(
+            filter(None, (each(snapshot, uri, params.position) for each in providers)), None
+        )
+
+    return await server.query(first) if uri in server.buffers else None
+
+
+def _anchor_hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> types.Hover | None:
+    if not (analysis := snapshot.analyze(uri)):
+        return None
+    line, column = snapshot.positions.place(analysis.document.text, at)
+    if not (anchor := analysis.anchor_at(line, column)):
+        return None
+    edit = analysis.edit_at(line)
+    markdown = "markdown" in (snapshot.client.capability("textDocument.hover.contentFormat") or ())
+    kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
+    text = _then_and_now(anchor, bool(edit and edit.applied), markdown)
+    where = snapshot.positions.extent(analysis.document.text, anchor.whole)
+    return types.Hover(contents=types.MarkupContent(kind=kind, value=text), range=where)
+
+
+@server.feature(types.TEXT_DOCUMENT_DOCUMENT_LINK)
+async def links(params: types.DocumentLinkParams) -> list[types.DocumentLink] | None:
     def linked(
-        scene: ServerSnapshot, analysis: DocumentAnalysis, *_: int
+        snapshot: ServerSnapshot, analysis: DocumentAnalysis, *_: int
     ) -> list[types.DocumentLink]:
-        targets = [(s.extent, scene.uri_of(each.file)) for s, each in analysis.files.items()]
+        targets = [(s.extent, snapshot.uri_of(each.file)) for s, each in analysis.files.items()]
         targets += [
-            (each.whole, f"{scene.uri_of(each.target.file)}#L{each.span.start + 1}")
+            (each.whole, f"{snapshot.uri_of(each.target.file)}#L{each.span.start + 1}")
             for each in analysis.anchors
             if each.is_placed
         ]
         text = analysis.document.text
         return [
-            types.DocumentLink(range=scene.positions.extent(text, extent), target=target)
+            types.DocumentLink(range=snapshot.positions.extent(text, extent), target=target)
             for extent, target in sorted(targets)
         ]
 
-    return await _at(server, params.text_document.uri, types.Position(line=0, character=0), linked)
+    return await _at(params.text_document.uri, types.Position(line=0, character=0), linked)
 
 
-async def references(server: Server, params: types.ReferenceParams) -> list[types.Location]:
-    def citing(scene: ServerSnapshot, citers: list[Reference]) -> list[types.Location]:
+@server.feature(types.TEXT_DOCUMENT_REFERENCES)
+async def find_references(params: types.ReferenceParams) -> list[types.Location]:
+    def citing(snapshot: ServerSnapshot, references: list[Reference]) -> list[types.Location]:
         line = params.position.line
-        return [_location(scene, each) for each in citers if line in range(*each.anchor.span)]
+        return [
+            _location(snapshot, each) for each in references if line in range(*each.anchor.span)
+        ]
 
-    return await server.citers.query(params.text_document.uri, citing, thorough=True)
+    return await server.references.query(params.text_document.uri, citing, thorough=True)
 
 
-async def code_lenses(server: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+@server.feature(types.TEXT_DOCUMENT_CODE_LENS)
+async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
     uri = params.text_document.uri
 
-    def lenses(scene: ServerSnapshot, citers: list[Reference]) -> list[types.CodeLens]:
+    def lenses(snapshot: ServerSnapshot, references: list[Reference]) -> list[types.CodeLens]:
         by_line = defaultdict(list)
-        for citer in citers:
-            by_line[citer.anchor.span.start].append(citer)
-        return [_lens(scene, uri, line, some) for line, some in sorted(by_line.items())]
+        for reference in references:
+            by_line[reference.anchor.span.start].append(reference)
+        return [_lens(snapshot, uri, line, some) for line, some in sorted(by_line.items())]
 
-    return await server.citers.query(uri, lenses) if uri in server.buffers else []
+    return await server.references.query(uri, lenses) if uri in server.buffers else []
+
+
+@attrs.define
+class Citations:
+    locations: list[types.Location]
+
+
+@server.command("hashline.showCitations")
+async def show_citations(params: Citations) -> None:
+    """Shows the first. An editor that can list them all takes this command over."""
+    for first in params.locations[:1]:
+        server.client.show_document(first.uri, first.range)
 
 
 async def _at(
-    server: Server,
     uri: str,
     position: types.Position,
     answer: Callable[[ServerSnapshot, DocumentAnalysis, int, int], T],
 ) -> T | None:
-    def answered(scene: ServerSnapshot) -> T | None:
-        if not (analysis := scene.analyze(uri)):
+    def answered(snapshot: ServerSnapshot) -> T | None:
+        if not (analysis := snapshot.analyze(uri)):
             return None
-        return answer(scene, analysis, *scene.positions.place(analysis.document.text, position))
+        return answer(
+            snapshot, analysis, *snapshot.positions.place(analysis.document.text, position)
+        )
 
     return await server.query(answered) if uri in server.buffers else None
 
 
-def _location(scene: ServerSnapshot, citer: Reference) -> types.Location:
-    where = scene.positions.extent(citer.document.text, citer.anchor.whole)
-    return types.Location(uri=scene.uri_of(citer.document), range=where)
+def _location(snapshot: ServerSnapshot, reference: Reference) -> types.Location:
+    where = snapshot.positions.extent(reference.document.text, reference.anchor.whole)
+    return types.Location(uri=snapshot.uri_of(reference.document), range=where)
 
 
-def _lens(scene: ServerSnapshot, uri: str, line: int, citers: list[Reference]) -> types.CodeLens:
+def _lens(
+    snapshot: ServerSnapshot, uri: str, line: int, references: list[Reference]
+) -> types.CodeLens:
     position = types.Position(line=line, character=0)
-    changed = sum(each.anchor.placement.state is State.CHANGED for each in citers)
-    title = counted(len(citers), "citation") + (f", {changed} stale" if changed else "")
-    locations = [_location(scene, each) for each in citers]
+    changed = sum(each.anchor.placement.state is State.CHANGED for each in references)
+    title = counted(len(references), "citation") + (f", {changed} stale" if changed else "")
+    locations = [_location(snapshot, each) for each in references]
     argument = {"uri": uri, "position": position, "locations": locations}
     command = types.Command(title=title, command="hashline.showCitations", arguments=[argument])
     return types.CodeLens(range=types.Range(start=position, end=position), command=command)

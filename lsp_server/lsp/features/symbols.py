@@ -12,9 +12,9 @@ from lsp_server.anchors.text import Text
 from lsp_server.edits.document import Kind, parse_document
 from lsp_server.lsp.folders import uri_of
 from lsp_server.lsp.positions import Positions
-from lsp_server.lsp.rpc import Json
-from lsp_server.lsp.scene import ServerSnapshot
-from lsp_server.lsp.server import Server
+from lsp_server.lsp.protocol import Json
+from lsp_server.lsp.server import server
+from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.maps.model import Symbol
 
 _MAX_WORKSPACE_SYMBOLS = 200
@@ -37,14 +37,15 @@ class MapParams:
     text_document: types.TextDocumentIdentifier
 
 
-async def structural_map(server: Server, params: MapParams) -> Json | None:
+@server.feature("hashline/map")
+async def structural_map(params: MapParams) -> Json | None:
     uri = params.text_document.uri
     home = server.workspace_of(uri)
 
-    def mapped(scene: ServerSnapshot) -> Json | None:
+    def mapped(snapshot: ServerSnapshot) -> Json | None:
         from lsp_server.workspace.outlines import map_for
 
-        workspace, file, _ = scene.document(uri, home)
+        workspace, file, _ = snapshot.document(uri, home)
         if not (found := map_for(workspace, file)):
             return None
         return {
@@ -53,21 +54,22 @@ async def structural_map(server: Server, params: MapParams) -> Json | None:
             "partial": found.outline.partial,
             "cached": found.cached,
             "imports": [each.name for each in found.outline.imports],
-            "symbols": _nodes(found.outline.symbols, "", file.text, scene.positions),
+            "symbols": _nodes(found.outline.symbols, "", file.text, snapshot.positions),
         }
 
     return await server.query_aside(mapped)
 
 
-async def document_symbols(server: Server, params: types.DocumentSymbolParams) -> list[Json] | None:
+@server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, types.DocumentSymbolOptions(label="Hashline"))
+async def document_symbols(params: types.DocumentSymbolParams) -> list[Json] | None:
     uri, client = params.text_document.uri, server.client
     if not (buffer := server.buffers.get(uri)):
         return None
     mode = buffer.workspace.settings.maps.document_symbols
     if mode != "off" and buffer.identity.kind is Kind.PLAN:
-        nodes = await server.query_aside(lambda s: _plan(s.snapshots[uri].text, s.positions))
+        nodes = await server.query_aside(lambda s: _plan(s.buffers[uri].text, s.positions))
     elif mode == "on" or (mode == "auto" and not client.is_vs_code):  # It would list all twice.
-        found = await structural_map(server, MapParams(params.text_document))
+        found = await structural_map(MapParams(params.text_document))
         nodes = _as_symbols(found["symbols"]) if found else []
     else:
         return None
@@ -75,18 +77,19 @@ async def document_symbols(server: Server, params: types.DocumentSymbolParams) -
     return nodes if nested else _flattened(nodes, uri, "")
 
 
-async def workspace_symbols(server: Server, params: types.WorkspaceSymbolParams) -> list[Json]:
+@server.feature(types.WORKSPACE_SYMBOL)
+async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
     workspaces = server.folders.open
 
-    def found(scene: ServerSnapshot) -> list[Json]:
+    def found(snapshot: ServerSnapshot) -> list[Json]:
         from lsp_server.features.index.search import search_symbols
 
         results = []
-        for home in map(scene.overlaid, workspaces):
+        for home in map(snapshot.overlaid, workspaces):
             for match in search_symbols(home, params.query, _MAX_WORKSPACE_SYMBOLS):
                 start = types.Position(line=match.symbol.name_line, character=0)
-                snapshot = scene.snapshot_at(match.path)
-                uri = snapshot.uri if snapshot else uri_of(match.path)
+                buffer = snapshot.buffer_at(match.path)
+                uri = buffer.uri if buffer else uri_of(match.path)
                 container = match.qualified_name.removesuffix(match.symbol.name).rstrip(".")
                 where = {"uri": uri, "range": types.Range(start=start, end=start)}
                 named = {

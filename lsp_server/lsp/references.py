@@ -5,18 +5,16 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from lsp_server.documents.reference_scan import Catalog
 from lsp_server.documents.resolved import Resolved
 from lsp_server.errors import HashlineError
+from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.folders import uri_of
-from lsp_server.lsp.scene import ServerSnapshot
+from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from lsp_server.lsp.server import Server
 
 T = TypeVar("T")
 _RESCAN_S = 10
@@ -35,7 +33,7 @@ class _Scan:
 
 
 class ReferenceIndex:
-    def __init__(self, server: "Server") -> None:
+    def __init__(self, server: BaseServer) -> None:
         self._server = server
         self._scans: dict[str, _Scan] = {}
 
@@ -46,19 +44,21 @@ class ReferenceIndex:
         *,
         thorough: bool = False,
     ) -> T:
-        """Unless `thorough`, closed files count as last scanned, and a refresh follows."""
+        """Without `thorough`, it uses the last scan of closed files and starts a new one."""
         server = self._server
         workspace = server.workspace_of(uri)
         scan = self._scan(workspace, thorough)
         if scan and scan.task and (thorough or scan.at < 0):
             await asyncio.wait([scan.task], timeout=None if thorough else 0.5)
 
-        def found(scene: ServerSnapshot) -> T:
-            file = scene.document(uri, workspace).file
+        def found(snapshot: ServerSnapshot) -> T:
+            file = snapshot.document(uri, workspace).file
             names = scan.catalog.citing(file.name) if scan else []
             paths = [os.path.join(workspace.root, name) for name in names]
-            closed = [uri_of(path) for path in paths if not scene.snapshot_at(path)]
-            return work(scene, _citers(scene, [*scene.snapshots, *closed], workspace, file))
+            closed = [uri_of(path) for path in paths if not snapshot.buffer_at(path)]
+            return work(
+                snapshot, _references(snapshot, [*snapshot.buffers, *closed], workspace, file)
+            )
 
         return await server.query(found)
 
@@ -69,7 +69,7 @@ class ReferenceIndex:
             client.refresh("inlayHint")
 
     def _scan(self, workspace: Workspace, now: bool) -> _Scan | None:
-        # A lone file's folder may be the whole of someone's home.
+        # The folder of a file outside any workspace may be huge, such as the home folder.
         markers = (os.path.join(workspace.root, name) for name in (".git", "hashline.toml"))
         if workspace.root not in self._server.folders.roots and not any(
             map(os.path.exists, markers)
@@ -89,13 +89,13 @@ class ReferenceIndex:
             scan.task, scan.at = None, time.monotonic()
 
 
-def _citers(
-    scene: ServerSnapshot, uris: list[str], workspace: Workspace, file: File
+def _references(
+    snapshot: ServerSnapshot, uris: list[str], workspace: Workspace, file: File
 ) -> list[Reference]:
     found = []
     for uri in uris:
         with suppress(HashlineError):
-            if analysis := scene.analyze(uri, workspace):
+            if analysis := snapshot.analyze(uri, workspace):
                 found += [
                     Reference(analysis.document, anchor)
                     for anchor in analysis.pending_anchors

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
@@ -11,14 +11,15 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
-from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer, Given
+from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.documents.check import is_excluded
 from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.buffer import BufferSnapshot, SyncState, stamp_of
+from lsp_server.lsp.buffer import Buffer, BufferSnapshot, SyncState, stamp_of
 from lsp_server.lsp.client import Client
 from lsp_server.lsp.folders import path_of, uri_of
 from lsp_server.session.session import Session
+from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
@@ -47,32 +48,32 @@ class CachedAnalysis(NamedTuple):
 
 
 class ServerSnapshot:
-    """As a workspace's `editors`, it lays the buffers over the disk."""
+    """It also serves as a workspace's `editors`, so that buffers take the place of files."""
 
     def __init__(
         self,
-        snapshots: Mapping[str, tuple[BufferSnapshot, Workspace]],
+        buffers: Mapping[str, Buffer],
         client: Client,
         analyses: dict[str, CachedAnalysis],
     ) -> None:
-        self.snapshots = {uri: snapshot for uri, (snapshot, _) in snapshots.items()}
+        self.buffers = {uri: buffer.snapshot() for uri, buffer in buffers.items()}
         self.client, self.positions = client, client.positions
-        self._homes = {uri: workspace for uri, (_, workspace) in snapshots.items()}
+        self._homes = {uri: buffer.workspace for uri, buffer in buffers.items()}
         self._analyses = analyses
         self._sync_states: dict[str, SyncState] = {}
         self._states: dict[str, object] = {}
 
     @cached_property
     def _by_path(self) -> dict[str, BufferSnapshot]:
-        """Of a file that is open under two names, as through a link, the buffer with changes."""
+        """If a file is open under two names, as through a link, the buffer with changes wins."""
         found: dict[str, BufferSnapshot] = {}
-        for each in self.snapshots.values():
+        for each in self.buffers.values():
             if each.path and not (each.path in found and self.has_changes(found[each.path])):
                 found[each.path] = each
         return found
 
-    def has_changes(self, snapshot: BufferSnapshot) -> bool:
-        return self.sync_state(snapshot) in (SyncState.UNSAVED, SyncState.CONFLICTING)
+    def has_changes(self, buffer: BufferSnapshot) -> bool:
+        return self.sync_state(buffer) in (SyncState.UNSAVED, SyncState.CONFLICTING)
 
     def overlaid(self, workspace: Workspace) -> Workspace:
         workspace.store.reopen_if_replaced()
@@ -83,23 +84,23 @@ class ServerSnapshot:
     def home(self, uri: str) -> Workspace:
         return self._homes[uri]
 
-    def snapshot_at(self, path: str) -> BufferSnapshot | None:
+    def buffer_at(self, path: str) -> BufferSnapshot | None:
         return self._by_path.get(path)
 
-    def sync_state(self, snapshot: BufferSnapshot) -> SyncState:
-        if snapshot.uri not in self._sync_states:
-            self._sync_states[snapshot.uri] = snapshot.sync_state(self._homes[snapshot.uri])
-        return self._sync_states[snapshot.uri]
+    def sync_state(self, buffer: BufferSnapshot) -> SyncState:
+        if buffer.uri not in self._sync_states:
+            self._sync_states[buffer.uri] = buffer.sync_state(self._homes[buffer.uri])
+        return self._sync_states[buffer.uri]
 
     def document(self, uri: str, home: Workspace | None = None) -> Document:
-        """One that is not open is read from the disk, in the workspace `home`."""
-        if snapshot := self.snapshots.get(uri):
+        """A document that is not open is read from the disk, in the workspace `home`."""
+        if buffer := self.buffers.get(uri):
             workspace = self.overlaid(self._homes[uri])
-            name = workspace.name_of(snapshot.path) if snapshot.path else uri
-            unsaved = self.sync_state(snapshot) is not SyncState.CLEAN
+            name = workspace.name_of(buffer.path) if buffer.path else uri
+            unsaved = self.sync_state(buffer) is not SyncState.CLEAN
             encoding = workspace.encoding_of(name)
-            file = File(snapshot.path, name, snapshot.text, encoding, unsaved=unsaved)
-            return Document(workspace, file, snapshot.kind)
+            file = File(buffer.path, name, buffer.text, encoding, unsaved=unsaved)
+            return Document(workspace, file, buffer.kind)
         if not home or not path_of(uri):
             raise HashlineError("file-not-found", f"{uri} is not open.")
         workspace = self.overlaid(home)
@@ -107,16 +108,11 @@ class ServerSnapshot:
         return Document(workspace, file, kind_of(file.name))
 
     def analyze(self, uri: str, home: Workspace | None = None) -> DocumentAnalysis | None:
-        """The last review if nothing has changed since. None where there are no anchors."""
+        """The cached analysis if nothing has changed since. None if there are no anchors."""
         home = self._homes.get(uri, home)
         known = self._analyses.get(uri)
         if known and home and known.settings is home.settings and self.is_current(known.sources):
             return known.analysis
-        return self.analyze_again(uri, home)
-
-    def analyze_again(
-        self, uri: str, home: Workspace | None = None, given: Given | None = None
-    ) -> DocumentAnalysis | None:
         sources = {uri: self.state(uri)}
         workspace, file, kind = self.document(uri, home)
         links, analysis = workspace.settings.check.links, None
@@ -125,26 +121,31 @@ class ServerSnapshot:
         wanted = had_anchors or may_hold_anchors(file.text, kind, links=links)
         if wanted and not is_excluded(workspace, file.name):
             analyzer = DocumentAnalyzer(workspace, links=links)
-            analysis = analyzer.analyze(file, kind, given)
+            analysis = analyzer.analyze(file, kind)
             commits = os.path.join(workspace.root, ".git", "logs", "HEAD")
             sources |= {path: self.state(path) for path in [commits, *analyzer.targets.consulted]}
         self._analyses[uri] = CachedAnalysis(next(_SERIALS), analysis, workspace.settings, sources)
-        closed = [each for each in self._analyses if each not in self.snapshots]
+        closed = [each for each in self._analyses if each not in self.buffers]
         for each in closed[:-_MAX_CACHED_ANALYSES]:
             del self._analyses[each]
         return analysis
 
+    def fresh_analysis(self, uri: str, home: Workspace) -> DocumentAnalysis:
+        """An analysis that ignores the cache and `check.exclude`."""
+        workspace, file, kind = self.document(uri, home)
+        return DocumentAnalyzer(workspace, links=workspace.settings.check.links).analyze(file, kind)
+
     def analysis_serial(self, uri: str) -> int | None:
-        """Changes whenever the document is reviewed afresh."""
+        """Changes whenever the document is analyzed again."""
         return self._analyses[uri].serial if uri in self._analyses else None
 
     def state(self, source: str) -> object:
-        """Of a path or a URI: equal for as long as its text is."""
+        """A value for a path or a URI that changes whenever its text does."""
         if source not in self._states:
             is_path = os.path.isabs(source)
-            snapshot = self._by_path.get(source) if is_path else self.snapshots.get(source)
-            path = source if is_path else snapshot.path if snapshot else path_of(source)
-            self._states[source] = (snapshot and snapshot.serial, stamp_of(path))
+            buffer = self._by_path.get(source) if is_path else self.buffers.get(source)
+            path = source if is_path else buffer.path if buffer else path_of(source)
+            self._states[source] = (buffer and buffer.serial, stamp_of(path))
         return self._states[source]
 
     def is_current(self, sources: Mapping[str, object]) -> bool:
@@ -164,11 +165,21 @@ class ServerSnapshot:
         }
 
     def unsaved_text(self, path: str, name: str) -> Text | None:
-        """A clean buffer too: it is what an edit will be applied to, in the editor's own codec."""
-        snapshot = self._by_path.get(path)
-        if snapshot and self.sync_state(snapshot) is not SyncState.OUTDATED:
-            return snapshot.text
+        """Clean buffers count too, since an edit is applied to the buffer and not to the disk."""
+        buffer = self._by_path.get(path)
+        if buffer and self.sync_state(buffer) is not SyncState.OUTDATED:
+            return buffer.text
         return None
 
+    def holds(self, edit: BufferEdit) -> bool:
+        return False
+
+    def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
+        """Only the snapshot that `Server.write` gives can change buffers."""
+        raise HashlineError("file-changed", f"{edits[0].name} is open in the editor.")
+
     def replace_text(self, path: str, name: str, before: Text, after: Text) -> None:
-        raise HashlineError("file-changed", f"{name} is open in the editor.")
+        self.apply([BufferEdit(path, name, before, after)])
+
+    def save(self, path: str) -> bool:
+        return False

@@ -21,13 +21,13 @@ class LineBuffer:
         self._positions = positions
         # Such an editor takes a lone CR for a line ending only in a file that has no other.
         self.lf_only = lf_only and ("\n" in text or "\r" not in text)
-        self.miscounts = False
-        """Whether the editor may number the lines otherwise than anchors do."""
+        self.numbers_differ = False
+        """Whether the editor's line numbers may differ from those of anchors."""
         self.lines: list[str] = []
         self.reset(text)
 
     def reset(self, text: str) -> None:
-        self.miscounts = self.lf_only and has_lone_cr(text)
+        self.numbers_differ = self.lf_only and has_lone_cr(text)
         self.lines = split_keeping_ends(text, lf_only=self.lf_only)
 
     def replace(self, where: types.Range, text: str) -> None:
@@ -39,7 +39,7 @@ class LineBuffer:
             merged = lines[first] + merged
         new = split_keeping_ends(merged, lf_only=self.lf_only)
         lines[first : last + 1] = new if last == len(lines) - 1 else new[:-1]
-        self.miscounts |= self.lf_only and has_lone_cr(merged)
+        self.numbers_differ |= self.lf_only and has_lone_cr(merged)
 
     def _place(self, position: types.Position) -> tuple[int, int]:
         if position.line >= len(self.lines):
