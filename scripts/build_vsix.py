@@ -11,19 +11,41 @@ import tempfile
 import tomllib
 from importlib.metadata import distributions
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 CLIENT = ROOT / "vscode-client"
 UV = [sys.executable, "-m", "uv", "--quiet"]
-# VS Code's name for each platform, and uv's.
+
+
+class Target(NamedTuple):
+    uv_platform: str
+    missing_packages: tuple[str, ...] = ()
+    """Those with no wheel for this platform. Hashline runs without them."""
+    missing_pythons: tuple[str, ...] = ()
+    """Those for which a package that Hashline cannot do without has no wheel."""
+
+
+# By VS Code's name for each platform.
 TARGETS = {
-    "linux-x64": "x86_64-manylinux_2_28",
-    "linux-arm64": "aarch64-manylinux_2_28",
-    "darwin-x64": "x86_64-apple-darwin",
-    "darwin-arm64": "aarch64-apple-darwin",
-    "win32-x64": "x86_64-pc-windows-msvc",
+    "linux-x64": Target("x86_64-manylinux_2_28"),
+    "linux-arm64": Target("aarch64-manylinux_2_28"),
+    "darwin-x64": Target("x86_64-apple-darwin"),
+    "darwin-arm64": Target("aarch64-apple-darwin"),
+    "win32-x64": Target("x86_64-pc-windows-msvc"),
+    "win32-arm64": Target("aarch64-pc-windows-msvc", ("ast-grep-py",), ("3.11",)),
 }
-SHIPPED = ["package.json", "language-configuration.json", "README.md", "server/launch.py"]
+# Holds no server, so it installs anywhere and runs the `hashline` on PATH.
+UNIVERSAL = "universal"
+LEFT_OUT = [
+    # These hold a path of the machine that built them.
+    *("bin/*", "Scripts/*", "direct_url.json"),
+    # Only for type checkers and compilers.
+    *("*.pyi", "*.pxd", "*.h"),
+    # Optional native code: PyYAML's C loaders are never used, and RapidFuzz falls back from its
+    # build for newer processors to the general one.
+    *("yaml/_yaml.*", "rapidfuzz/*_x86_64_v3.*", "rapidfuzz/*/*_x86_64_v3.*"),
+]
 
 
 def host_target() -> str:
@@ -46,10 +68,12 @@ def run(*command: str | Path, cwd: Path = ROOT) -> None:
         sys.exit(f"Failed: {' '.join(map(str, command))}")
 
 
-def install(wheel: Path, python: str, target: str, folder: Path) -> None:
+def install(wheel: Path, python: str, target: Target, folder: Path) -> None:
     """Takes the locked version of each dependency, unless that has no wheel for the platform."""
-    wheels = ["--python-version", python, "--python-platform", TARGETS[target]]
-    wheels += ["--only-binary", ":all:", "--python", sys.executable]
+    wheels = ["--python-version", python, "--python-platform", target.uv_platform]
+    excludes = folder.with_name("excludes.txt")
+    excludes.write_text("\n".join(target.missing_packages))
+    wheels += ["--only-binary", ":all:", "--python", sys.executable, "--excludes", str(excludes)]
     lock = shutil.copy(ROOT / "requirements.lock", folder.with_name(f"{python}.txt"))
     run(*UV, "pip", "compile", "pyproject.toml", *wheels, "--output-file", lock)
     run(*UV, "pip", "install", wheel, *wheels, "--requirements", lock, "--target", folder)
@@ -64,7 +88,7 @@ def merge(installs: dict[str, Path], libraries: Path) -> None:
     for python, folder in installs.items():
         for package in distributions(path=[str(folder)]):
             packages.setdefault(package.name, {})[python] = [
-                Path(file) for file in package.files or [] if _is_needed(Path(file))
+                Path(file) for file in package.files or [] if not any(map(file.match, LEFT_OUT))
             ]
     for files_by_python in packages.values():
         copies = [(python, file) for python, files in files_by_python.items() for file in files]
@@ -81,48 +105,47 @@ def merge(installs: dict[str, Path], libraries: Path) -> None:
                 shutil.copy(installs[python] / file, destination)
 
 
-def _is_needed(file: Path) -> bool:
-    """Leaves out files that hold a path of the machine that built them."""
-    return file.parts[0] not in ("bin", "Scripts") and file.name != "direct_url.json"
-
-
-def stage_server(target: str, scratch: Path, server: Path) -> None:
+def stage_server(target: Target, pythons: list[str], scratch: Path, server: Path) -> None:
     run(*UV, "build", "--wheel", "--python", sys.executable, "--out-dir", scratch)
     (wheel,) = scratch.glob("*.whl")
-    installs = {python: scratch / python for python in supported_pythons()}
+    installs = {python: scratch / python for python in pythons}
     for python, folder in installs.items():
         install(wheel, python, target, folder)
     merge(installs, server / "libs")
-    (server / "pythons.json").write_text(json.dumps(list(installs)))
+    shutil.copy(CLIENT / "server/launch.py", server)
 
 
-def stage_client(stage: Path) -> None:
+def stage_client(stage: Path, pythons: list[str]) -> None:
     (stage / "server").mkdir(parents=True)
-    for name in SHIPPED:
-        shutil.copy(CLIENT / name, stage / name)
+    (stage / "server/pythons.json").write_text(json.dumps(pythons))
+    for name in ("package.json", "language-configuration.json", "README.md"):
+        shutil.copy(CLIENT / name, stage)
     shutil.copy(ROOT / "LICENSE", stage)
-    shutil.copytree(CLIENT / "images", stage / "images")
+    shutil.copytree(CLIENT / "icons", stage / "icons")
     shutil.copytree(ROOT / "syntaxes", stage / "syntaxes", ignore=shutil.ignore_patterns("tests"))
     (stage / ".vscodeignore").touch()
     run("npm", "install", "--no-save", "--ignore-scripts", "--prefer-offline", cwd=CLIENT)
     run("npm", "run", "bundle", "--", f"--outfile={stage / 'dist' / 'extension.js'}", cwd=CLIENT)
 
 
-def build(target: str, out: Path) -> Path:
+def build(target: str, pythons: list[str], out: Path) -> Path:
     version = json.loads((CLIENT / "package.json").read_text("utf-8"))["version"]
     vsix = out.resolve() / f"hashline-{version}-{target}.vsix"
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         stage = scratch / "extension"
-        stage_client(stage)
-        stage_server(target, scratch, stage / "server")
+        stage_client(stage, pythons)
+        if target != UNIVERSAL:
+            stage_server(TARGETS[target], pythons, scratch, stage / "server")
         run(
             *("node", CLIENT / "node_modules/@vscode/vsce/vsce", "package", "--no-dependencies"),
-            *("--allow-missing-repository", "--no-rewrite-relative-links"),
+            # This fails on a relative link or image in the README, which VS Code cannot show.
+            "--allow-missing-repository",
             # The stage holds named files and published wheels, which take minutes to scan.
             *("--allow-package-all-secrets", "--allow-package-env-file"),
-            *("--target", target, "--out", vsix),
+            *(() if target == UNIVERSAL else ("--target", target)),
+            *("--out", vsix),
             cwd=stage,
         )
     return vsix
@@ -130,13 +153,26 @@ def build(target: str, out: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--target", choices=TARGETS, help="default: this machine's platform")
+    parser.add_argument(
+        "--target", choices=[*TARGETS, UNIVERSAL], help="default: this machine's platform"
+    )
+    parser.add_argument(
+        "--python",
+        choices=supported_pythons(),
+        help="bundle for this Python alone, which is much smaller",
+    )
     parser.add_argument("--out", type=Path, default=ROOT / "dist", help="default: dist")
     args = parser.parse_args()
     target = args.target or host_target()
-    if target not in TARGETS:
-        parser.error(f"the server cannot be bundled for {target}; choose a --target")
-    print(build(target, args.out))
+    pythons = []
+    if target in TARGETS:
+        wanted = [args.python] if args.python else supported_pythons()
+        pythons = [each for each in wanted if each not in TARGETS[target].missing_pythons]
+        if not pythons:
+            parser.error(f"some libraries have no wheel for Python {args.python} on {target}")
+    elif target != UNIVERSAL:
+        parser.error(f"the server cannot be bundled for {target}; use --target {UNIVERSAL}")
+    print(build(target, pythons, args.out))
 
 
 if __name__ == "__main__":

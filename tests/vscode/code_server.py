@@ -56,9 +56,9 @@ class CodeServer:
         self.bin.mkdir(parents=True)
         for program in ("git", "sh"):
             (self.bin / program).symlink_to(shutil.which(program))
-        settings = home / "data/User/settings.json"
-        settings.parent.mkdir(parents=True)
-        settings.write_text(json.dumps(QUIET_SETTINGS))
+        self.settings = home / "data/User/settings.json"
+        self.settings.parent.mkdir(parents=True)
+        self.settings.write_text(json.dumps(QUIET_SETTINGS))
         # The package's own script loses the quoting of its arguments.
         prefix = conda_program("code-server", "code-server").parents[1]
         self._command = [
@@ -77,6 +77,9 @@ class CodeServer:
     def add_python(self):
         """The interpreter outside the virtual environment, with no Hashline installed."""
         (self.bin / "python3").symlink_to(os.path.realpath(sys.executable))
+
+    def put_first_on_path(self, folder):
+        self._env["PATH"] = f"{folder}{os.pathsep}{self._env['PATH']}"
 
     def install(self, vsix):
         subprocess.run([*self._command, "--install-extension", vsix], env=self._env, check=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.agent import connect
 from tests.support.programs import unavailable
 from tests.support.project import Project
 from tests.vscode.code_server import CodeServer
@@ -75,11 +76,14 @@ def shared_project(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def shared_window(browser, code_server, shared_project):
-    with (
-        code_server.running("--disable-workspace-trust") as address,
-        opened(browser, address, shared_project.root) as window,
-    ):
+def address(code_server):
+    with code_server.running("--disable-workspace-trust") as address:
+        yield address
+
+
+@pytest.fixture(scope="package")
+def shared_window(browser, address, shared_project):
+    with opened(browser, address, shared_project.root) as window:
         expect(window.status).to_contain_text("0 stale")
         yield window
 
@@ -96,3 +100,10 @@ def window(shared_window, tmp_path):
     yield shared_window
     shared_window.page.screenshot(path=tmp_path / "window.png")
     shared_window.close_everything()
+    shared_window.configure({})
+
+
+@pytest.fixture
+def agent(shop):
+    with connect(shop, "--session", "claude") as agent:
+        yield agent

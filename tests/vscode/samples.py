@@ -21,6 +21,8 @@ class Cart:
 LINES = CART.splitlines()
 HASHES = [line_hash(line) for line in LINES]
 
+END_HINTS = [f"{number}:{line_hash(line)}" for number, line in enumerate(LINES, 1) if line]
+
 
 def write_cart(project, name):
     """Returns the file's anchors by line, and its version."""

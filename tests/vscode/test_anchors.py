@@ -1,41 +1,9 @@
-"""Hints, citations and their diagnostics."""
+"""Citations and their diagnostics."""
 
 from playwright.sync_api import expect
 
 from tests.vscode.code_server import eventually
-from tests.vscode.samples import CART, HASHES, LINES, write_cart
-
-
-def shows_hashes(window):
-    return window.hints()[: len(LINES)] == HASHES
-
-
-def test_hints_are_drawn_by_the_bundled_server_and_toggle(window, shop, code_server):
-    shop.write("hinted.py", CART)
-    window.open("hinted.py")
-    eventually(lambda: shows_hashes(window))
-    assert "launch.py serve" in code_server.log()
-
-    window.command("Hashline: Toggle Hints")
-    eventually(lambda: not window.hints())
-    window.command("Hashline: Toggle Hints")
-    eventually(lambda: shows_hashes(window))
-
-
-def test_only_a_setting_that_the_user_set_overrides_hashline_toml(window, shop):
-    shop.write("styled.py", CART)
-    window.open("styled.py")
-    settings = shop.write("hashline.toml", '[hints]\nstyle = "anchor"\n')
-    try:
-        eventually(lambda: window.hints()[:1] == [f"1:{HASHES[0]}"])
-        window.configure({"hashline.hints.style": "hash"})
-        eventually(lambda: shows_hashes(window))
-        window.configure({"hashline.edit.syntaxCheck": "block"})
-        eventually(lambda: window.hints()[:1] == [f"1:{HASHES[0]}"])
-    finally:
-        settings.unlink()
-        window.configure({})
-    eventually(lambda: shows_hashes(window))
+from tests.vscode.samples import HASHES, LINES, write_cart
 
 
 def test_typing_makes_a_citation_stale_and_a_quick_fix_updates_it(window, shop):
@@ -78,11 +46,34 @@ def test_a_selection_is_copied_as_a_citation_and_as_rows(window, shop):
     eventually(lambda: window.clipboard().splitlines()[:2] == rows)
 
 
-def test_an_untitled_buffer_has_hints_after_a_restart(window, code_server):
-    starts = code_server.log().count("Starting")
-    window.pick(">workbench.action.files.newUntitledFile", "File: New Untitled Text File")
-    window.expect_tab("Untitled")
-    window.command("Hashline: Restart Server")
-    eventually(lambda: code_server.log().count("Starting") == starts + 1)
-    window.keyboard.insert_text(LINES[0])
-    eventually(lambda: window.hints() == HASHES[:1])
+def test_renaming_a_file_offers_to_update_what_cites_it(window, shop):
+    anchors, version = write_cart(shop, "a_first.py")
+    shop.write("a_notes.md", f"See a_first.py:{anchors[3]}@{version}.\n")
+    window.open("a_first.py")
+    rename_in_explorer(window, "a_second.py")
+    window.dialog.get_by_role("button", name="OK").click()
+    window.open("a_notes.md")
+    eventually(lambda: window.lines()[0] == f"See a_second.py:{anchors[3]}@{version}.")
+    expect(window.status).to_contain_text("0 stale")
+
+
+def test_a_citation_that_a_rename_left_behind_is_counted_though_it_is_closed(window, shop):
+    anchors, version = write_cart(shop, "b_first.py")
+    shop.write("b_notes.md", f"See b_first.py:{anchors[3]}@{version}.\n")
+    window.open("b_first.py")
+    rename_in_explorer(window, "b_second.py")
+    window.dialog.get_by_role("button", name="Skip Changes").click()
+    expect(window.status).to_contain_text("1 stale")
+
+    assert shop.run("check", "--fix", "b_notes.md").returncode == 0
+    assert "b_second.py" in shop.text("b_notes.md")
+    expect(window.status).to_contain_text("0 stale")
+
+
+def rename_in_explorer(window, name):
+    """Renames the active file."""
+    window.command("File: Reveal Active File in Explorer View")
+    window.page.locator(".explorer-folders-view .monaco-list:focus .selected").wait_for()
+    window.keyboard.press("F2")
+    window.page.locator(".explorer-folders-view input").fill(name)
+    window.keyboard.press("Enter")

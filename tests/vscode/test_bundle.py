@@ -64,7 +64,7 @@ def test_the_extension_has_the_servers_version():
 def test_the_extensions_settings_have_the_servers_defaults_and_choices():
     for name, schema in MANIFEST["contributes"]["configuration"]["properties"].items():
         _, section_name, key = re.sub("([A-Z])", r"_\1", name).lower().split(".")
-        if section_name != "server":
+        if section_name not in ("server", "review", "mcp"):  # These are the client's own.
             section = getattr(Settings(), section_name)
             assert schema["default"] == getattr(section, key), name
             choices = get_args(get_type_hints(type(section))[key])

@@ -26,11 +26,12 @@ def test_a_plan_is_previewed_and_applied_over_unsaved_typing(window, shop):
     after = window.editor.locator(".editor.modified .view-lines:not(.line-delete)")
     eventually(lambda: window.lines(after) == expected)
 
-    window.open("round.hashline")
-    window.editor.get_by_role("button", name="Apply Plan").click()
+    window.editor.get_by_role("button", name="Apply Plan").dblclick()
     expect(window.notifications).to_contain_text("Applied")
+    expect(window.page.locator(".tab", has_text="Preview")).to_have_count(0)
     window.open("typed.py")
     eventually(lambda: window.lines() == expected)
+    expect(window.notifications.locator(".notification-toast")).to_have_count(1)
     assert shop.text("typed.py") == CART
 
 
@@ -89,6 +90,46 @@ def test_a_markdown_plan_is_coloured_and_previews_all_its_files(window, shop):
     entries = window.editor.locator(".multiDiffEntry")
     expect(entries).to_contain_text(["left.py", "right.py"])
     expect(entries.first).to_contain_text("round(total")
+    window.editor.get_by_role("button", name="Apply Plan").click()
+    expect(window.notifications).to_contain_text("Applied 2 edits")
+
+
+def test_a_preview_does_not_apply_a_plan_that_has_changed_since(window, shop):
+    plan = rounding(shop, "twice.py")
+    shop.write("twice.hashline", plan)
+    window.open("twice.hashline")
+    window.command("Hashline: Preview Plan")
+    window.expect_tab("Preview: twice.py")
+    window.open("twice.hashline")
+    window.go_to(4)
+    window.keyboard.insert_text("+# Later.")
+    window.page.locator(".tab", has_text="Preview").click()
+    window.editor.locator(".editor.modified").wait_for()
+    window.editor.get_by_role("button", name="Apply Plan").click()
+    expect(window.notifications).to_contain_text("previewed again, not applied")
+    expect(window.editor.locator(".editor.modified")).to_contain_text("Later.")
+
+
+def test_a_plan_creates_renames_and_removes_files_that_are_open(window, shop):
+    anchors, version = write_cart(shop, "whole.py")
+    _, unused = write_cart(shop, "unused.py")
+    shop.write(
+        "split.hashline",
+        f"create rates/tax.py\n+# Rates.\nremove unused.py @{unused}\nrename whole.py to part.py\n"
+        f"file whole.py @{version}\nmove {anchors[3]} to rates/tax.py\n",
+    )
+    window.open("unused.py")
+    window.open("whole.py")
+    window.keyboard.type("# Not saved.\n")
+    window.open("split.hashline")
+    window.command("Hashline: Apply Plan")
+    expect(window.notifications).to_contain_text("Applied")
+
+    assert shop.text("rates/tax.py") == "# Rates.\nTAX = 0.2\n"
+    assert not (shop.root / "unused.py").exists() and not (shop.root / "whole.py").exists()
+    window.open("part.py")
+    eventually(lambda: window.lines() == ["# Not saved.", *LINES[:2], *LINES[3:], ""])
+    assert shop.text("part.py") == CART
 
 
 def test_a_selection_starts_an_untitled_plan(window, shop):

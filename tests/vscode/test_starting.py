@@ -27,6 +27,10 @@ def test_python_is_asked_for_and_only_a_trusted_workspace_chooses_the_server(
     calls.touch()
     write_wrapper(user.bin / "hashline", calls)
     write_wrapper(project.root / "own-server", calls)
+    # On PATH, as a project's own programs may be, but never to be started unasked.
+    (project.root / "tools").mkdir()
+    write_wrapper(project.root / "tools/python3", calls)
+    user.put_first_on_path(project.root / "tools")
     chosen = {"hashline.server.path": "./own-server", "hashline.server.python": "./own-server"}
     project.write(".vscode/settings.json", json.dumps(chosen))
 

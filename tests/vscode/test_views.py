@@ -6,10 +6,7 @@ from playwright.sync_api import expect
 
 from tests.vscode.code_server import eventually
 from tests.vscode.samples import write_cart
-
-
-def row(view, text):
-    return view.get_by_role("treeitem").filter(has_text=text)
+from tests.vscode.window import row
 
 
 def test_the_map_follows_the_active_file_and_its_typing(window, shop):
@@ -36,7 +33,7 @@ def test_a_symbol_is_gone_to_and_cited(window, shop):
     window.open("clicked.py")
     symbol = row(view, f"{anchors[10]}..{anchors[11]}")
     symbol.click()
-    expect(window.page.locator('[id="status.editor.selection"]')).to_contain_text("Ln 10,")
+    expect(window.position).to_contain_text("Ln 10,")
 
     symbol.get_by_role("button", name="Copy Citation").click()
     eventually(lambda: window.clipboard() == f"clicked.py:{anchors[10]}..{anchors[11]}@{version}")
@@ -44,7 +41,7 @@ def test_a_symbol_is_gone_to_and_cited(window, shop):
     expect(window.page.locator(".statusbar")).to_contain_text("Cleared the map cache")
 
 
-def test_results_show_why_they_are_stale_and_can_be_cleared(window, shop):
+def test_results_show_why_they_are_stale_and_can_be_opened_and_cleared(window, shop):
     for name in ("auth", "billing", "search"):
         shop.write(f"{name}.py", "x = 1\n")
         query = ["--prompt", f"Audit {name}", "--scope", f"{name}.py"]
@@ -55,6 +52,9 @@ def test_results_show_why_they_are_stale_and_can_be_cleared(window, shop):
     shop.write("auth.py", "x = 22\n")
     expect(row(view, "stale")).to_contain_text(["auth.py"])
     row(view, "billing").click()
+    window.expect_tab("Audit billing")
+    eventually(lambda: window.lines() == ["fine", ""])
+    row(view, "billing").hover()
     row(view, "billing").get_by_role("button", name="Remove Result").click()
     expect(row(view, "Audit")).to_have_count(2)
     assert "billing" not in shop.run("cache", "list").stdout

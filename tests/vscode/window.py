@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from playwright.sync_api import Page, expect
 from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
@@ -20,9 +20,18 @@ _VISIBLE_LINES = """(lines, hint) => lines
         .filter(span => span.matches(hint) === hints)
         .map(span => span.textContent).join('').replace(/[\\u00a0\\u200a]/g, ' ')))"""
 
+# A decoration's text is in the style sheet, not in the page.
+_END_HINTS = """lines => lines
+    .sort((a, b) => a.offsetTop - b.offsetTop)
+    .flatMap(line => [...line.querySelectorAll('span[class*=TextEditorDecorationType]')])
+    .map(span => getComputedStyle(span, '::after').content)
+    .filter(content => content.startsWith('"'))
+    .map(content => content.slice(1, -1))"""
+
 
 @contextmanager
-def opened(browser, address, folder):
+def opened(browser, address, folder, query=None):
+    """A window on `folder`, unless `query` says what else to open."""
     context = browser.new_context(
         viewport={"width": 1280, "height": 800}, permissions=["clipboard-read", "clipboard-write"]
     )
@@ -30,8 +39,12 @@ def opened(browser, address, folder):
     expect.set_options(timeout=TIMEOUT_MS)
     with context:
         page = context.new_page()
-        page.goto(f"{address}/?folder={quote(str(folder))}")
+        page.goto(f"{address}/?{urlencode(query or {'folder': folder}, quote_via=quote)}")
         yield Window(page, folder)
+
+
+def row(view, text):
+    return view.get_by_role("treeitem").filter(has_text=text)
 
 
 class Window:
@@ -41,6 +54,8 @@ class Window:
         self.keyboard = page.keyboard
         self.editor = page.locator(".editor-group-container.active")
         self.status = page.locator('[id="hashline.hashline.status"]')
+        self.change_count = page.locator('[id="hashline.hashline.changes"]')
+        self.position = page.locator('[id="status.editor.selection"]')
         self.notifications = page.locator(".notifications-toasts")
         self.picker = page.locator(".quick-input-widget")
         self.panel = page.locator(".part.panel")
@@ -76,7 +91,7 @@ class Window:
         """By its full path, since Quick Open's list of files may be older than the file."""
         path = self.folder / name
         self.pick(str(path), path.name)
-        self.editor.locator(f'.monaco-editor.focused[data-uri$="/{name}"]').wait_for()
+        self.editor.locator(f'.monaco-editor.focused[data-uri$="/{quote(name)}"]').wait_for()
 
     def expect_tab(self, title):
         expect(self.editor.locator(".tab.active")).to_contain_text(title)
@@ -118,11 +133,21 @@ class Window:
     def _lines(self, within=None):
         return (within or self.editor).locator(".view-line").evaluate_all(_VISIBLE_LINES, HINT)
 
-    def hints(self):
+    def end_hints(self):
+        return self.editor.locator(".view-line").evaluate_all(_END_HINTS)
+
+    def inlay_hints(self):
         return [hint.strip() for hint, _ in self._lines() if hint]
 
     def lines(self, within=None):
         return [text for _, text in self._lines(within)]
+
+    def lens(self, title):
+        return self.editor.locator(".codelens-decoration a", has_text=title)
+
+    def is_unsaved(self, name):
+        tab = self.page.locator(f'.tab[data-resource-name="{name}"]')
+        return "dirty" in tab.get_attribute("class").split()
 
     def clipboard(self):
         return self.page.evaluate("navigator.clipboard.readText()")

@@ -1,11 +1,14 @@
 /** The extension's commands. vscode-languageclient registers the server's own. */
 
-import { commands, Disposable, Uri, window, workspace } from "vscode";
+import { commands, Disposable, Uri, window } from "vscode";
 import type { ExecuteCommandSignature } from "vscode-languageclient";
+import { removeFromAgent, setUpAgent } from "./agents";
 import { toLocation, toPosition } from "./convert";
 import { messageOf } from "./errors";
-import { applyPlan, PREVIEW_SCHEME, PreviewTexts, previewPlan } from "./plans";
-import type { Commands } from "./protocol";
+import { toggleHints } from "./hints";
+import { Plans } from "./plans";
+import type { ProgramFinder } from "./program";
+import type { Citations } from "./protocol";
 import {
   activeEditor,
   copyCitation,
@@ -13,25 +16,32 @@ import {
   type Lines,
   newPlan,
   notify,
+  resendPlanOrigins,
   selectedLines,
 } from "./selection";
 import type { Server } from "./server";
 import { copySymbolCitation, revealSymbol, type SymbolNode } from "./views/map";
 import type { ResultNode, ResultsView } from "./views/results";
 
-export function registerCommands(server: Server, results: ResultsView): Disposable {
-  const previews = new PreviewTexts();
+export function registerCommands(
+  server: Server,
+  finder: ProgramFinder,
+  results: ResultsView,
+): Disposable {
+  const plans = new Plans(server);
   // An editor's title bar passes its own file, which need not be the active one.
   const active = () => activeEditor().document.uri;
   return Disposable.from(
-    workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, previews),
-    register("hints.toggle", () => server.execute("hashline.toggleHints", {})),
+    plans,
+    server.onDidChange(() => resendPlanOrigins(server)),
+    register("hints.toggle", () => toggleHints(server)),
     register("copy.citation", () => copyCitation(server, selectedLines())),
     register("copy.rows", () => copyRows(server, selectedLines())),
     register("plan.new", () => newPlan(server, selectedLines())),
     register("plan.start", (lines: Lines) => newPlan(server, lines)),
-    register("plan.preview", (uri?: Uri) => previewPlan(server, previews, uri ?? active())),
-    register("plan.apply", (uri?: Uri) => applyPlan(server, uri ?? active())),
+    register("plan.preview", (uri?: Uri) => plans.preview(uri ?? active())),
+    register("plan.apply", (uri?: Uri) => plans.apply(uri ?? active())),
+    register("plan.applyPreview", () => plans.applyPreviewed()),
     register("anchors.update", () =>
       server.execute("hashline.updateAnchors", { uri: active().toString() }),
     ),
@@ -41,8 +51,11 @@ export function registerCommands(server: Server, results: ResultsView): Disposab
       await server.execute("hashline.clearMaps", {});
       notify("Cleared the map cache");
     }),
+    register("results.open", (node: ResultNode) => results.open(node)),
     register("results.remove", (node: ResultNode) => results.remove(node)),
     register("results.clear", () => results.clear()),
+    register("agent.setUp", () => setUpAgent(server, finder)),
+    register("agent.remove", () => removeFromAgent(server)),
     register("server.restart", () => server.restart()),
   );
 }
@@ -53,7 +66,7 @@ export function interceptCommand(command: string, args: unknown[], next: Execute
     return commands.executeCommand("hashline.plan.start", ...args);
   }
   if (command === "hashline.showCitations") {
-    const { uri, position, locations } = args[0] as Commands[typeof command];
+    const { uri, position, locations } = args[0] as Citations;
     const place = [Uri.parse(uri), toPosition(position)];
     return commands.executeCommand(
       "editor.action.showReferences",
@@ -64,7 +77,11 @@ export function interceptCommand(command: string, args: unknown[], next: Execute
   return next(command, args);
 }
 
-function register<Args extends unknown[]>(name: string, run: (...args: Args) => Promise<void>) {
+/** Registers `hashline.NAME`, and shows the user whatever it throws. */
+export function register<Args extends unknown[]>(
+  name: string,
+  run: (...args: Args) => Promise<unknown>,
+) {
   return commands.registerCommand(`hashline.${name}`, async (...args: Args) => {
     try {
       await run(...args);

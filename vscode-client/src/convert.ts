@@ -15,6 +15,11 @@ export function toLocation({ uri, range }: lsp.Location): Location {
   return new Location(Uri.parse(uri), toRange(range));
 }
 
+/** VS Code's spelling of a URI, which the server's may differ from in escapes and drive letters. */
+export function normalized(uri: string): string {
+  return Uri.parse(uri).toString();
+}
+
 export function fromRange({ start, end }: Range): lsp.Range {
   return {
     start: { line: start.line, character: start.character },

@@ -1,8 +1,13 @@
 import { commands, type ExtensionContext, window, workspace } from "vscode";
+import type { Middleware } from "vscode-languageclient";
 import { interceptCommand, registerCommands } from "./commands";
+import { handleEdits, isServerRenaming } from "./editing/apply";
+import { EndHints } from "./hints";
 import { registerMcpServers } from "./mcp";
 import { ProgramFinder } from "./program";
+import { registerReview } from "./review";
 import { Server } from "./server";
+import { serverSettings } from "./settings";
 import { showStatus } from "./status";
 import { showContext } from "./views/context";
 import { showMap } from "./views/map";
@@ -12,19 +17,22 @@ let activeServer: Server | undefined;
 
 export function activate(context: ExtensionContext): void {
   const log = window.createOutputChannel("Hashline", { log: true });
-  const middleware = { executeCommand: interceptCommand };
-  const server = new Server(new ProgramFinder(context, log), log, middleware);
+  const hints = new EndHints();
+  const finder = new ProgramFinder(context, log);
+  const server = new Server(finder, log, middleware(hints));
   activeServer = server;
-  void server.restart();
 
   const results = new ResultsView(server);
   context.subscriptions.push(
     log,
+    hints,
     results,
+    handleEdits(server),
+    registerReview(server, context.extensionUri),
     showMap(server),
     showContext(server),
     showStatus(server),
-    registerCommands(server, results),
+    registerCommands(server, finder, results),
     registerMcpServers(server, context.extension.packageJSON.version),
     commands.registerCommand("hashline.server.showOutput", () => log.show()),
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),
@@ -36,6 +44,19 @@ export function activate(context: ExtensionContext): void {
       }
     }),
   );
+  void server.restart().then(() => finder.refreshLauncher());
+}
+
+function middleware(hints: EndHints): Middleware {
+  return {
+    executeCommand: interceptCommand,
+    provideInlayHints: (document, range, token, next) =>
+      hints.take(document, range, async () => next(document, range, token)),
+    workspace: {
+      configuration: ({ items }) => items.map(serverSettings),
+      willRenameFiles: async (event, next) => (isServerRenaming() ? null : next(event)),
+    },
+  };
 }
 
 export async function deactivate(): Promise<void> {

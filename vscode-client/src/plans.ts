@@ -1,60 +1,126 @@
 /** Previewing a plan in the diff editor, and applying it. */
 
-import { commands, type TextDocumentContentProvider, Uri, window } from "vscode";
+import { Disposable, type Tab, Uri, window, workspace } from "vscode";
+import { ignoringRepeats } from "./repeats";
 import type { Server } from "./server";
+import {
+  activeTab,
+  allTabs,
+  comparedIn,
+  onDidChangeTabs,
+  setContext,
+  showComparisons,
+} from "./tabs";
 
-export const PREVIEW_SCHEME = "hashline-preview";
+const SCHEME = "hashline-preview";
 
-/** The read-only texts on both sides of a preview. */
-export class PreviewTexts implements TextDocumentContentProvider {
-  private readonly texts = new Map<string, string>();
+interface OpenPreview {
+  plan: Uri;
+  planText: string;
+  /** The read-only texts on both sides, by their URIs' fragments. */
+  texts: string[];
+}
+
+export class Plans implements Disposable {
+  /** By the query of their texts' URIs. */
+  private readonly previews = new Map<string, OpenPreview>();
+  private readonly subscriptions: Disposable;
   private count = 0;
 
-  /** The URI ends in the file's name, which gives the text its language. */
-  add(name: string, text: string): Uri {
+  constructor(private readonly server: Server) {
+    this.subscriptions = Disposable.from(
+      workspace.registerTextDocumentContentProvider(SCHEME, {
+        provideTextDocumentContent: (uri) => this.previews.get(uri.query)?.texts[+uri.fragment],
+      }),
+      onDidChangeTabs(() => setContext("inPreview", Boolean(this.previewIn(activeTab())))),
+    );
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  async preview(plan: Uri): Promise<void> {
+    const planText = (await workspace.openTextDocument(plan)).getText();
+    const { files } = await this.requestPreview(plan);
+    if (!files.length) {
+      void window.showInformationMessage("This plan has nothing left to change.");
+      return;
+    }
+    this.forgetClosedPreviews();
     const query = String(++this.count);
-    this.texts.set(query, text);
-    return Uri.from({ scheme: PREVIEW_SCHEME, path: `/${name.replace(/^\/+/, "")}`, query });
+    const texts: string[] = [];
+    this.previews.set(query, { plan, planText, texts });
+    // The URI ends in the file's name, which gives the text its language.
+    const side = (name: string, text: string) => {
+      const fragment = String(texts.push(text) - 1);
+      return Uri.from({ scheme: SCHEME, path: name.replace(/^\/*/, "/"), query, fragment });
+    };
+    const comparisons = files.map(({ uri, name, newName, before, after }) => ({
+      file: Uri.parse(uri),
+      left: side(name, before),
+      right: side(newName ?? name, after),
+    }));
+    const names = files.map(({ name, newName }) => (newName ? `${name} → ${newName}` : name));
+    await showComparisons(files.length === 1 ? `Preview: ${names[0]}` : "Preview", comparisons);
   }
 
-  provideTextDocumentContent(uri: Uri): string | undefined {
-    return this.texts.get(uri.query);
+  /** The server tells the user how it went. Once the plan is applied, its previews close. */
+  apply(plan: Uri): Promise<void> {
+    return ignoringRepeats(`apply ${plan}`, async () => {
+      // If the preview fails, apply anyway: the server then shows why it refuses the plan.
+      const trust = await this.requestPreview(plan).then(
+        ({ unverified }) => unverified > 0,
+        () => false,
+      );
+      if (trust && !(await confirmUnverified())) {
+        return;
+      }
+      const outcome = await this.server.execute("hashline.apply", { uri: plan.toString(), trust });
+      if (!outcome.error) {
+        await this.closePreviews(plan);
+      }
+    });
   }
-}
 
-export async function previewPlan(server: Server, texts: PreviewTexts, plan: Uri): Promise<void> {
-  const { files } = await preview(server, plan);
-  const changes = files.map(({ uri, name, before, after }) => ({
-    name,
-    file: Uri.parse(uri),
-    sides: [texts.add(name, before), texts.add(name, after)],
-  }));
-  const [first] = changes;
-  if (!first) {
-    void window.showInformationMessage("This plan has nothing left to change.");
-  } else if (changes.length === 1) {
-    await commands.executeCommand("vscode.diff", ...first.sides, `Preview: ${first.name}`);
-  } else {
-    const resources = changes.map(({ file, sides }) => [file, ...sides]);
-    await commands.executeCommand("vscode.changes", "Preview", resources);
+  /** Applies the plan that the active tab previews, if it still says what is shown there. */
+  async applyPreviewed(): Promise<void> {
+    const shown = this.previewIn(activeTab());
+    if (!shown) {
+      return;
+    }
+    if ((await workspace.openTextDocument(shown.plan)).getText() === shown.planText) {
+      return this.apply(shown.plan);
+    }
+    await this.closePreviews(shown.plan);
+    await this.preview(shown.plan);
+    void window.showWarningMessage("The plan has changed, so it was previewed again, not applied.");
   }
-}
 
-/** The server tells the user how it went. */
-export async function applyPlan(server: Server, plan: Uri): Promise<void> {
-  // If the preview fails, apply anyway: the server then shows why it refuses the plan.
-  const unverified = await preview(server, plan).then(
-    (found) => found.unverified,
-    () => 0,
-  );
-  const trust = unverified > 0;
-  if (!trust || (await confirmUnverified())) {
-    await server.execute("hashline.apply", { uri: plan.toString(), trust });
+  private requestPreview(plan: Uri) {
+    return this.server.request("hashline/preview", { textDocument: { uri: plan.toString() } });
   }
-}
 
-function preview(server: Server, plan: Uri) {
-  return server.request("hashline/preview", { textDocument: { uri: plan.toString() } });
+  private previewIn(tab: Tab | undefined): OpenPreview | undefined {
+    const uri = comparedIn(tab);
+    return uri?.scheme === SCHEME ? this.previews.get(uri.query) : undefined;
+  }
+
+  private async closePreviews(plan: Uri): Promise<void> {
+    const tabs = allTabs().filter(
+      (tab) => this.previewIn(tab)?.plan.toString() === plan.toString(),
+    );
+    await window.tabGroups.close(tabs);
+  }
+
+  private forgetClosedPreviews(): void {
+    const open = new Set(allTabs().map((tab) => this.previewIn(tab)));
+    for (const [query, preview] of this.previews) {
+      if (!open.has(preview)) {
+        this.previews.delete(query);
+      }
+    }
+  }
 }
 
 async function confirmUnverified(): Promise<boolean> {

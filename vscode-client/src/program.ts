@@ -7,10 +7,12 @@ import * as path from "node:path";
 import { promisify } from "node:util";
 import { type ExtensionContext, type LogOutputChannel, workspace } from "vscode";
 import { messageOf } from "./errors";
+import { isLauncher, LAUNCHER, writeLauncher } from "./launcher";
+import { findProgram, pathFolders, pathFoldersOutsideWorkspace } from "./search-path";
 
 const PROBE_TIMEOUT_MS = 30_000;
 
-/** What to run; a subcommand such as `serve` follows the arguments. */
+/** What to run, by its full path. A subcommand such as `serve` follows the arguments. */
 export interface Program {
   command: string;
   args: string[];
@@ -23,27 +25,49 @@ export class ProgramFinder {
   ) {}
 
   async find(): Promise<Program> {
-    const chosen = programSetting("path");
+    const chosen = await programSetting("path");
     if (chosen) {
       if ((await this.output({ command: chosen, args: ["--version"] })) === undefined) {
         throw new Error(`"${chosen}" did not run. Correct or clear hashline.server.path.`);
       }
       return { command: chosen, args: [] };
     }
-    const python = programSetting("python");
-    if (!python && workspace.isTrusted && (await this.isSameReleaseOnPath())) {
-      return { command: "hashline", args: [] };
+    const python = await programSetting("python");
+    const command = !python && workspace.isTrusted && (await this.installedCommand());
+    if (command && (await this.isSameRelease(command))) {
+      return { command, args: [] };
     }
     return this.bundled(python);
   }
 
+  /** Points the launcher at this extension's bundle. It serves every project, so none has a say. */
+  async writeLauncher(): Promise<void> {
+    const { globalValue } =
+      workspace.getConfiguration("hashline.server").inspect<string>("python") ?? {};
+    const python = await resolveSetting("python", globalValue, { inWorkspace: false });
+    await writeLauncher(await this.bundled(python));
+  }
+
+  /** An update moves the bundle to another folder. */
+  async refreshLauncher(): Promise<void> {
+    if (await isLauncher(LAUNCHER)) {
+      await this.writeLauncher().catch((error) => this.log.warn(messageOf(error)));
+    }
+  }
+
+  /** The `hashline` on PATH, unless that is only the launcher of some extension's bundle. */
+  async installedCommand(): Promise<string | undefined> {
+    const command = await findProgram("hashline", pathFoldersOutsideWorkspace());
+    return command && !(await isLauncher(command)) ? command : undefined;
+  }
+
   /** Another release may not speak this extension's protocol. */
-  private async isSameReleaseOnPath(): Promise<boolean> {
+  async isSameRelease(command: string): Promise<boolean> {
     const [major, minor] = this.context.extension.packageJSON.version.split(".");
-    const output = await this.output({ command: "hashline", args: ["--version"] });
+    const output = await this.output({ command, args: ["--version"] });
     const isSame = output?.startsWith(`hashline ${major}.${minor}.`) ?? false;
     if (output !== undefined && !isSame) {
-      this.log.warn(`Ignoring "${output}" on PATH: this extension needs ${major}.${minor}.`);
+      this.log.warn(`Ignoring ${command}, "${output}": this extension needs ${major}.${minor}.`);
     }
     return isSame;
   }
@@ -54,14 +78,21 @@ export class ProgramFinder {
     const versions: string[] = JSON.parse(
       await readFile(path.join(folder, "pythons.json"), "utf8"),
     );
-    for (const python of chosen ? [{ command: chosen, args: [] }] : usualPythons(versions)) {
+    if (!versions.length) {
+      throw new Error(
+        "This build of the extension holds no server. Put its release of hashline on PATH and " +
+          "trust the workspace, or set hashline.server.path.",
+      );
+    }
+    for (const python of chosen ? [{ command: chosen, args: [] }] : await usualPythons(versions)) {
       // The probe prints the real interpreter's path, which bypasses a version manager's shim.
       const found = await this.output({ ...python, args: [...python.args, ...args, "--probe"] });
       if (found) {
         return { command: JSON.parse(found), args };
       }
     }
-    const needed = `Python ${versions[0]} to ${versions.at(-1)} (${process.arch})`;
+    const range = versions.length > 1 ? `${versions[0]} to ${versions.at(-1)}` : versions[0];
+    const needed = `Python ${range} (${process.arch})`;
     throw new Error(
       chosen
         ? `"${chosen}" is not a working ${needed}. Correct or clear hashline.server.python.`
@@ -83,21 +114,39 @@ export class ProgramFinder {
 }
 
 /** VS Code leaves out an untrusted workspace's value: see `restrictedConfigurations`. */
-function programSetting(key: "path" | "python"): string | undefined {
-  const value = workspace.getConfiguration("hashline.server").get<string>(key)?.trim();
-  if (!value || path.basename(value) === value) {
-    return value || undefined;
+function programSetting(key: "path" | "python"): Promise<string | undefined> {
+  const value = workspace.getConfiguration("hashline.server").get<string>(key);
+  return resolveSetting(key, value, { inWorkspace: workspace.isTrusted });
+}
+
+/** The full path that a setting names. `inWorkspace` allows a program inside the workspace. */
+async function resolveSetting(
+  key: string,
+  setting: string | undefined,
+  { inWorkspace }: { inWorkspace: boolean },
+): Promise<string | undefined> {
+  const value = setting?.trim();
+  if (!value) {
+    return undefined;
+  }
+  if (path.basename(value) === value) {
+    const folders = inWorkspace ? pathFolders() : pathFoldersOutsideWorkspace();
+    const found = await findProgram(value, folders);
+    if (!found) {
+      throw new Error(`"${value}" is not on PATH. Correct or clear hashline.server.${key}.`);
+    }
+    return found;
   }
   const expanded = value.replace(/^~(?=[/\\])/, homedir);
   if (path.isAbsolute(expanded)) {
     return expanded;
   }
   // A relative path names one of the workspace's own files, even in the user's settings.
-  const folder = workspace.isTrusted ? workspace.workspaceFolders?.[0] : undefined;
+  const folder = inWorkspace ? workspace.workspaceFolders?.[0] : undefined;
   return folder && path.resolve(folder.uri.fsPath, expanded);
 }
 
-function usualPythons(versions: string[]): Program[] {
+async function usualPythons(versions: string[]): Promise<Program[]> {
   const byVersion = versions
     .toReversed()
     .map((version) =>
@@ -105,5 +154,13 @@ function usualPythons(versions: string[]): Program[] {
         ? { command: "py", args: [`-${version}`] }
         : { command: `python${version}`, args: [] },
     );
-  return [{ command: "python3", args: [] }, { command: "python", args: [] }, ...byVersion];
+  const names = [{ command: "python3", args: [] }, { command: "python", args: [] }, ...byVersion];
+  const folders = pathFoldersOutsideWorkspace();
+  const found = await Promise.all(
+    names.map(async ({ command, args }) => {
+      const file = await findProgram(command, folders);
+      return file ? [{ command: file, args }] : [];
+    }),
+  );
+  return found.flat();
 }

@@ -1,6 +1,15 @@
 /** What the server adds to the Language Server Protocol. */
 
-import type { Location, Position, Range, TextDocumentIdentifier } from "vscode-languageclient";
+import type {
+  CreateFile,
+  DeleteFile,
+  Location,
+  Position,
+  Range,
+  RenameFile,
+  TextDocumentEdit,
+  TextDocumentIdentifier,
+} from "vscode-languageclient";
 
 interface OfDocument {
   textDocument: TextDocumentIdentifier;
@@ -14,7 +23,7 @@ interface TextOfRange {
 export interface Preview {
   edits: number;
   unverified: number;
-  files: { uri: string; name: string; before: string; after: string }[];
+  files: { uri: string; name: string; newName?: string; before: string; after: string }[];
 }
 
 export interface MapSymbol {
@@ -66,6 +75,55 @@ export interface Track {
   problems: string[];
 }
 
+/** One run of lines that an agent's session wrote, or a file that it created, removed or renamed. */
+export interface Change {
+  /** Unique within its workspace. */
+  id: number;
+  workspace: string;
+  session: string;
+  uri: string;
+  path: string;
+  kind: "edit" | "create" | "remove" | "rename";
+  /** A change is touched once someone else has edited its lines. It can then only be kept. */
+  state: "pending" | "touched";
+  /** Whole lines of the current text. It is empty where lines were only deleted. */
+  range: Range;
+  before: string;
+  after: string;
+  summary: string;
+}
+
+export interface EditRequest {
+  documentChanges: (TextDocumentEdit | CreateFile | RenameFile | DeleteFile)[];
+  /** By URI, the text that the edits were made for, with LF endings. */
+  texts: Record<string, string>;
+  /** Whether to save the documents that were clean. */
+  save: boolean;
+  timeoutMs: number;
+}
+
+export interface EditResult {
+  applied: boolean;
+  failureReason?: string;
+  /** It was declined because the text has changed, so the server should try again. */
+  changed?: true;
+  versions?: Record<string, number>;
+  unsaved?: string[];
+}
+
+/** The server has shown the user any `error` already. */
+interface Outcome {
+  error?: { code: string; message: string };
+}
+
+interface Decision {
+  params: { workspace: string; ids: number[]; reason?: string };
+  result: Outcome;
+}
+
+/** What this client declares under `capabilities.experimental.hashline`. */
+export const CAPABILITIES = { applyEdit: true, endHints: true, review: true };
+
 export interface Requests {
   "hashline/citation": TextOfRange;
   "hashline/rows": TextOfRange;
@@ -73,16 +131,46 @@ export interface Requests {
   "hashline/preview": { params: OfDocument; result: Preview };
   "hashline/map": { params: OfDocument; result: StructuralMap | null };
   "hashline/results": { params: object; result: { entries: CachedResult[] } };
+  "hashline/result": { params: Pick<CachedResult, "workspace" | "id">; result: { text: string } };
   "hashline/context": { params: object; result: { tracks: Track[] } };
+  "hashline/changes": {
+    params: Partial<OfDocument>;
+    result: { changes: Change[]; notes: string[] };
+  };
+  "hashline/beforeChanges": {
+    params: OfDocument & { session?: string };
+    result: { before: string; after: string };
+  };
 }
 
-/** The argument of each `workspace/executeCommand`. */
+export interface Notifications {
+  "hashline/writable": { uris: string[] };
+  "hashline/planOrigin": { uri: string; origin: string };
+}
+
+export interface ServerRequests {
+  "hashline/applyEdit": { params: EditRequest; result: EditResult };
+  "hashline/save": { params: { uri: string }; result: { saved: boolean } };
+}
+
+export interface ServerNotifications {
+  "hashline/changesChanged": { uris: string[] };
+}
+
+/** Each takes one argument in `workspace/executeCommand`. */
 export interface Commands {
-  "hashline.apply": { uri: string; trust: boolean };
-  "hashline.updateAnchors": { uri: string };
-  "hashline.startPlan": { uri: string; range: Range };
-  "hashline.showCitations": { uri: string; position: Position; locations: Location[] };
-  "hashline.toggleHints": object;
-  "hashline.clearMaps": object;
-  "hashline.clearResults": { uri: string; id?: CachedResult["id"] };
+  "hashline.apply": { params: { uri: string; trust: boolean }; result: Outcome };
+  "hashline.updateAnchors": { params: { uri: string }; result: Outcome };
+  "hashline.toggleHints": { params: { uri?: string }; result: { enabled: boolean } };
+  "hashline.clearMaps": { params: object; result: unknown };
+  "hashline.clearResults": { params: { uri: string; id?: CachedResult["id"] }; result: unknown };
+  "hashline.keep": Decision;
+  "hashline.reject": Decision;
+}
+
+/** The argument of the citation lens's command, `hashline.showCitations`. */
+export interface Citations {
+  uri: string;
+  position: Position;
+  locations: Location[];
 }

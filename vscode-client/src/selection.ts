@@ -1,11 +1,13 @@
 /** Commands that turn the selected lines into a citation, rows or a plan. */
 
-import { env, type TextEditor, window, workspace } from "vscode";
+import { env, type TextDocument, type TextEditor, window, workspace } from "vscode";
 import type { Range } from "vscode-languageclient";
 import { fromRange } from "./convert";
 import { SCHEMES, type Server } from "./server";
 
 const NOTICE_MS = 4000;
+/** The file that each untitled plan was started from. */
+const origins = new WeakMap<TextDocument, string>();
 
 export interface Lines {
   uri: string;
@@ -44,5 +46,17 @@ export async function copyRows(server: Server, { uri, range }: Lines): Promise<v
 export async function newPlan(server: Server, { uri, range }: Lines): Promise<void> {
   const { text } = await server.request("hashline/newPlan", { textDocument: { uri }, range });
   const plan = await workspace.openTextDocument({ language: "hashline", content: text });
+  origins.set(plan, uri);
+  server.notify("hashline/planOrigin", { uri: plan.uri.toString(), origin: uri });
   await window.showTextDocument(plan);
+}
+
+/** A restarted server has forgotten which folder each untitled plan belongs to. */
+export function resendPlanOrigins(server: Server): void {
+  for (const plan of workspace.textDocuments) {
+    const origin = origins.get(plan);
+    if (origin) {
+      server.notify("hashline/planOrigin", { uri: plan.uri.toString(), origin });
+    }
+  }
 }

@@ -1,20 +1,46 @@
 /** Starts and restarts the language server, and makes typed calls to it. */
 
 import { homedir } from "node:os";
-import { commands, EventEmitter, type LogOutputChannel, window, workspace } from "vscode";
+import {
+  commands,
+  Disposable,
+  EventEmitter,
+  type LogOutputChannel,
+  window,
+  workspace,
+} from "vscode";
 import {
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
   LanguageClient,
   type Middleware,
   State,
+  type StaticFeature,
 } from "vscode-languageclient/node";
 import { messageOf } from "./errors";
 import type { Program, ProgramFinder } from "./program";
-import type { Commands, Requests } from "./protocol";
+import {
+  CAPABILITIES,
+  type Commands,
+  type Notifications,
+  type Requests,
+  type ServerNotifications,
+  type ServerRequests,
+} from "./protocol";
 import { serverSettings } from "./settings";
 
 export const SCHEMES = ["file", "untitled"];
+
+const NOT_RUNNING = 'The server is not running. Run "Hashline: Restart Server".';
+
+const HASHLINE_FEATURE: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { hashline: CAPABILITIES };
+  },
+  getState: () => ({ kind: "static" }),
+  initialize() {},
+  clear() {},
+};
 
 export class Server {
   private readonly changed = new EventEmitter<void>();
@@ -22,6 +48,8 @@ export class Server {
   readonly onDidChange = this.changed.event;
   private client: LanguageClient | undefined;
   private runningProgram: Program | undefined;
+  /** Each restart makes a new client, which these give its handlers. */
+  private readonly handlers = new Set<(client: LanguageClient) => void>();
   /** Restarts queue up here, so that two servers never run at once. */
   private lastRestart = Promise.resolve();
 
@@ -38,6 +66,14 @@ export class Server {
   async program(): Promise<Program | undefined> {
     await this.lastRestart;
     return this.runningProgram;
+  }
+
+  async requireProgram(): Promise<Program> {
+    const program = await this.program();
+    if (!program) {
+      throw new Error(NOT_RUNNING);
+    }
+    return program;
   }
 
   restart(): Promise<void> {
@@ -67,9 +103,35 @@ export class Server {
     return (await this.running()).sendRequest(method, params);
   }
 
-  async execute<Name extends keyof Commands>(command: Name, argument: Commands[Name]) {
+  async execute<Name extends keyof Commands>(
+    command: Name,
+    argument: Commands[Name]["params"],
+  ): Promise<Commands[Name]["result"]> {
     const client = await this.running();
-    await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
+    return client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
+  }
+
+  /** Does nothing while the server is not running. */
+  notify<Method extends keyof Notifications>(method: Method, params: Notifications[Method]): void {
+    if (this.isRunning) {
+      this.client
+        ?.sendNotification(method, params)
+        .catch((error) => this.log.warn(messageOf(error)));
+    }
+  }
+
+  onRequest<Method extends keyof ServerRequests>(
+    method: Method,
+    handle: (params: ServerRequests[Method]["params"]) => Promise<ServerRequests[Method]["result"]>,
+  ): Disposable {
+    return this.addHandler((client) => client.onRequest<unknown, void>(method, handle));
+  }
+
+  onNotification<Method extends keyof ServerNotifications>(
+    method: Method,
+    handle: (params: ServerNotifications[Method]) => void,
+  ): Disposable {
+    return this.addHandler((client) => client.onNotification(method, handle));
   }
 
   async sendSettings(): Promise<void> {
@@ -78,6 +140,11 @@ export class Server {
       const settings = { hashline: serverSettings() };
       await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
     }
+  }
+
+  private addHandler(add: (client: LanguageClient) => void): Disposable {
+    this.handlers.add(add);
+    return new Disposable(() => this.handlers.delete(add));
   }
 
   private async start(): Promise<void> {
@@ -96,6 +163,10 @@ export class Server {
         middleware: this.middleware,
       },
     );
+    this.client.registerFeature(HASHLINE_FEATURE);
+    for (const add of this.handlers) {
+      add(this.client);
+    }
     this.client.onDidChangeState(({ newState }) => {
       if (newState !== State.Starting) {
         this.changed.fire();
@@ -107,7 +178,7 @@ export class Server {
   private async running(): Promise<LanguageClient> {
     await this.lastRestart;
     if (!this.client || !this.isRunning) {
-      throw new Error('The server is not running. Run "Hashline: Restart Server".');
+      throw new Error(NOT_RUNNING);
     }
     return this.client;
   }

@@ -12,10 +12,12 @@ import type { Server } from "./server";
 
 const STALE_CODES: unknown[] = [
   "anchor-moved",
+  "anchor-reformatted",
   "anchor-changed",
   "anchor-gone",
   "anchor-ambiguous",
   "anchor-unknown",
+  "file-not-found",
 ];
 
 export function showStatus(server: Server): Disposable {
@@ -31,7 +33,7 @@ export function showStatus(server: Server): Disposable {
     } else {
       const all = languages.getDiagnostics().flatMap(([, diagnostics]) => diagnostics);
       item.text = `$(symbol-numeric) ${all.filter(isStaleAnchor).length} stale`;
-      item.tooltip = "Hashline: stale anchors in open plans and citations";
+      item.tooltip = "Hashline: stale anchors in plans and citations";
       item.command = "workbench.actions.view.problems";
       item.backgroundColor = undefined;
     }

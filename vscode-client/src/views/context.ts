@@ -3,7 +3,7 @@
 import { ThemeColor, ThemeIcon, TreeItemCollapsibleState, Uri } from "vscode";
 import type { Track, TrackedDocument } from "../protocol";
 import type { Server } from "../server";
-import { type Content, type Node, ServerView } from "./view";
+import { type Content, described, folderLabel, type Node, ServerView } from "./view";
 
 export function showContext(server: Server): ServerView {
   return new ServerView("hashline.context", server, () => load(server), { poll: true });
@@ -21,7 +21,7 @@ function trackNode({ workspace, track, phase, service, documents, problems }: Tr
   return {
     id: `${workspace} ${track}`,
     label: track,
-    description: [phase, service].filter(Boolean).join(" · "),
+    description: described(folderLabel(workspace), phase, service),
     iconPath: new ThemeIcon("milestone"),
     collapsibleState: TreeItemCollapsibleState.Expanded,
     children: [...problems.map(problemNode), ...documents.map(documentNode)],

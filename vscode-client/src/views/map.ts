@@ -12,7 +12,7 @@ import { toRange } from "../convert";
 import type { MapSymbol } from "../protocol";
 import { copyCitation } from "../selection";
 import { SCHEMES, type Server } from "../server";
-import { type Content, type Node, ServerView } from "./view";
+import { type Content, described, folderLabel, type Node, ServerView } from "./view";
 
 const TYPING_PAUSE_MS = 300;
 
@@ -90,7 +90,10 @@ async function load(server: Server): Promise<Content> {
     return { nodes: [], message: "There is no map for this kind of file." };
   }
   const nodes = [...importNodes(map.imports), ...symbolNodes(map.symbols, source)];
-  const description = document.uri.path.split("/").at(-1);
+  const description = described(
+    document.uri.scheme === "file" && folderLabel(source.uri),
+    document.uri.path.split("/").at(-1),
+  );
   if (map.partial) {
     return { nodes, description, message: "This file did not parse fully: the map is partial." };
   }

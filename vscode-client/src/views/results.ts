@@ -1,10 +1,11 @@
 /** The Result Cache view: each entry, and whether it is still fresh. */
 
-import { ThemeColor, ThemeIcon, window } from "vscode";
+import { EventEmitter, ThemeColor, ThemeIcon, Uri, window, workspace } from "vscode";
 import type { CachedResult } from "../protocol";
 import type { Server } from "../server";
-import { type Content, type Node, ServerView } from "./view";
+import { type Content, described, folderLabel, type Node, ServerView } from "./view";
 
+const SCHEME = "hashline-result";
 const LABEL_LENGTH = 40;
 
 export interface ResultNode extends Node {
@@ -12,8 +13,29 @@ export interface ResultNode extends Node {
 }
 
 export class ResultsView extends ServerView {
+  private readonly reopened = new EventEmitter<Uri>();
+  private readonly texts = workspace.registerTextDocumentContentProvider(SCHEME, {
+    onDidChange: this.reopened.event,
+    provideTextDocumentContent: async ({ query }) =>
+      (await this.server.request("hashline/result", JSON.parse(query))).text,
+  });
+
   constructor(private readonly server: Server) {
     super("hashline.results", server, () => load(server), { poll: true });
+  }
+
+  override dispose(): void {
+    this.texts.dispose();
+    super.dispose();
+  }
+
+  async open({ entry }: Pick<ResultNode, "entry">): Promise<void> {
+    const query = JSON.stringify({ workspace: entry.workspace, id: entry.id });
+    // The path names the tab.
+    const path = `/${shortened(entry.prompt).replace(/[\s/\\]+/g, " ")}`;
+    const uri = Uri.from({ scheme: SCHEME, path, query });
+    this.reopened.fire(uri); // The result may have been replaced since it was last shown.
+    await window.showTextDocument(uri, { preview: true });
   }
 
   async remove({ entry }: ResultNode): Promise<void> {
@@ -42,6 +64,11 @@ async function load(server: Server): Promise<Content> {
   return { nodes: entries.map(resultNode), description: `${fresh} of ${entries.length} fresh` };
 }
 
+/** A long prompt would push the rest of its row out of sight. */
+function shortened(prompt: string): string {
+  return prompt.length > LABEL_LENGTH ? `${prompt.slice(0, LABEL_LENGTH)}…` : prompt;
+}
+
 function resultNode(entry: CachedResult): ResultNode {
   const { workspace, id, prompt, kind, agent, fresh, reason, hits, bytes } = entry;
   const state = fresh ? "fresh" : `stale: ${reason}`;
@@ -49,9 +76,9 @@ function resultNode(entry: CachedResult): ResultNode {
   return {
     entry,
     id: `${workspace} ${id}`,
-    // A long prompt would push the state out of sight.
-    label: prompt.length > LABEL_LENGTH ? `${prompt.slice(0, LABEL_LENGTH)}…` : prompt,
-    description: state,
+    label: shortened(prompt),
+    description: described(folderLabel(workspace), state),
+    command: { command: "hashline.results.open", title: "Open", arguments: [{ entry }] },
     tooltip: [prompt, state, ...facts].filter(Boolean).join("\n"),
     iconPath: fresh
       ? new ThemeIcon("pass", new ThemeColor("testing.iconPassed"))

@@ -1,6 +1,15 @@
 /** A tree view whose rows come from the server. It loads only while it is visible. */
 
-import { Disposable, EventEmitter, type TreeItem, type TreeView, window } from "vscode";
+import {
+  Disposable,
+  EventEmitter,
+  type TreeItem,
+  type TreeView,
+  Uri,
+  type ViewBadge,
+  window,
+  workspace,
+} from "vscode";
 import { messageOf } from "../errors";
 import type { Server } from "../server";
 
@@ -16,6 +25,20 @@ export interface Content {
   message?: string;
   /** Shown beside the view's title. */
   description?: string;
+}
+
+/** The name of the workspace folder that holds `uri`, if there are several to tell apart. */
+export function folderLabel(uri: string): string | undefined {
+  if ((workspace.workspaceFolders?.length ?? 0) < 2) {
+    return undefined;
+  }
+  const parsed = Uri.parse(uri);
+  return workspace.getWorkspaceFolder(parsed)?.name ?? parsed.path.split("/").at(-1);
+}
+
+/** Joins the parts of a row's description that are there. */
+export function described(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
 }
 
 export class ServerView implements Disposable {
@@ -54,6 +77,10 @@ export class ServerView implements Disposable {
     if (this.tree.visible) {
       this.timer = setTimeout(() => void this.update(refresh), delayMs);
     }
+  }
+
+  setBadge(badge: ViewBadge): void {
+    this.tree.badge = badge;
   }
 
   dispose(): void {

@@ -1,0 +1,143 @@
+"""From an agent's edit over MCP to what the person sees, keeps and rejects."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.agent import connect
+from tests.support.project import anchors_in, replace_lines, set_line
+from tests.vscode.code_server import eventually
+from tests.vscode.samples import CART, LINES
+from tests.vscode.window import row
+
+ROUNDED = "        return round(total, 2)"
+# The lines, from 1, that have a tint or a rule, or an icon of the given name in the gutter.
+_MARKED = """(editor, icon) => {
+    const top = element => Math.round(element.getBoundingClientRect().top);
+    const numbers = [...editor.querySelectorAll('.line-numbers')];
+    const isMark = style => icon
+        ? decodeURIComponent(style.backgroundImage).includes(`/${icon}.svg`)
+        : style.backgroundColor !== 'rgba(0, 0, 0, 0)';
+    const within = icon ? '.glyph-margin-widgets' : '.view-overlays';
+    return [...editor.querySelectorAll(`${within} [class*=TextEditorDecorationType]`)]
+        .filter(mark => isMark(getComputedStyle(mark)))
+        .map(mark => Number(numbers.find(number => top(number) === top(mark))?.textContent))
+        .sort((a, b) => a - b);
+}"""
+
+
+def marked(window, icon=None):
+    return window.editor.evaluate(_MARKED, icon)
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_changes(window, shop):
+    shop.run("keep", "--all")
+    expect(window.change_count).to_be_hidden()
+
+
+def edit_cart(shop, agent, name):
+    """Three changes: a line rewritten, three lines deleted, and one line made two."""
+    shop.write(name, CART)
+    anchors = anchors_in(agent.call("read", path=name))
+    edits = [
+        set_line(anchors[3], "TAX = 0.25"),
+        replace_lines(anchors[10], anchors[12], ""),
+        set_line(anchors[15], f"        # To the cent.\n{ROUNDED}"),
+    ]
+    agent.call("edit", path=name, edits=edits)
+
+
+def test_an_edit_is_marked_and_its_rejection_reaches_the_agent(window, shop, agent):
+    edit_cart(shop, agent, "marked.py")
+    window.open("marked.py")
+    expect(window.change_count).to_have_text("3 changes")
+    eventually(lambda: marked(window) == [3, 12, 13])
+    assert (marked(window, "changed"), marked(window, "deleted-above")) == ([3, 12], [10])
+    expect(window.lens("deleted 3 lines")).to_be_visible()
+    assert not window.notifications.locator(".notification-toast").count()
+
+    window.lens("Keep").first.dblclick()
+    expect(window.change_count).to_have_text("2 changes")
+    window.keyboard.press("Control+Alt+PageUp")
+    expect(window.position).to_contain_text("Ln 12,")
+    window.command("Hashline: Reject Change with a Reason")
+    expect(window.picker).to_contain_text("The agent is told")
+    window.keyboard.type("Prices round down.\n")
+    expect(window.change_count).to_have_text("1 change")
+    assert "[Rejected: marked.py" in (told := agent.call("read", path="marked.py"))
+    assert "Prices round down." in told
+
+    expect(window.lens("Reject")).to_have_count(1)
+    window.lens("Reject").click()
+    eventually(lambda: shop.text("marked.py") == CART.replace("0.2", "0.25"))
+    expect(window.change_count).to_be_hidden()
+    eventually(lambda: not marked(window) and not window.lens("Keep").count())
+    assert not window.notifications.locator(".notification-toast").count()
+
+
+def test_changes_follow_typing_and_a_touched_one_can_only_be_compared_or_kept(window, shop, agent):
+    edit_cart(shop, agent, "followed.py")
+    window.open("followed.py")
+    window.keyboard.type("# Mine.\n")
+    window.go_to(4, 99)
+    window.keyboard.type("5")
+    eventually(lambda: marked(window, "touched") == [4] and marked(window) == [4, 13, 14])
+    expect(window.lens("Reject")).to_have_count(2)
+
+    window.lens("edited since").click()
+    before = window.editor.locator(".editor.original")
+    eventually(lambda: window.lines(before) == ["# Mine.", *LINES, ""])
+    window.editor.get_by_role("button", name="Keep Changes in File").click()
+    expect(window.change_count).to_be_hidden()
+
+
+def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
+    edit_cart(shop, agent, "one.py")
+    edit_cart(shop, agent, "src/two.py")
+    agent.call("write", path="src/three.py", content="NEW = 1\n")
+    with connect(shop, "--session", "careful") as careful:
+        anchors = anchors_in(careful.call("read", path="one.py"))
+        careful.call("edit", path="one.py", edits=[set_line(anchors[1], "import decimal")])
+    window.open("one.py")
+    expect(window.page.locator(".activitybar .action-item", has_text="8")).to_be_visible()
+    window.change_count.click()
+    view = window.view("Changes")
+
+    row(view, "import decimal").click()
+    window.expect_tab("one.py (careful)")
+    before = window.editor.locator(".editor.original")
+    eventually(lambda: window.lines(before)[:3] == ["import math", "", "TAX = 0.25"])
+
+    press(row(view, "7 changes"), "Compare")
+    expect(window.editor.locator(".multiDiffEntry").first).to_contain_text("one.py")
+    press(row(view, "7 changes"), "Reject")
+    window.dialog.get_by_role("button", name="Reject").click()
+    expect(window.change_count).to_have_text("1 change")
+    assert shop.text("one.py") == CART.replace("import math", "import decimal")
+    assert shop.text("src/two.py") == CART
+    assert not (shop.root / "src/three.py").exists()
+
+    press(row(view, "one.py"), "Keep")
+    expect(view).to_contain_text("What agents change is listed here")
+
+
+def test_next_and_previous_go_through_the_files_and_round(window, shop, agent):
+    edit_cart(shop, agent, "go1.py")
+    edit_cart(shop, agent, "go2.py")
+    expect(window.change_count).to_have_text("6 changes")
+    for key, name, line in [
+        ("PageDown", "go1.py", 3),
+        ("PageUp", "go2.py", 12),
+        ("PageUp", "go2.py", 10),
+        ("PageUp", "go2.py", 3),
+        ("PageUp", "go1.py", 12),
+        ("PageDown", "go2.py", 3),
+    ]:
+        window.keyboard.press(f"Control+Alt+{key}")
+        window.expect_tab(name)
+        expect(window.position).to_contain_text(f"Ln {line},")
+
+
+def press(tree_row, button):
+    tree_row.hover()
+    tree_row.get_by_role("button", name=button).click()

@@ -1,0 +1,106 @@
+/** Runs `hashline setup`, which adds Hashline's hooks and MCP server to an agent's settings. */
+
+import { execFile } from "node:child_process";
+import { homedir } from "node:os";
+import { promisify } from "node:util";
+import { window, workspace } from "vscode";
+import { messageOf } from "./errors";
+import { isLauncher, LAUNCHER } from "./launcher";
+import type { Program, ProgramFinder } from "./program";
+import { isProgram } from "./search-path";
+import type { Server } from "./server";
+
+const AGENTS = [
+  { label: "Claude Code", name: "claude" },
+  { label: "Codex", name: "codex" },
+  { label: "Gemini CLI", name: "gemini" },
+  { label: "opencode", name: "opencode" },
+];
+
+interface Choice {
+  label: string;
+  args: string[];
+  cwd: string;
+}
+
+export async function setUpAgent(server: Server, finder: ProgramFinder): Promise<void> {
+  const program = await server.requireProgram();
+  const choice = await chooseAgent("Set Up an Agent");
+  const command = choice && (await commandForHooks(finder));
+  if (choice && command) {
+    const output = await runSetup(program, choice, { HASHLINE_PROGRAM: command });
+    await window.showInformationMessage(`${choice.label} is set up.`, {
+      modal: true,
+      detail: output,
+    });
+  }
+}
+
+export async function removeFromAgent(server: Server): Promise<void> {
+  const program = await server.requireProgram();
+  const choice = await chooseAgent("Remove from an Agent");
+  if (choice) {
+    const detail = await runSetup(program, { ...choice, args: [...choice.args, "--remove"] });
+    await window.showInformationMessage(
+      `Hashline is not in these settings of ${choice.label} now.`,
+      { modal: true, detail },
+    );
+  }
+}
+
+async function chooseAgent(title: string): Promise<Choice | undefined> {
+  const agent = await window.showQuickPick(AGENTS, { title, placeHolder: "Which agent?" });
+  const scopes = [
+    { label: "For me", description: "in every project", flags: ["--user"], cwd: homedir() },
+    ...(workspace.workspaceFolders ?? []).map(({ name, uri }) => ({
+      label: `For ${name}`,
+      description: "in the project's files, to share with a team",
+      flags: [],
+      cwd: uri.fsPath,
+    })),
+  ];
+  const scope = agent && (await window.showQuickPick(scopes, { title, placeHolder: "Where?" }));
+  return (
+    scope && agent && { label: agent.label, args: [agent.name, ...scope.flags], cwd: scope.cwd }
+  );
+}
+
+/** The `hashline` that the agent will run: an installed one, or else the launcher. */
+async function commandForHooks(finder: ProgramFinder) {
+  const hasLauncher = await isLauncher(LAUNCHER);
+  const isTaken = !hasLauncher && (await isProgram(LAUNCHER));
+  const installed = (await finder.installedCommand()) ?? (isTaken ? LAUNCHER : undefined);
+  if (installed) {
+    if (!(await finder.isSameRelease(installed))) {
+      throw new Error(
+        `The agent would run ${installed}, which is not this extension's release of Hashline. ` +
+          "Upgrade it or remove it, then try again.",
+      );
+    }
+    return installed;
+  }
+  const question = "The agent needs a hashline command. Install it?";
+  const detail = `This writes ${LAUNCHER}, a short script that starts the extension's own server.`;
+  if (
+    !hasLauncher &&
+    !(await window.showInformationMessage(question, { modal: true, detail }, "Install"))
+  ) {
+    return undefined;
+  }
+  await finder.writeLauncher();
+  return LAUNCHER;
+}
+
+async function runSetup(program: Program, { args, cwd }: Choice, env = {}): Promise<string> {
+  const options = { cwd, env: { ...process.env, ...env } };
+  try {
+    const done = await promisify(execFile)(
+      program.command,
+      [...program.args, "setup", ...args],
+      options,
+    );
+    return (done.stdout + done.stderr).trim();
+  } catch (error) {
+    throw new Error((error as { stderr?: string }).stderr?.trim() || messageOf(error));
+  }
+}

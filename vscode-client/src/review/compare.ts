@@ -1,0 +1,87 @@
+/** Shows files in the diff editor beside what they were before the agents' changes. */
+
+import { Disposable, EventEmitter, Range, type Uri, workspace } from "vscode";
+import type { Change } from "../protocol";
+import type { Server } from "../server";
+import {
+  activeTab,
+  type Comparison,
+  comparedIn,
+  onDidChangeTabs,
+  setContext,
+  showComparisons,
+} from "../tabs";
+import { type Changes, fileOf, groupBy } from "./changes";
+
+const SCHEME = "hashline-before";
+
+/** What a read-only side of a comparison shows. It is the query of that side's URI. */
+export interface Side {
+  uri: string;
+  /** Only this session's changes are put back. */
+  session?: string;
+  text: "before" | "after";
+}
+
+export function provideComparisons(server: Server, changes: Changes): Disposable {
+  const changed = new EventEmitter<Uri>();
+
+  async function provideTextDocumentContent({ query }: Uri): Promise<string> {
+    const { uri, session, text }: Side = JSON.parse(query);
+    const texts = await server.request("hashline/beforeChanges", {
+      textDocument: { uri },
+      session,
+    });
+    return texts[text];
+  }
+
+  return Disposable.from(
+    changed,
+    workspace.registerTextDocumentContentProvider(SCHEME, {
+      onDidChange: changed.event,
+      provideTextDocumentContent,
+    }),
+    changes.onDidChange(() => {
+      for (const { uri } of workspace.textDocuments) {
+        if (uri.scheme === SCHEME && server.isRunning) {
+          changed.fire(uri);
+        }
+      }
+    }),
+    onDidChangeTabs(() => setContext("inComparison", Boolean(activeComparison()))),
+  );
+}
+
+/** The left side of the active tab, if that is one of these comparisons. */
+export function activeComparison(): Side | undefined {
+  const uri = comparedIn(activeTab());
+  return uri?.scheme === SCHEME ? JSON.parse(uri.query) : undefined;
+}
+
+/** Opens the files of those changes, at the first. If one session made them, shows only its work. */
+export async function compare(chosen: Change[]): Promise<void> {
+  const [first] = chosen;
+  if (!first) {
+    return;
+  }
+  const session = chosen.every((each) => each.session === first.session)
+    ? first.session
+    : undefined;
+  const files = [...groupBy(chosen, (change) => change.uri).values()];
+  const comparisons = files.map((inFile) => comparisonOf(inFile, session));
+  const author = session ?? "all sessions";
+  const title =
+    files.length === 1 ? `${first.path.split("/").at(-1)} (${author})` : `Changes by ${author}`;
+  const { line } = first.range.start;
+  await showComparisons(title, comparisons, new Range(line, 0, line, 0));
+}
+
+function comparisonOf(inFile: Change[], session: string | undefined): Comparison {
+  const file = fileOf(inFile[0] as Change);
+  const side = (text: Side["text"]) => {
+    const query = JSON.stringify({ uri: file.toString(), session, text } satisfies Side);
+    return file.with({ scheme: SCHEME, query });
+  };
+  const isRemoved = inFile.some((change) => change.kind === "remove");
+  return { file, left: side("before"), right: isRemoved ? side("after") : file };
+}
