@@ -26,6 +26,7 @@ export function activate(context: ExtensionContext): void {
   context.subscriptions.push(
     log,
     hints,
+    server.onDidChange(() => server.isRunning || hints.clear()),
     results,
     handleEdits(server),
     registerReview(server, context.extensionUri),

@@ -30,17 +30,18 @@ export class EndHints implements Disposable {
   private readonly subscriptions = Disposable.from(
     this.style,
     window.onDidChangeVisibleTextEditors(() => this.drawAll()),
-    workspace.onDidChangeConfiguration((change) => {
-      // VS Code stops asking once its own setting turns hints off.
-      if (change.affectsConfiguration("editor.inlayHints.enabled")) {
-        this.known = new WeakMap();
-        this.drawAll();
-      }
-    }),
+    workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("editor.inlayHints") && this.drawAll(),
+    ),
   );
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  clear(): void {
+    this.known = new WeakMap();
+    this.drawAll();
   }
 
   /** Draws the end-of-line hints of a range, and returns the others for VS Code to draw. */
@@ -51,8 +52,8 @@ export class EndHints implements Disposable {
   ) {
     const { version } = document;
     const hints = await ask();
-    if (!hints) {
-      return hints; // The request was cancelled, or failed.
+    if (!hints || !areHintsShown(document)) {
+      return hints;
     }
     if (document.version === version) {
       const known = this.known.get(document);
@@ -77,7 +78,7 @@ export class EndHints implements Disposable {
 
   private draw(editor: TextEditor): void {
     const { document, visibleRanges } = editor;
-    const known = this.known.get(document);
+    const known = areHintsShown(document) ? this.known.get(document) : undefined;
     if (known && known.version !== document.version) {
       return; // What is drawn moves with the text until the next answer.
     }
@@ -93,6 +94,12 @@ export class EndHints implements Disposable {
       });
     editor.setDecorations(this.style, decorations);
   }
+}
+
+/** With VS Code's "offUnlessPressed", hints stay inlay hints, as only it knows what is pressed. */
+function areHintsShown(document: TextDocument): boolean {
+  const mode = workspace.getConfiguration("editor.inlayHints", document).get("enabled");
+  return !String(mode).startsWith("off");
 }
 
 function isAtEnd(hint: InlayHint): boolean {
