@@ -1,6 +1,8 @@
 """Anchors and ranges of anchors: how they are spelled, and which lines they match."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lsp_server.anchors.text import VERSION_DIGITS, Lines, line_hash
@@ -48,11 +50,27 @@ class Anchor(NamedTuple):
         return f"{self.line}:{self.hash}"
 
 
+class QuotedAnchor(NamedTuple):
+    """A line's number and the start of its text, such as `12~return`."""
+
+    line: int
+    quote: str
+
+    def matches(self, lines: Lines) -> bool:
+        if not 0 < self.line <= len(lines):
+            return False
+        text = lines[self.line - 1].strip()
+        return text.startswith(self.quote) if self.quote else not text
+
+    def __str__(self) -> str:
+        return f"{self.line}~{self.quote[:60]}"
+
+
 class Range(NamedTuple):
     """One anchor, or two that name the first and last of some lines."""
 
-    first: Anchor
-    last: Anchor
+    first: Anchor | QuotedAnchor
+    last: Anchor | QuotedAnchor
 
     @classmethod
     def at(cls, lines: Lines, span: Span) -> "Range":
@@ -61,6 +79,10 @@ class Range(NamedTuple):
     @property
     def span(self) -> Span:
         return Span(self.first.line - 1, self.last.line)
+
+    @property
+    def is_quoted(self) -> bool:
+        return any(isinstance(anchor, QuotedAnchor) for anchor in self)
 
     def matches(self, lines: Lines) -> bool:
         return self.first.matches(lines) and self.last.matches(lines)
@@ -80,6 +102,19 @@ def merged(spans: list[Span]) -> list[Span]:
     return result
 
 
+def without(spans: Sequence[Span], holes: Sequence[Span]) -> list[Span]:
+    """The lines of `spans` that are in none of `holes`."""
+    holes, result = merged(list(holes)), []
+    for start, stop in spans:
+        for index in range(bisect_right(holes, start, key=lambda hole: hole.stop), len(holes)):
+            if holes[index].start >= stop:
+                break
+            result.append(Span(start, holes[index].start))
+            start = holes[index].stop
+        result.append(Span(start, stop))
+    return [span for span in result if span.size > 0]
+
+
 def parse_anchor(text: str) -> Anchor:
     """Read an anchor, also where it comes with the marker or the text of its row."""
     match = re.fullmatch(rf"\s*(?:>>>?\s*)?({ANCHOR})\s*(?:\|.*)?", text, re.DOTALL)
@@ -92,7 +127,7 @@ def parse_anchor(text: str) -> Anchor:
     return Anchor(int(line), digits.lower())
 
 
-def range_between(first: Anchor, last: Anchor) -> Range:
+def range_between(first: Anchor | QuotedAnchor, last: Anchor | QuotedAnchor) -> Range:
     if last.line < first.line:
         raise HashlineError("invalid-anchor", f"The range {first}..{last} ends before it starts.")
     return Range(first, last)
@@ -102,6 +137,22 @@ def parse_range(text: str) -> Range:
     """Read `12:3c8` or `12:3c8..14:a01`."""
     first, dots, last = text.partition("|")[0].partition("..")
     return range_between(parse_anchor(first), parse_anchor(last if dots else first))
+
+
+def parse_range_or_quote(text: str) -> Range:
+    """Like `parse_range`, but either end may be quoted, as in `12~def..14~}`."""
+    if not re.match(rf"\s*(?:>>>?\s*)?(?:{ANCHOR}\s*\.\.\s*)?[0-9]+~", text):
+        if re.fullmatch(r"\s*[0-9]+(\t.*)?\s*", text):
+            forms = "LINE~START-OF-TEXT, such as 12~return, or LINE:HASH, such as 12:3c8"
+            raise HashlineError("invalid-anchor", f"{text[:60]!r} is not an anchor. Write {forms}.")
+        return parse_range(text)
+    ends = re.split(rf"\.\.(?=\s*(?:[0-9]+~|{ANCHOR}\s*$))", text, maxsplit=1)
+    return range_between(_parse_end(ends[0]), _parse_end(ends[-1]))
+
+
+def _parse_end(text: str) -> Anchor | QuotedAnchor:
+    quoted = re.fullmatch(r"\s*(?:>>>?\s*)?0*([1-9][0-9]{0,8})~(.*)", text, re.DOTALL)
+    return QuotedAnchor(int(quoted[1]), quoted[2].strip()) if quoted else parse_anchor(text)
 
 
 def parse_version(text: str) -> str:

@@ -71,7 +71,8 @@ class Citation(NamedTuple):
         """As in a compiler's `a.py:2:100`."""
         if not self.anchors or self.version:
             return False
-        return self.anchors.first == self.anchors.last and self.anchors.first.hash.isdecimal()
+        first, last = self.anchors
+        return first == last and isinstance(first, Anchor) and first.hash.isdecimal()
 
 
 def may_cite(text: str, *, links: bool) -> bool:

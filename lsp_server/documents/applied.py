@@ -7,8 +7,8 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import State
 from lsp_server.anchors.text import Lines
 from lsp_server.documents.resolved import Resolved, ResolvedEdit
+from lsp_server.edits.indentation import reindented
 from lsp_server.edits.operations import LineEdit, SymbolEdit, Verb
-from lsp_server.edits.replacements import reindented
 
 _INSERTS = (Verb.INSERT_AFTER, Verb.INSERT_BEFORE)
 _MAX_REPEATS = 100
@@ -71,7 +71,7 @@ def _is_deleted(each: ResolvedEdit) -> bool:
 
 def _is_defined(edit: SymbolEdit, symbol: Resolved) -> bool:
     now = symbol.placement.span.of(symbol.target.current_text.lines)
-    return bool(now) and now == reindented(edit.body, now[0])
+    return bool(now) and now == reindented(edit.body, now)
 
 
 def _is_replaced(edit: LineEdit, anchor: Resolved) -> bool:

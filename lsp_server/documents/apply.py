@@ -6,13 +6,13 @@ from contextlib import suppress
 from lsp_server.anchors.rows import counted
 from lsp_server.documents.analysis import DocumentAnalyzer
 from lsp_server.documents.planned import Planned, plan_changes
-from lsp_server.edits.diff import unified_diff
 from lsp_server.edits.document import Kind, kind_of, parse_document
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_REQUEST_BYTES
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
+from lsp_server.write.preview import files_named, preview
 from lsp_server.write.report import report
 
 
@@ -31,7 +31,7 @@ def apply(
         analysis = DocumentAnalyzer(session.workspace, to_write=True).analyze(plan, kind)
         planned = plan_changes(analysis, trust=trust, literal=literal)
         if dry_run:
-            return _preview(planned)
+            return preview(planned.changes, summary(planned), _counts(planned))
         commit(session, planned.changes)
         reports = [report(session, change) for change in planned.changes]
         lines = [f"Applied {summary(planned)}.", *(line for rows, _ in reports for line in rows)]
@@ -49,10 +49,8 @@ def apply(
 
 
 def summary(planned: Planned) -> str:
-    names = [change.file.name for change in planned.changes]
-    files = ", ".join(names) if len(names) <= 5 else counted(len(names), "file")
     skipped = f"; {counted(planned.skipped, 'edit')} applied before" if planned.skipped else ""
-    return f"{counted(len(planned.edits), 'edit')} to {files}{skipped}"
+    return f"{counted(len(planned.edits), 'edit')} to {files_named(planned.changes)}{skipped}"
 
 
 def _paths(session: Session, plan: File, kind: Kind) -> Iterator[str]:
@@ -63,14 +61,3 @@ def _paths(session: Session, plan: File, kind: Kind) -> Iterator[str]:
 
 def _counts(planned: Planned) -> dict[str, int]:
     return {"edits": len(planned.edits), "skipped": planned.skipped}
-
-
-def _preview(planned: Planned) -> Result:
-    diffs = [unified_diff(c.file.name, c.file.text, c.spliced) for c in planned.changes]
-    files = [
-        {"path": change.file.name, "diff": diff, "warnings": list(change.warnings)}
-        for change, diff in zip(planned.changes, diffs, strict=True)
-    ]
-    notes = [f"[Warning: {c.file.name}: {why}]" for c in planned.changes for why in c.warnings]
-    lines = [*diffs, *notes, f"[Dry run: would apply {summary(planned)}.]"]
-    return Result("\n".join(lines), {**_counts(planned), "dry_run": True, "files": files})

@@ -16,7 +16,7 @@ from lsp_server.workspace.files import File
 from lsp_server.workspace.globs import matcher
 from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.workspace import Workspace, is_within
-from lsp_server.write.changes import checked_change
+from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
 
 # Files that fail with these codes are normal in any folder, so they are skipped.
@@ -70,7 +70,9 @@ def _fix(session: Session, names: Sequence[str], links: bool) -> dict[str, int]:
         analyzer = DocumentAnalyzer(workspace, links=links, to_write=True)
         documents = [workspace.load(path, to_write=True) for path in paths]
         repairs = [(each, r) for each in documents if (r := update_moved(analyzer.analyze(each)))]
-        changes = [checked_change(workspace, d, r.spliced, check_syntax=False) for d, r in repairs]
+        changes = [
+            checked_change(workspace, Change(d, r.spliced), check_syntax=False) for d, r in repairs
+        ]
         if changes:
             commit(session, changes)
         for document, repair in repairs:

@@ -56,10 +56,7 @@ def plan_changes(
     # One file that needs no change should not hold back the others.
     changes = [each for each in changes if each.after.raw != each.file.text.raw] or changes[:1]
     workspace = edits[0].target.workspace
-    checked = [
-        checked_change(workspace, each.file, each.spliced)._replace(edit_keys=each.edit_keys)
-        for each in changes
-    ]
+    checked = [checked_change(workspace, each) for each in changes]
     return Planned(checked, edits, len(chosen) - len(edits))
 
 

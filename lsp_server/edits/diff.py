@@ -7,7 +7,8 @@ from lsp_server.edits.splices import Spliced
 _CONTEXT = 3
 
 
-def unified_diff(name: str, before: Text, spliced: Spliced) -> str:
+def unified_diff(old_name: str | None, new_name: str | None, before: Text, spliced: Spliced) -> str:
+    """A created file has no old name, and a removed one no new name."""
     old = () if before.is_empty else before.lines
     hunks: list[list[tuple[Span, Span]]] = []
     for splice, place in spliced.placed:
@@ -15,7 +16,8 @@ def unified_diff(name: str, before: Text, spliced: Spliced) -> str:
         if not hunks or span.start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
             hunks.append([])
         hunks[-1].append((span, place))
-    lines = [f"--- a/{name}", f"+++ b/{name}"]
+    lines = [f"--- a/{old_name}" if old_name else "--- /dev/null"]
+    lines.append(f"+++ b/{new_name}" if new_name else "+++ /dev/null")
     for hunk in hunks:
         whole = Span(hunk[0][0].start, hunk[-1][0].stop).widened(_CONTEXT, len(old))
         body, done = [], whole.start

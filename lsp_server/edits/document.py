@@ -47,7 +47,7 @@ def may_hold_anchors(text: Text, kind: Kind, *, links: bool = False) -> bool:
 def parse_document(text: Text, kind: Kind, *, links: bool = False) -> Contents:
     has_plan = _may_hold_plan(text, kind)
     cites = may_cite(text.raw, links=links)
-    nothing = Contents(Plan([], [], []), [], [], [])
+    nothing = Contents(Plan([], [], [], []), [], [], [])
     if not has_plan and not cites:
         return nothing
     lines = text.lines
@@ -67,7 +67,8 @@ def parse_document(text: Text, kind: Kind, *, links: bool = False) -> Contents:
     if kind is Kind.MARKDOWN and blocks and blocks[-1].stop == len(lines):
         extent = Extent(blocks[-1].start - 1, 0, len(lines[blocks[-1].start - 1]))
         plan.errors.append(PlanError(extent, "This block is never closed: is the plan cut short?"))
-    exempt.update(index for edit in plan.edits for index in range(*edit.lines))
+    statements = [edit.lines for edit in plan.edits] + [edit.lines for edit in plan.file_edits]
+    exempt.update(index for span in statements for index in range(*span))
     cited = [(line, n) for n, line in enumerate(lines if cites else ()) if n not in exempt]
     return Contents(
         plan,
@@ -88,7 +89,7 @@ def _plan_in(lines: Lines, blocks: list[Span]) -> Plan:
     if sum(start not in "+#" for start in starts) > 2 * MAX_EDITS:
         raise too_large
     plan = parse_plan(lines, blocks)
-    if len(plan.edits) > MAX_EDITS:
+    if len(plan.edits) + len(plan.file_edits) > MAX_EDITS:
         raise too_large
     return plan
 

@@ -4,9 +4,17 @@ import json
 from collections import Counter
 from typing import Any, NamedTuple
 
-from lsp_server.anchors.anchor import Range, parse_range, range_between
+from lsp_server.anchors.anchor import Range, parse_range_or_quote, range_between
 from lsp_server.anchors.text import BOM, Lines, split_lines, split_rows
-from lsp_server.edits.operations import Edit, LineEdit, SymbolEdit, TextEdit, Verb
+from lsp_server.edits.operations import (
+    Edit,
+    FileEdit,
+    FileVerb,
+    LineEdit,
+    SymbolEdit,
+    TextEdit,
+    Verb,
+)
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_EDITS
 from lsp_server.validation import structure
@@ -20,26 +28,71 @@ class Request(NamedTuple):
     literal: bool = False
 
 
-class _AtAnchor(NamedTuple):
+class FileRequest(NamedTuple):
+    """One entry of `files`."""
+
+    path: str
+    edits: Any
+    version: str = ""
+
+
+# One class for each key of an edit: its fields, and the operation that they ask for.
+
+
+class _SetLine(NamedTuple):
     anchor: str
     new_text: str
 
+    def operation(self) -> Edit:
+        return _replacement(_range(self.anchor, self.anchor), self.new_text)
 
-class _OverRange(NamedTuple):
+
+class _ReplaceLines(NamedTuple):
     start_anchor: str
     end_anchor: str
     new_text: str
+
+    def operation(self) -> Edit:
+        return _replacement(_range(self.start_anchor, self.end_anchor), self.new_text)
+
+
+class _Insert(NamedTuple):
+    anchor: str
+    new_text: str
+
+    def operation(self, verb: Verb) -> Edit:
+        return LineEdit(verb, parse_range_or_quote(self.anchor), split_rows(self.new_text))
 
 
 class _Transfer(NamedTuple):
     start_anchor: str
     end_anchor: str
-    after_anchor: str
+    after_anchor: str = ""
+    to_path: str = ""
+
+    def operation(self, verb: Verb) -> Edit:
+        if not self.after_anchor and not self.to_path:
+            raise HashlineError(_CODE, f"{verb}_lines: after_anchor or to_path is required.")
+        after = parse_range_or_quote(self.after_anchor) if self.after_anchor else None
+        lines = _range(self.start_anchor, self.end_anchor)
+        return LineEdit(verb, lines, destination=after, to_path=self.to_path or None)
 
 
-class _Symbol(NamedTuple):
+class _Indent(NamedTuple):
+    start_anchor: str
+    end_anchor: str
+    by: int
+
+    def operation(self) -> Edit:
+        return LineEdit(Verb.INDENT, _range(self.start_anchor, self.end_anchor), by=self.by)
+
+
+class _ReplaceSymbol(NamedTuple):
     symbol: str
     new_body: str
+
+    def operation(self) -> Edit:
+        return SymbolEdit(self.symbol, _body(self.new_body))
 
 
 class _Replace(NamedTuple):
@@ -47,17 +100,48 @@ class _Replace(NamedTuple):
     new_text: str
     all: bool = False
 
+    def operation(self) -> Edit:
+        if not self.old_text:
+            raise HashlineError(_CODE, "replace: old_text is empty.")
+        old, new = ("\n".join(split_lines(text)) for text in (self.old_text, self.new_text))
+        return TextEdit(old, new, self.all)
 
-_SHAPES: dict[str, Any] = {
-    "set_line": _AtAnchor,
-    "replace_lines": _OverRange,
-    "insert_after": _AtAnchor,
-    "insert_before": _AtAnchor,
-    "move_lines": _Transfer,
-    "copy_lines": _Transfer,
-    "replace_symbol": _Symbol,
-    "replace": _Replace,
+
+class _CreateFile(NamedTuple):
+    content: str
+
+    def operation(self) -> Edit:
+        return FileEdit(FileVerb.CREATE, content=self.content)
+
+
+class _RemoveFile(NamedTuple):
+    def operation(self) -> Edit:
+        return FileEdit(FileVerb.REMOVE)
+
+
+class _RenameFile(NamedTuple):
+    to: str
+
+    def operation(self) -> Edit:
+        return FileEdit(FileVerb.RENAME, to_path=self.to)
+
+
+_FORMS: dict[str, tuple[Any, ...]] = {
+    "set_line": (_SetLine,),
+    "replace_lines": (_ReplaceLines,),
+    "insert_after": (_Insert, Verb.INSERT_AFTER),
+    "insert_before": (_Insert, Verb.INSERT_BEFORE),
+    "move_lines": (_Transfer, Verb.MOVE),
+    "copy_lines": (_Transfer, Verb.COPY),
+    "indent_lines": (_Indent,),
+    "replace_symbol": (_ReplaceSymbol,),
+    "replace": (_Replace,),
+    "create_file": (_CreateFile,),
+    "remove_file": (_RemoveFile,),
+    "rename_file": (_RenameFile,),
 }
+# Each key with its fields, from which the tools describe themselves.
+SHAPES: dict[str, Any] = {key: form[0] for key, form in _FORMS.items()}
 
 
 def parse_request(source: str) -> Request:
@@ -75,8 +159,7 @@ def parse_request(source: str) -> Request:
 def parse_edits(items: object) -> list[Edit]:
     if not isinstance(items, list) or not items:
         raise HashlineError(_CODE, "edits must be a list of at least one edit.")
-    if len(items) > MAX_EDITS:
-        raise HashlineError("too-large", f"One call takes at most {MAX_EDITS:,} edits.")
+    _check_count(len(items))
     edits = []
     for number, item in enumerate(items, 1):
         try:
@@ -84,6 +167,28 @@ def parse_edits(items: object) -> list[Edit]:
         except HashlineError as error:
             raise error.prefixed(f"Edit {number}: ") from None
     return edits
+
+
+def parse_files(items: object) -> list[FileRequest]:
+    """Read `[{"path", "edits", "version"?}, ...]`, with each file's edits parsed."""
+    if not isinstance(items, list) or not items:
+        raise HashlineError("invalid-request", "files must be a list of at least one file.")
+    files, count = [], 0
+    for number, item in enumerate(items, 1):
+        file = structure(
+            _without_nulls(item), FileRequest, f"File {number}", code="invalid-request"
+        )
+        try:
+            files.append(file._replace(edits=parse_edits(file.edits)))
+        except HashlineError as error:
+            raise error.prefixed(f"{file.path}: ") from None
+        _check_count(count := count + len(file.edits))
+    return files
+
+
+def _check_count(edits: int) -> None:
+    if edits > MAX_EDITS:
+        raise HashlineError("too-large", f"One call takes at most {MAX_EDITS:,} edits.")
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -102,35 +207,19 @@ def _without_nulls(data: object) -> object:
 
 
 def _parse_edit(item: object) -> Edit:
-    if not isinstance(item, dict) or len(item) != 1 or next(iter(item)) not in _SHAPES:
+    if not isinstance(item, dict) or len(item) != 1 or next(iter(item)) not in _FORMS:
         got = f"the keys {list(item)}" if isinstance(item, dict) else repr(item)
         raise HashlineError(
-            _CODE, f"expected an object with one key of {', '.join(_SHAPES)}; got {got:.80}."
+            _CODE, f"expected an object with one key of {', '.join(_FORMS)}; got {got:.80}."
         )
     [(kind, data)] = item.items()
-    fields = structure(_without_nulls(data), _SHAPES[kind], kind, code=_CODE)
-    match kind:
-        case "set_line":
-            return _replacement(parse_range(fields.anchor), fields.new_text)
-        case "replace_lines":
-            return _replacement(_range(fields), fields.new_text)
-        case "insert_after" | "insert_before":
-            verb = Verb(kind.replace("_", "-"))
-            return LineEdit(verb, parse_range(fields.anchor), split_rows(fields.new_text))
-        case "move_lines" | "copy_lines":
-            verb = Verb(kind.removesuffix("_lines"))
-            return LineEdit(verb, _range(fields), (), parse_range(fields.after_anchor))
-        case "replace_symbol":
-            return SymbolEdit(fields.symbol, _body(fields.new_body))
-    if not fields.old_text:
-        raise HashlineError(_CODE, "replace: old_text is empty.")
-    old, new = ("\n".join(split_lines(text)) for text in (fields.old_text, fields.new_text))
-    return TextEdit(old, new, fields.all)
+    shape, *verb = _FORMS[kind]
+    edit: Edit = structure(_without_nulls(data), shape, kind, code=_CODE).operation(*verb)
+    return edit
 
 
-def _range(fields: _OverRange | _Transfer) -> Range:
-    first, last = parse_range(fields.start_anchor), parse_range(fields.end_anchor)
-    return range_between(first.first, last.last)
+def _range(start: str, end: str) -> Range:
+    return range_between(parse_range_or_quote(start).first, parse_range_or_quote(end).last)
 
 
 def _body(text: str) -> Lines:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.text import Lines, Text
+from lsp_server.edits.indentation import indented
 from lsp_server.edits.splices import Splice
 
 
@@ -18,6 +19,13 @@ class Verb(StrEnum):
     INSERT_BEFORE = "insert-before"
     MOVE = "move"
     COPY = "copy"
+    INDENT = "indent"
+
+
+class FileVerb(StrEnum):
+    CREATE = "create"
+    REMOVE = "remove"
+    RENAME = "rename"
 
 
 class LineEdit(NamedTuple):
@@ -25,7 +33,11 @@ class LineEdit(NamedTuple):
     target: Range
     body: Lines = ()
     destination: Range | None = None
-    """The line that moved or copied lines go after."""
+    """The line that moved or copied lines go after. Without one, they go to the end."""
+    to_path: str | None = None
+    """The file that they go to, which `destination` is then a line of."""
+    by: int = 0
+    """How much indentation is added."""
 
     @property
     def ranges(self) -> list[Range]:
@@ -36,8 +48,12 @@ class LineEdit(NamedTuple):
         return self.verb in (Verb.REPLACE, Verb.DELETE)
 
     def splices(self, spans: Sequence[Span], text: Text, label: str) -> list[Splice]:
-        """`spans` are where `ranges` stand in `text`."""
+        """`spans` are where the target stands in `text`, and then where the destination stands.
+
+        The splice that puts moved or copied lines in their new place comes last.
+        """
         target, gap = spans[0], Span(spans[-1].stop, spans[-1].stop)
+        lines, endings = target.of(text.lines), target.of(text.endings)
         match self.verb:
             case Verb.REPLACE | Verb.DELETE:
                 return [Splice(target, self.body, label)]
@@ -46,10 +62,14 @@ class LineEdit(NamedTuple):
             case Verb.INSERT_BEFORE:
                 above = Span(target.start, target.start)
                 return [Splice(above, self.body, label, anchored_below=True)]
-        copy = Splice(gap, target.of(text.lines), label, endings=target.of(text.endings))
-        if self.verb is Verb.COPY:
-            return [copy]
-        return [Splice(target, (), label), copy._replace(moved_from=target.start)]
+            case Verb.INDENT:
+                shifted = indented(text.lines, target, self.by, label)
+                return [Splice(target, shifted, label, endings=endings, reindents=True)]
+            case Verb.COPY:
+                return [Splice(gap, lines, label, endings=endings)]
+            case Verb.MOVE:
+                moved = Splice(gap, lines, label, endings=endings, moved_from=target.start)
+                return [Splice(target, (), label), moved]
 
 
 class SymbolEdit(NamedTuple):
@@ -65,4 +85,12 @@ class TextEdit(NamedTuple):
     everywhere: bool
 
 
-Edit = LineEdit | SymbolEdit | TextEdit
+class FileEdit(NamedTuple):
+    verb: FileVerb
+    content: str = ""
+    """Of a created file."""
+    to_path: str = ""
+    """Of a renamed file."""
+
+
+Edit = LineEdit | SymbolEdit | TextEdit | FileEdit

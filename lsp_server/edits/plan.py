@@ -6,20 +6,25 @@ from typing import NamedTuple
 from lsp_server.anchors.anchor import ANCHOR, Range, Span, parse_range, parse_version
 from lsp_server.anchors.citation import Extent
 from lsp_server.anchors.text import Lines
-from lsp_server.edits.operations import LineEdit, SymbolEdit, Verb
+from lsp_server.edits.operations import FileEdit, FileVerb, LineEdit, SymbolEdit, Verb
 from lsp_server.errors import HashlineError
 
 FILE = "file"
 REPLACE_SYMBOL = "replace-symbol"
+_TRANSFER_USAGE = "ANCHOR..ANCHOR after ANCHOR [in PATH] | to PATH"
 USAGE = {
     FILE: "PATH @VERSION",
     Verb.REPLACE: "ANCHOR..ANCHOR",
     Verb.DELETE: "ANCHOR..ANCHOR",
     Verb.INSERT_AFTER: "ANCHOR",
     Verb.INSERT_BEFORE: "ANCHOR",
-    Verb.MOVE: "ANCHOR..ANCHOR after ANCHOR",
-    Verb.COPY: "ANCHOR..ANCHOR after ANCHOR",
+    Verb.MOVE: _TRANSFER_USAGE,
+    Verb.COPY: _TRANSFER_USAGE,
+    Verb.INDENT: "ANCHOR..ANCHOR by N",
     REPLACE_SYMBOL: "NAME",
+    FileVerb.CREATE: "PATH",
+    FileVerb.REMOVE: "PATH @VERSION",
+    FileVerb.RENAME: "PATH to PATH",
 }
 _WITH_BODY = (Verb.REPLACE, Verb.INSERT_AFTER, Verb.INSERT_BEFORE, REPLACE_SYMBOL)
 _MAX_STATEMENT_CHARS = 4_000
@@ -28,14 +33,23 @@ _RANGE = r"(?:>>>?\s*+)?([^\s|.#]++(?:\s*+\.\.\s*+[^\s|#]++)?)"
 _REST = r"\s*+(?:[|#].*)?"
 _COMMENT = r"(?:\s++#(?:\s.*)?)?\s*+"
 _ONE_RANGE = re.compile(_RANGE + _REST)
-_TWO_RANGES = re.compile(rf"{_RANGE}\s++after\s++{_RANGE}{_REST}")
+_TRANSFER = re.compile(
+    rf"{_RANGE}\s++(?:after\s++{_RANGE}(?:{_REST}|\s++in\s++(?P<in>.+))|to\s++(?P<to>.+))"
+)
+_INDENT = re.compile(rf"{_RANGE}\s++by\s++(?P<by>[-+]?[0-9]{{1,9}}){_COMMENT}")
+_RENAME = re.compile(r'("[^"]+"|[^\s"].*?(?<!\s))\s++to\s++(.+)')
+_FORMS: dict[str, re.Pattern[str]] = {
+    Verb.MOVE: _TRANSFER,
+    Verb.COPY: _TRANSFER,
+    Verb.INDENT: _INDENT,
+}
 _RANGE_AFTER_ROW = re.compile(rf"[^#|]*+\|.*\.\.\s*+(?:>>>?\s*+)?{ANCHOR}\s*+(?:\||$)")
 _NAME = re.compile(rf"([^\s#].*?(?<!\s)|#\S+){_COMMENT}")
 _PATH = re.compile(rf'(?:"(.+)"|(\S.*?(?<!\s)))(?:\s++(@\w*))?{_COMMENT}')
 
 
 class Section(NamedTuple):
-    """A `file` line."""
+    """A path in a plan: that of a `file` line, unless another statement holds it."""
 
     path: str
     version: str | None
@@ -52,6 +66,18 @@ class PlanEdit(NamedTuple):
     """In the document, with the body."""
     extents: tuple[Extent, ...]
     """Of each of the edit's ranges, or of its symbol's name."""
+    destination: Section | None = None
+    """The other file of a move or a copy."""
+
+
+class PlanFileEdit(NamedTuple):
+    """A `create`, `remove` or `rename` statement, which stands outside any `file` section."""
+
+    section: Section
+    edit: FileEdit
+    lines: Span
+    destination: Section | None = None
+    """The new path of a rename."""
 
 
 class PlanError(NamedTuple):
@@ -63,16 +89,24 @@ class Plan(NamedTuple):
     sections: list[Section]
     edits: list[PlanEdit]
     errors: list[PlanError]
+    file_edits: list[PlanFileEdit]
 
 
 class _Statement(NamedTuple):
     extent: Extent
     body: list[int]
 
+    @property
+    def lines(self) -> Span:
+        return Span(self.extent.line, (self.body or [self.extent.line])[-1] + 1)
+
+    def body_in(self, lines: Lines) -> list[str]:
+        return [lines[index].lstrip()[1:] for index in self.body]
+
 
 def parse_plan(lines: Lines, blocks: list[Span]) -> Plan:
-    """One plan from the `blocks` of a document. Each block starts with a `file` line."""
-    plan = Plan([], [], [])
+    """One plan from the `blocks` of a document. A `file` line holds only within its block."""
+    plan = Plan([], [], [], [])
     for block in blocks:
         section: Section | None = None
         has_file_line = False
@@ -85,10 +119,12 @@ def parse_plan(lines: Lines, blocks: list[Span]) -> Plan:
                     section = _section(_operands(lines, statement, word, _PATH), line)
                     plan.sections.append(section)
                     continue
-                edit, extents = _edit(lines, statement, word)
+                if word in list(FileVerb):
+                    plan.file_edits.append(_file_edit(lines, statement, FileVerb(word)))
+                    continue
+                edit, extents, other = _edit(lines, statement, word)
                 if section:
-                    stop = (statement.body or [line])[-1] + 1
-                    plan.edits.append(PlanEdit(section, edit, Span(line, stop), extents))
+                    plan.edits.append(PlanEdit(section, edit, statement.lines, extents, other))
                 elif not has_file_line:
                     raise _syntax_error("A `file PATH` line must come before the first edit.")
             except HashlineError as error:
@@ -131,7 +167,7 @@ def _operands(
     lines: Lines, statement: _Statement, word: str, form: re.Pattern[str]
 ) -> re.Match[str]:
     line, start, stop = statement.extent
-    if statement.body and word not in _WITH_BODY:
+    if statement.body and word not in (*_WITH_BODY, FileVerb.CREATE):
         raise _syntax_error(f"`{word}` takes no body, but a `+` line follows it.")
     text = lines[line][: min(stop, start + _MAX_STATEMENT_CHARS)]
     start = len(text) - len(text[start + len(word) :].lstrip())
@@ -146,26 +182,54 @@ def _section(found: re.Match[str], line: int) -> Section:
     return Section(found[1] or found[2], version, extent, max(found.end(3), extent.stop))
 
 
+def _section_in(found: re.Match[str], group: int | str, line: int) -> Section:
+    """The path, and its version, that a group of a statement holds."""
+    path = _PATH.fullmatch(found.string, *found.span(group))
+    if not path:
+        raise _syntax_error(f"{found[group][:40]!r} is not a path.")
+    return _section(path, line)
+
+
+def _file_edit(lines: Lines, statement: _Statement, verb: FileVerb) -> PlanFileEdit:
+    line = statement.extent.line
+    if verb is FileVerb.RENAME:
+        found = _operands(lines, statement, verb, _RENAME)
+        old, new = (_section_in(found, group, line) for group in (1, 2))
+        if old.version or new.version:
+            raise _syntax_error("`rename` takes no version: it keeps the text, whatever that is.")
+        return PlanFileEdit(old, FileEdit(verb, to_path=new.path), statement.lines, new)
+    section = _section(_operands(lines, statement, verb, _PATH), line)
+    if verb is FileVerb.CREATE and section.version:
+        raise _syntax_error("`create` takes no version: the file must not exist yet.")
+    content = "".join(f"{text}\n" for text in statement.body_in(lines))
+    return PlanFileEdit(section, FileEdit(verb, content), statement.lines)
+
+
 def _edit(
     lines: Lines, statement: _Statement, word: str
-) -> tuple[LineEdit | SymbolEdit, tuple[Extent, ...]]:
+) -> tuple[LineEdit | SymbolEdit, tuple[Extent, ...], Section | None]:
+    """The edit, the extents of its ranges or its name, and the other file that it names."""
     if word not in USAGE:
         known = ", ".join(USAGE)
         raise _syntax_error(f"{word[:40]!r} is not one of {known}. Body lines start with `+`.")
-    two_ranges = word in (Verb.MOVE, Verb.COPY)
-    form = _NAME if word == REPLACE_SYMBOL else _TWO_RANGES if two_ranges else _ONE_RANGE
+    line, body = statement.extent.line, statement.body_in(lines)
+    form = _NAME if word == REPLACE_SYMBOL else _FORMS.get(word, _ONE_RANGE)
     found = _operands(lines, statement, word, form)
-    extents = tuple(Extent(statement.extent.line, *found.span(n + 1)) for n in range(form.groups))
+    operands = [n for n in range(1, form.groups - len(form.groupindex) + 1) if found[n]]
+    extents = tuple(Extent(line, *found.span(n)) for n in operands)
     if form is not _NAME and _RANGE_AFTER_ROW.match(found.string, found.start()):
         raise _syntax_error("Leave the row's text out of a range: write `ANCHOR..ANCHOR`.")
-    ranges: list[Range] = [] if form is _NAME else list(map(parse_range, found.groups()))
-    body = [lines[index].lstrip()[1:] for index in statement.body]
+    ranges: list[Range] = [] if form is _NAME else [parse_range(found[n]) for n in operands]
     if word in _WITH_BODY and not body:
         hint = " To remove lines, write `delete`." if word == Verb.REPLACE else ""
         raise _syntax_error(f"`{word}` needs a body: lines that start with `+`.{hint}")
     if not ranges:
-        return SymbolEdit(found[1], body), extents
-    return LineEdit(Verb(word), ranges[0], body, ranges[1] if two_ranges else None), extents
+        return SymbolEdit(found[1], body), extents, None
+    named = {name: text for name, text in found.groupdict().items() if text}
+    other = next((_section_in(found, name, line) for name in ("in", "to") if name in named), None)
+    after = ranges[1] if len(ranges) > 1 else None
+    to_path, by = other.path if other else None, int(named.get("by", 0))
+    return LineEdit(Verb(word), ranges[0], body, after, to_path, by), extents, other
 
 
 def _syntax_error(message: str) -> HashlineError:

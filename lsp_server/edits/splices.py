@@ -24,6 +24,11 @@ class Splice(NamedTuple):
     endings: Lines | None = None
     """For lines that bring their own line endings."""
     moved_from: int | None = None
+    """Where moved lines started."""
+    source: str | None = None
+    """The real path of the file that moved or copied lines came from, if that is another."""
+    reindents: bool = False
+    """Whether these are the old lines, with only their indentation changed."""
 
 
 class Spliced(NamedTuple):
@@ -62,26 +67,24 @@ def check_size(line_count: int, byte_count: int) -> None:
         raise HashlineError("too-large", f"The file would grow past the limit of {limit}.")
 
 
-def _checked_in_order(splices: Iterable[Splice], text: Text) -> list[Splice]:
-    """`splices` in order. Stops taking them once they cannot fit: a short call can ask for much."""
-    taken = []
-    covered = lines = chars = 0
-    for splice in splices:
-        taken.append(splice)
-        covered += splice.span.size
-        lines += len(splice.lines)
-        chars += sum(map(len, splice.lines))
-        if covered > len(text.lines):
-            break  # So two of them overlap.
-        check_size(lines, chars)
-    for clash in overlaps(taken):
-        raise HashlineError("overlapping-edit", describe_overlap(*clash))
-    return in_order(taken)
+def rewritten(old: Text, new: Text) -> Spliced:
+    """`new` in place of all of `old`, saved as `old` was: rows show no line endings and no BOM."""
+    lines = () if new.is_empty else new.lines
+    splice = Splice(Span(0, 0 if old.is_empty else len(old.lines)), lines, "The content")
+    if not old.is_empty and not new.is_empty:
+        body = new.raw.removeprefix(new.bom)
+        if "\r" not in body:
+            body = body.replace("\n", old.endings[0] or "\n")
+        new = Text((old.bom or new.bom) + body)
+    return Spliced(new, [], [(splice, Span(0, len(lines)))])
 
 
 def apply_splices(text: Text, splices: Iterable[Splice]) -> Spliced:
     """Nothing but the spliced lines changes: line endings, BOM and final newline stay."""
-    ordered = _checked_in_order(splices, text)
+    ordered = in_order(splices)
+    for clash in overlaps(ordered):
+        raise HashlineError("overlapping-edit", describe_overlap(*clash))
+    check_size(sum(len(splice.lines) for splice in ordered), 0)
     # The one row of an empty file is only there to be anchored on.
     old_lines = () if text.is_empty else text.lines
     lines: list[str] = []
@@ -98,13 +101,15 @@ def apply_splices(text: Text, splices: Iterable[Splice]) -> Spliced:
     for splice in ordered:
         keep(Span(done, splice.span.start))
         placed.append((splice, Span(len(lines), len(lines) + len(splice.lines))))
-        if splice.moved_from is not None:
+        if splice.moved_from is not None and not splice.source:
             kept.append((splice.moved_from, len(lines), len(splice.lines)))
         lines.extend(splice.lines)
         endings.extend(splice.endings or _endings_for(splice, text))
         done = splice.span.stop
     keep(Span(done, len(old_lines)))
-    _fix_endings(lines, endings, text)
+    # An empty file has no habit of its own, so lines that bring their endings keep them all.
+    keeps_last = text.is_empty and ordered and ordered[-1].endings
+    _fix_endings(lines, endings, text, bool(endings[-1] if keeps_last else text.endings[-1]))
     raw = text.bom + "".join(chain.from_iterable(zip(lines, endings, strict=True)))
     return Spliced(Text(raw), joined(kept), placed)
 
@@ -114,7 +119,10 @@ def survivors(before: Text, spliced: Spliced) -> list[Run]:
     runs = list(spliced.kept)
     for splice, place in spliced.placed:
         old = splice.span.of(before.lines)
-        if not set(old).isdisjoint(splice.lines):
+        if splice.reindents:
+            same = (n for n, line in enumerate(old) if line == splice.lines[n])
+            runs += [(splice.span.start + n, place.start + n, 1) for n in same]
+        elif not set(old).isdisjoint(splice.lines):
             again = Alignment(old, list(splice.lines)).certain_runs()
             runs += shifted(again, splice.span.start, place.start)
     return joined(runs)
@@ -129,7 +137,7 @@ def doubled_boundaries(spliced: Spliced) -> list[int]:
     return [
         inner
         for splice, place in spliced.placed
-        if place.size and splice.endings is None
+        if place.size and splice.endings is None and not splice.source
         for inner, outer in ((place.start, place.start - 1), (place.stop - 1, place.stop))
         if 0 <= outer < len(lines)
         and outer not in written
@@ -151,14 +159,14 @@ def _endings_for(splice: Splice, text: Text) -> Lines:
     return [_ending_near(text, min(start + n, stop - 1)) for n in range(len(splice.lines))]
 
 
-def _fix_endings(lines: Lines, endings: list[str], before: Text) -> None:
-    """Keep the final newline as it was, and let no line vanish into its neighbour's ending."""
+def _fix_endings(lines: Lines, endings: list[str], before: Text, final_newline: bool) -> None:
+    """End every line, the last only with `final_newline`. No CR and LF may join into one ending."""
     if not lines:
         return
     if "" in endings:
         usual = _ending_near(before, len(before.lines) - 1)
         endings[:] = [ending or usual for ending in endings]
-    if lines[-1] and not before.endings[-1]:
+    if lines[-1] and not final_newline:
         endings[-1] = ""
     if "\r" in endings:
         for index, (upper, lower) in enumerate(pairwise(endings), 1):

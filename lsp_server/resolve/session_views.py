@@ -2,14 +2,17 @@
 
 from functools import cached_property
 
-from lsp_server.anchors.anchor import Range, parse_version
+from lsp_server.anchors.anchor import Range, Span, parse_version
 from lsp_server.anchors.placement import Placement, State
+from lsp_server.anchors.runs import composed
 from lsp_server.anchors.text import version_of
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.mismatch import Mismatch, describe_state
+from lsp_server.resolve.stale_views import changed_since_shown
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.resolve.views import FileViews
 from lsp_server.session.session import Session
+from lsp_server.store import memos
 from lsp_server.workspace.files import File
 
 _LISTED_VERSIONS = 5
@@ -22,8 +25,10 @@ class SessionViews(FileViews):
         super().__init__(Tracker(session.workspace, file), session.name)
         self.session = session
         self.file = file
+        self._resolved_in: dict[Range, list[str]] = {}
+        self._refused_quotes: list[Range] = []
         self.version = parse_version(version) if version else None
-        if not self.version and not self.views:
+        if not self.version and not self.any_view:
             raise HashlineError(
                 "file-not-read",
                 f"This session has not read {file.name}. Read it, or state the version you saw.",
@@ -36,7 +41,7 @@ class SessionViews(FileViews):
     @property
     def stated_from_elsewhere(self) -> bool:
         """Whether the stated version is one that this session was shown nothing of."""
-        return bool(self.version) and not any(digest in self.shown for digest in self.stated)
+        return bool(self.version) and not any(map(self.shown_of, self.stated))
 
     def changed_only_by_itself(self, digest: str) -> bool:
         transitions = self.tracker.transitions(digest)
@@ -50,15 +55,22 @@ class SessionViews(FileViews):
         showing = self.showing(anchors)
         digests = self.tracker.matching(self.stated, anchors) if self.version else showing
         if not digests:
+            if not showing and (placement := self._resolve_across_versions(anchors)):
+                return placement
             placement = Placement(State.UNKNOWN, self.tracker.clamped(anchors.span))
             raise Mismatch(str(anchors), placement, self._why_unknown(anchors, showing))
         # A caller may pass the newest version that it was told of with an anchor from an older
         # one, and by chance the anchor may name a line that it has never seen.
         if self.version and not self.stated_from_elsewhere and set(digests).isdisjoint(showing):
             digests = [*showing, *digests]
+        if anchors.is_quoted:
+            digests = self._without_known_rewrites(anchors, digests)
         placement = self.tracker.agree(digests, anchors.span)
         if placement.intact:
+            self._resolved_in[anchors] = digests
             return placement
+        if anchors.is_quoted:
+            self._refused_quotes.append(anchors)
         results = {digest: self.tracker.follow(digest, anchors.span) for digest in digests}
         if not any(result.intact for result in results.values()):
             raise Mismatch(str(anchors), placement, describe_state(placement))
@@ -68,12 +80,119 @@ class SessionViews(FileViews):
         why = f"was shown for different lines. Pass the version that you took it from: {listed}"
         raise Mismatch(str(anchors), placement, why, [version_of(d) for d in choices])
 
+    def unseen_in(self, anchors: Range, span: Span) -> list[Span]:
+        """The lines between resolved anchors, which now stand at `span`, that were never shown."""
+        digests = self._resolved_in[anchors]
+        if self.stated_from_elsewhere:
+            return []
+        if not anchors.is_quoted and span.size <= 2:
+            return []  # Whoever has a line's hash has seen that line.
+        seen_whole = (digest for digest in reversed(digests) if self.saw(digest, anchors.span))
+        if any(self.tracker.matching([digest], anchors) for digest in seen_whole):
+            return []
+        return self.unseen([span], digests)
+
+    def require_whole(self) -> list[Span]:
+        """For overwriting or removing the file: the lines that were never shown.
+
+        Raises `Mismatch` if someone else has changed it in a way that was not shown.
+        """
+        tracker, whole = self.tracker, Span(0, len(self.file.text.lines))
+        if self.version and self.file.text.digest not in self.stated:
+            raise self._changed_since(self.stated[-1] if self.stated else None)
+        if self.stated_from_elsewhere or self.saw(self.file.text.digest, whole):
+            return []
+        seen_whole = [
+            digest
+            for digest in self.likely_versions
+            if (text := tracker.text_at(digest)) and self.saw(digest, Span(0, len(text.lines)))
+        ]
+        if any(map(self.changed_only_by_itself, seen_whole)):
+            return []
+        if not self.changed_only_by_itself(latest := self.likely_versions[0]):
+            raise self._changed_since(seen_whole[0] if seen_whole else latest)
+        unseen = self.unseen([whole])
+        stale = changed_since_shown(tracker, self.views, self.likely_versions)
+        if changed := stale or (unseen if seen_whole else []):
+            raise self._changed_at(changed[0].start)
+        return unseen
+
     def was_shown(self, anchors: Range) -> bool:
         return bool(self.showing(anchors) or self.tracker.matching(self.stated, anchors))
 
+    def note_refusal(self) -> None:
+        """Call once a refusal has shown what became of the quoted lines."""
+        for anchors in self._refused_quotes:
+            memos.keep(self.session.store, self._refusal_key(anchors), self.file.text.digest)
+
+    def _resolve_across_versions(self, anchors: Range) -> Placement | None:
+        """A range with one end from a read, and the other from the reply to a later edit."""
+        ends = [Range(anchor, anchor) for anchor in anchors]
+        shown = [self.showing(end) for end in ends]
+        if not all(shown) or (self.version and not set(self.stated) & {*shown[0], *shown[1]}):
+            return None
+        first, last = (self.tracker.agree(d, end.span) for d, end in zip(shown, ends, strict=True))
+        for end, placement in zip(ends, (first, last), strict=True):
+            if not placement.intact:
+                raise Mismatch(str(end), placement, describe_state(placement))
+        now = Span(first.span.start, last.span.stop)
+        # Someone else's move could have put other lines between the two ends.
+        if now.size <= 0 or not all(self._kept_order(digests[-1], now) for digests in shown):
+            return None
+        self._resolved_in[anchors] = [*shown[0], *shown[1]]
+        return Placement.found(anchors.span, now)
+
+    def _kept_order(self, digest: str, now: Span) -> bool:
+        """Whether the lines of a version that stand within `now` are still in their old order."""
+        runs = composed(self.tracker.surviving_runs(digest), [(now.start, now.start, now.size)])
+        return runs == sorted(runs, key=lambda run: run[1])
+
+    def _without_known_rewrites(self, anchors: Range, digests: list[str]) -> list[str]:
+        """A rewritten line often starts as it did, so its quote fits old and new views alike.
+
+        An old view does not count if the session knows that the newer line took that one's place:
+        it wrote the line itself, or a refusal showed it.
+        """
+        *older, newest = digests
+        now = self.tracker.follow(newest, anchors.span)
+        if not older or not now.intact:
+            return digests
+        was_told = memos.recall(self.session.store, self._refusal_key(anchors)) == newest
+
+        def is_known_rewrite(digest: str) -> bool:
+            then = self.tracker.follow(digest, anchors.span)
+            overlaps = then.span.start < now.span.stop and now.span.start < then.span.stop
+            if then.intact or then.path or not then.span.size or not overlaps:
+                return False
+            return was_told or self._rewrote(digest, anchors.span)
+
+        return [digest for digest in older if not is_known_rewrite(digest)] + [newest]
+
+    def _rewrote(self, digest: str, span: Span) -> bool:
+        """Whether the first change to these lines of a version was the session's own."""
+        for transition in self.tracker.transitions(digest):
+            placement = self.tracker.cross(transition, span)
+            if not placement.intact:
+                return bool(transition.write and transition.write.session == self.session.name)
+            span = placement.span
+        return False
+
+    def _refusal_key(self, anchors: Range) -> str:
+        return f"refused-quote:{self.session.name}:{self.file.name}:{anchors}"
+
+    def _changed_since(self, digest: str | None) -> Mismatch:
+        runs = self.tracker.surviving_runs(digest) if digest else []
+        return self._changed_at(runs[0][2] if runs and runs[0][:2] == (0, 0) else 0)
+
+    def _changed_at(self, line: int) -> Mismatch:
+        placement = Placement(State.CHANGED, self.tracker.clamped(Span(line, line + 1)))
+        return Mismatch(self.file.name, placement, "has changed since it was read")
+
     def _why_unknown(self, anchors: Range, showing: list[str]) -> str:
         if not self.version:
-            both = " with both ends at one version" if anchors.first != anchors.last else ""
+            if anchors.is_quoted and anchors.first == anchors.last:
+                return "fits no line that this session was shown at that number"
+            both = " as one range" if anchors.first != anchors.last else ""
             return f"was never shown to this session{both}"
         hint = f"; it was shown at @{version_of(showing[-1])}" if showing else ""
         if not self.stated:

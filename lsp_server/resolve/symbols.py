@@ -7,8 +7,8 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, composed
 from lsp_server.anchors.text import Lines, version_of
+from lsp_server.edits.indentation import reindented
 from lsp_server.edits.operations import SymbolEdit
-from lsp_server.edits.replacements import reindented
 from lsp_server.edits.splices import Splice
 from lsp_server.errors import HashlineError
 from lsp_server.maps.languages import language_for
@@ -85,9 +85,7 @@ class SymbolTracker:
                 f"{label}: {edit.symbol} has a syntax error, so where it ends is uncertain. "
                 "Edit it by its anchors.",
             )
-        return Splice(
-            span, reindented(edit.body, self._tracker.current_text.lines[span.start]), label
-        )
+        return Splice(span, reindented(edit.body, span.of(self._tracker.current_text.lines)), label)
 
     @cached_property
     def _error_lines(self) -> list[int]:
@@ -135,24 +133,24 @@ class SymbolTracker:
         return self._outlines[digest]
 
 
-def resolve_symbol(sight: SessionViews, symbols: SymbolTracker, query: str) -> Placement:
+def resolve_symbol(views: SessionViews, symbols: SymbolTracker, query: str) -> Placement:
     """Raises `Mismatch` unless the symbol is unchanged since every time that it was shown."""
     # Several agents may share a session, so with a stated version its own edits count too.
-    for digest in sight.stated:
+    for digest in views.stated:
         symbol = symbols.find(digest, query)
         if symbol and not (place := symbols.follow(digest, symbol, strictly=True)).intact:
-            raise Mismatch(query, place, f"{describe_state(place)} since @{sight.version}")
-    seen = _versions_seen(sight, symbols, query)
+            raise Mismatch(query, place, f"{describe_state(place)} since @{views.version}")
+    seen = _versions_seen(views, symbols, query)
     if not seen:
         place = Placement(State.UNKNOWN, span_of(symbols.current_symbol(query)))
-        if sight.version:
-            raise Mismatch(query, place, f"is in no remembered version @{sight.version}")
+        if views.version:
+            raise Mismatch(query, place, f"is in no remembered version @{views.version}")
         raise _not_read(query)
     results = {digest: symbols.follow(digest, symbol) for digest, symbol in seen}
     newest = results[seen[-1][0]]
     if all(each.intact and each.span == newest.span for each in results.values()):
-        bounded = any(saw_bounds(sight.shown.get(d, []), each) for d, each in seen)
-        if bounded or sight.stated_from_elsewhere:
+        bounded = any(saw_bounds(views.shown_of(d), each) for d, each in seen)
+        if bounded or views.stated_from_elsewhere:
             return newest
         raise _not_read(query)
     if newest.intact:
@@ -162,10 +160,10 @@ def resolve_symbol(sight: SessionViews, symbols: SymbolTracker, query: str) -> P
     raise Mismatch(query, newest, f"{describe_state(newest)} since it was shown")
 
 
-def note_refusal(sight: SessionViews, query: str) -> None:
+def note_refusal(views: SessionViews, query: str) -> None:
     """Record a refusal. After it, a new read of the symbol replaces the earlier ones."""
-    seen = SessionViews(sight.session, sight.file, sight.version).views
-    memos.keep(sight.session.store, _refusal_key(sight, query), seen[-1].id if seen else 0)
+    seen = SessionViews(views.session, views.file, views.version).views
+    memos.keep(views.session.store, _refusal_key(views, query), seen[-1].id if seen else 0)
 
 
 def _not_read(query: str) -> HashlineError:
@@ -175,12 +173,12 @@ def _not_read(query: str) -> HashlineError:
     )
 
 
-def _refusal_key(sight: SessionViews, query: str) -> str:
-    return f"refused-symbol:{sight.session.name}:{sight.file.name}:{query}"
+def _refusal_key(views: SessionViews, query: str) -> str:
+    return f"refused-symbol:{views.session.name}:{views.file.name}:{query}"
 
 
 def _versions_seen(
-    sight: SessionViews, symbols: SymbolTracker, query: str
+    views: SessionViews, symbols: SymbolTracker, query: str
 ) -> Sequence[tuple[str, Symbol]]:
     """The versions in which the author saw the symbol, oldest first."""
 
@@ -189,18 +187,18 @@ def _versions_seen(
 
     def shown(digest: str, symbol: Symbol) -> bool:
         lines = {symbol.start, symbol.name_line}
-        return any(sight.saw(digest, Span(line, line + 1)) for line in lines)
+        return any(views.saw(digest, Span(line, line + 1)) for line in lines)
 
-    stated = found_in(sight.stated)
-    if sight.stated_from_elsewhere or any(sight.saw(d, span_of(each)) for d, each in stated):
+    stated = found_in(views.stated)
+    if views.stated_from_elsewhere or any(views.saw(d, span_of(each)) for d, each in stated):
         return stated
-    seen = [(d, each) for d, each in found_in(list(sight.shown)) if shown(d, each)]
-    refused_at = memos.recall(sight.session.store, _refusal_key(sight, query))
+    seen = [(d, each) for d, each in found_in(list(views.shown)) if shown(d, each)]
+    refused_at = memos.recall(views.session.store, _refusal_key(views, query))
     if refused_at is not None:
-        since = [view for view in sight.views if view.id > refused_at]
+        since = [view for view in views.views if view.id > refused_at]
         for index, (digest, symbol) in enumerate(seen):
             looked = (v.span for v in since if v.digest == digest)
-            if sight.saw(digest, span_of(symbol)) and any(
+            if views.saw(digest, span_of(symbol)) and any(
                 span.start < symbol.stop and symbol.start < span.stop for span in looked
             ):
                 return seen[index:]

@@ -14,7 +14,10 @@ from lsp_server.resolve.session_views import SessionViews
 _LISTED_LINES = 10
 
 
-def resolve_text(views: SessionViews, edit: TextEdit, label: str) -> list[Splice]:
+def resolve_text(
+    views: SessionViews, edit: TextEdit, label: str
+) -> tuple[list[Splice], list[Span]]:
+    """The splices, and those of their lines that were never shown."""
     splices, matches = text_splices(edit, views.file.text, label)
     if not matches:
         raise HashlineError(
@@ -29,16 +32,16 @@ def resolve_text(views: SessionViews, edit: TextEdit, label: str) -> list[Splice
             "Use an anchor, add context, or say `all`.",
         )
     spans = {splice.span for splice in splices}
-    unseen = _unseen(views, edit, spans, views.stated) if views.version else set()
-    if not unseen and not views.stated_from_elsewhere:
-        unseen = _unseen(views, edit, spans, reversed(views.shown))
-    if unseen:
-        why = f"matches {min(unseen)}, which has changed or appeared since the file was read"
-        raise Mismatch("old_text", Placement(State.CHANGED, min(unseen)), why)
-    return splices
+    strays = _not_meant(views, edit, spans, views.stated) if views.version else set()
+    if not strays and not views.stated_from_elsewhere:
+        strays = _not_meant(views, edit, spans, views.likely_versions)
+    if strays:
+        why = f"matches {min(strays)}, which has changed or appeared since the file was read"
+        raise Mismatch("old_text", Placement(State.CHANGED, min(strays)), why)
+    return splices, [] if views.stated_from_elsewhere else views.unseen(list(spans), views.stated)
 
 
-def _unseen(
+def _not_meant(
     views: SessionViews, edit: TextEdit, matches: set[Span], digests: Iterable[str]
 ) -> set[Span]:
     """Those of the current matches that one who read these versions cannot have meant."""

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.text import Text
+from lsp_server.session.links import note_path_read, refuse_redirected
 from lsp_server.store import texts, timeline, views
 from lsp_server.store.upkeep import trim_if_due
 from lsp_server.workspace.files import File
-from lsp_server.workspace.workspace import Workspace
+from lsp_server.workspace.workspace import Workspace, expand_home
 
 DEFAULT_SESSION = "default"
 
@@ -32,27 +33,33 @@ class Session:
         self.cwd = cwd or workspace.root
 
     def locate(self, path: str) -> str:
-        # No shell expands an agent's `~/`, and a folder named `~` is a trap for whoever removes it.
-        expanded = os.path.expanduser(path) if path.startswith("~/") else path
-        return self.workspace.locate(expanded, self.cwd)
+        return self.workspace.locate(expand_home(path), self.cwd)
 
     def open(self, path: str) -> File:
-        return self.workspace.load(self.locate(path))
+        file = self.workspace.load(self.locate(path))
+        note_path_read(self.workspace, self.name, os.path.join(self.cwd, path), file.path)
+        return file
+
+    def refuse_redirected(self, path: str, real: str) -> None:
+        refuse_redirected(self.workspace, self.name, os.path.join(self.cwd, path), real)
 
     def record_view(self, file: File, spans: Iterable[Span], *, anchored: bool = True) -> None:
         """Note that these lines were shown. Every tool that prints rows must call this."""
-        with self.store.transaction():
+        history = self.workspace.history(file)
+        with history.store.transaction():
             remember(self.workspace, file.name, file.text)
             for span in merged(list(spans)):
-                views.record(self.store, self.name, file.name, file.text, span, anchored)
+                views.record(history.store, self.name, history.name, file.text, span, anchored)
 
     def tidy(self) -> None:
         """Keep the store within its bounds. A frontend calls this after each tool."""
-        if self.store.is_open:
-            trim_if_due(self.store, self.workspace.settings.store.max_size_mb << 20)
+        for home in self.workspace.homes:
+            if home.store.is_open:
+                trim_if_due(home.store, home.settings.store.max_size_mb << 20)
 
 
 def remember(workspace: Workspace, name: str, text: Text) -> None:
     """Keep the current text of a file, so that its version can be resolved later."""
-    texts.save(workspace.store, text)
-    timeline.record_sighting(workspace.store, name, text.digest)
+    history = workspace.history_of(name)
+    texts.save(history.store, text)
+    timeline.record_sighting(history.store, history.name, text.digest)

@@ -5,14 +5,16 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+from lsp_server.errors import HashlineError
 from lsp_server.store.location import make_private
 from lsp_server.store.schema import MIGRATIONS, SCHEMA_VERSION
 
 _BUSY_TIMEOUT_S = 15
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_PROBE_BYTES = 2**16
 
 
 class _NewerStoreError(Exception):
@@ -31,6 +33,8 @@ class Store:
         self.folder = folder
         self.path = os.path.join(folder, "store.sqlite3")
         self.problem: str | None = None
+        self.in_memory_since = 0.0
+        self._next_probe = 0.0
         self._notify = notify
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
@@ -78,6 +82,24 @@ class Store:
             if self._connection and not self.problem and _inode_of(self.path) != self._inode:
                 self.close()
 
+    def return_to_disk(self) -> "Store | None":
+        """Leave memory if the disk can be used again, and give what was kept there."""
+        with self._lock:
+            if not self.problem or (started := time.monotonic()) < self._next_probe:
+                return None
+            other = Store(self.folder, lambda _: None)
+            other.rows("REPLACE INTO memos VALUES ('probe', 0, zeroblob(?))", _PROBE_BYTES)
+            other.rows("DELETE FROM memos WHERE key = 'probe'")
+            if other.problem:
+                other.close()
+                # A store that is locked makes each try wait.
+                self._next_probe = time.monotonic() + 10 * (time.monotonic() - started)
+                return None
+            self._connection, other._connection = other._connection, self._connection
+            self._inode, other.in_memory_since = other._inode, self.in_memory_since
+            self.problem, other.problem, self.in_memory_since = None, self.problem, 0.0
+            return other
+
     def close(self) -> None:
         with self._lock:
             if self._connection:
@@ -105,7 +127,13 @@ class Store:
         return self._connection
 
     def _recover(self, error: Exception, last_resort: bool) -> None:
-        if _is_damage(error) and not last_resort and not self.problem:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        # SQLite has one code for a table that damage took away and for a statement that it is
+        # too old for. Only the first is a reason to delete anything.
+        if code == sqlite3.SQLITE_ERROR and self._connection and _has_tables(self._connection):
+            why = f"SQLite {sqlite3.sqlite_version} cannot run a statement: {error}."
+            raise HashlineError("store-unavailable", f"{why} The store was left as it is.")
+        if code in (*_DAMAGE, sqlite3.SQLITE_ERROR) and not last_resort and not self.problem:
             self.close()
             if _inode_of(self.path) == self._inode:  # Else another process has renewed it.
                 for suffix in ("-wal", "-shm", ""):
@@ -123,14 +151,32 @@ class Store:
         _migrate(memory)
         self._connection = memory
         self.problem = _cause_of(error)
+        self.in_memory_since = self.in_memory_since or time.time()
         self._notify(
             f"The store cannot be used ({self.problem}), so nothing is remembered past this "
             "process: state the version with each edit. See `hashline doctor`."
         )
 
 
-def _is_damage(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
+def _has_tables(connection: sqlite3.Connection) -> bool:
+    """Whether a database has every column that its schema version calls for."""
+
+    def columns(database: sqlite3.Connection) -> set[tuple[str, str]]:
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        return {
+            (table, column)
+            for (table,) in tables
+            for (column,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))
+        }
+
+    try:
+        found, version = columns(connection), _schema_version(connection)
+    except (sqlite3.DatabaseError, _NewerStoreError):
+        return False
+    with closing(_connect(":memory:")) as sound:
+        with suppress(sqlite3.OperationalError):  # This SQLite is too old for the schema itself.
+            _run(sound, MIGRATIONS[:version])
+        return found >= columns(sound)
 
 
 def _cause_of(error: Exception) -> str:
@@ -181,11 +227,14 @@ def _migrate(connection: sqlite3.Connection) -> None:
         return
     _enter_wal_mode(connection)
     connection.execute("BEGIN IMMEDIATE")
-    for script in MIGRATIONS[_schema_version(connection) :]:
-        for statement in script.split(";"):
-            connection.execute(statement)
+    _run(connection, MIGRATIONS[_schema_version(connection) :])
     connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
     connection.commit()
+
+
+def _run(connection: sqlite3.Connection, scripts: Sequence[str]) -> None:
+    for statement in ";".join(scripts).split(";"):
+        connection.execute(statement)
 
 
 def _enter_wal_mode(connection: sqlite3.Connection) -> None:

@@ -105,9 +105,9 @@ def restamp(store: Store, session: str, checked: Watch) -> None:
 
 def unwatch(store: Store, session: str, old: Watch) -> bool:
     """False where a parallel call of the session has dealt with it already."""
-    return bool(
+    with store.transaction():
         store.rows(
-            "DELETE FROM watches WHERE session = ? AND path = ? AND digest = ? RETURNING 1",
+            "DELETE FROM watches WHERE session = ? AND path = ? AND digest = ?",
             *(session, old.path, old.digest),
         )
-    )
+        return bool(store.value("SELECT changes()"))

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lsp_server.errors import HashlineError
@@ -9,7 +10,7 @@ from lsp_server.store.database import Store
 
 
 class Replaced(NamedTuple):
-    """One file's part in a write."""
+    """One file's part in a write. It is stored as a list, so new fields go last."""
 
     name: str
     before: str | None
@@ -21,6 +22,12 @@ class Replaced(NamedTuple):
     regions: list[tuple[int, int, int, int]]
     """The start and stop of each splice, before and after."""
     encoding: str | None
+    removed: bool = False
+    mode: int | None = None
+    """The permissions of a removed file."""
+    renamed_to: str | None = None
+    new_folders: Sequence[str] = ()
+    """Those that the write made for the file, innermost first."""
 
 
 def push(store: Store, session: str, files: list[Replaced], at: float) -> None:
@@ -31,7 +38,8 @@ def push(store: Store, session: str, files: list[Replaced], at: float) -> None:
 def latest(store: Store, session: str | None) -> tuple[int, list[Replaced]] | None:
     """The last write of one session, or of any."""
     found = store.rows(
-        "SELECT id, packed FROM undo WHERE session = coalesce(?, session) ORDER BY id DESC LIMIT 1",
+        "SELECT id, packed FROM undo WHERE session = coalesce(?, session)"
+        " ORDER BY at DESC, id DESC LIMIT 1",
         session,
     )
     for entry, packed in found:

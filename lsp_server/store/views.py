@@ -4,7 +4,7 @@ import math
 import time
 from typing import NamedTuple
 
-from lsp_server.anchors.anchor import Anchor, Span
+from lsp_server.anchors.anchor import Anchor, QuotedAnchor, Span
 from lsp_server.anchors.text import Text, line_hashes
 from lsp_server.store.database import Store
 
@@ -32,7 +32,7 @@ def of_file(store: Store, session: str | None, path: str) -> list[View]:
     """Oldest first. A `session` of None stands for all of them."""
     found = store.rows(
         "SELECT id, session, digest, start, stop, anchored, at FROM views"
-        " WHERE path = ? AND session = coalesce(?, session) ORDER BY id",
+        f" WHERE {_of(session)} ORDER BY id",
         *(path, session),
     )
     return [
@@ -41,20 +41,51 @@ def of_file(store: Store, session: str | None, path: str) -> list[View]:
     ]
 
 
+def of_version(store: Store, session: str | None, path: str, digest: str) -> list[Span]:
+    found = store.rows(
+        f"SELECT start, stop FROM views WHERE {_of(session)} AND digest = ?", path, session, digest
+    )
+    return [Span(*row) for row in found]
+
+
+def likely_versions(store: Store, session: str | None, path: str, most: int) -> list[str]:
+    """The versions of the latest views and of the widest ones, latest first."""
+    some = f"SELECT id, digest FROM views WHERE {_of(session)}"
+    found = store.rows(
+        f"SELECT * FROM ({some} ORDER BY id DESC LIMIT ?)"
+        f" UNION SELECT * FROM ({some} ORDER BY stop - start DESC, id DESC LIMIT ?)"
+        " ORDER BY 1 DESC",
+        *(path, session, most, path, session, most),
+    )
+    return list(dict.fromkeys(digest for _, digest in found))
+
+
+def exist(store: Store, session: str | None, path: str) -> bool:
+    return bool(store.value(f"SELECT 1 FROM views WHERE {_of(session)} LIMIT 1", path, session))
+
+
 def showing(
     store: Store,
     session: str | None,
     path: str,
-    anchor: Anchor,
+    anchor: Anchor | QuotedAnchor,
     since: float = 0,
     until: float = math.inf,
 ) -> list[str]:
-    """The digests of the versions at which this very anchor was shown, oldest first."""
-    index = anchor.line - 1
+    """The digests of the versions at which this very anchor was shown, oldest first.
+
+    For a quoted anchor, those at which its line was shown, whatever that said.
+    """
+    index, digits = anchor.line - 1, anchor.hash if isinstance(anchor, Anchor) else None
     found = store.rows(
-        "SELECT digest FROM views WHERE path = ? AND session = coalesce(?, session)"
-        " AND start <= ? AND stop > ? AND substr(hashes, 3 * (? - start) + 1, 3) = ?"
+        f"SELECT digest FROM views WHERE {_of(session)} AND start <= ? AND stop > ?"
+        " AND (? IS NULL OR substr(hashes, 3 * (? - start) + 1, 3) = ?)"
         " AND at > ? AND at < ? GROUP BY digest ORDER BY max(id)",
-        *(path, session, index, index, index, anchor.hash, since, until),
+        *(path, session, index, index, digits, index, digits, since, until),
     )
     return [digest for (digest,) in found]
+
+
+def _of(session: str | None) -> str:
+    """The condition on a path and a session, spelled so that the index serves both."""
+    return "path = ? AND " + ("? IS NULL" if session is None else "session = ?")

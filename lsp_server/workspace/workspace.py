@@ -1,12 +1,17 @@
 """A workspace: its root, its settings, its store, and the current text of its files."""
 
+import copy
 import os
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from typing import Any, NamedTuple
 
+from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.store.database import Store
 from lsp_server.store.location import store_folder
+from lsp_server.store.transfer import leave_memory
+from lsp_server.workspace.adoption import adopt, adopt_undo
 from lsp_server.workspace.editors import Editors, RunningEditors
 from lsp_server.workspace.files import File, decode, read_bytes
 from lsp_server.workspace.globs import matcher
@@ -21,6 +26,11 @@ def find_root(folder: str, default: str | None = None) -> str:
             return default or start
         candidate = parent
     return candidate
+
+
+def expand_home(path: str) -> str:
+    """No shell expands an agent's `~/`, and a folder named `~` is a trap for whoever removes it."""
+    return os.path.expanduser(path) if path.startswith("~/") else path
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -63,12 +73,24 @@ class Workspace:
 
     def refresh(self, overrides: Mapping[str, Any] | None = None) -> None:
         """Call before each tool. Settings with an error raise, and the earlier ones stay."""
+        if not os.path.isdir(self.root):
+            why = f"The workspace {self.root} is gone. If it was renamed, start Hashline there."
+            raise HashlineError("file-not-found", why)
         self._roots.clear()
         self.store.reopen_if_replaced()
+        leave_memory(self.store)
         source = (settings_bytes(self.root), overrides or {})
         if source != self._settings_source:
             self.settings = load_settings(*source)
             self._settings_source = source
+
+    def with_editors(self, editors: Editors) -> "Workspace":
+        """This workspace as some other editors see it. The store and the settings are shared."""
+        homes = {root: copy.copy(home) for root, home in self._homes.items()}
+        for home in homes.values():
+            home.editors, home._roots, home._homes = editors, {}, {home.root: home}
+        homes[self.root]._homes = homes
+        return homes[self.root]
 
     def home_of(self, real: str) -> "Workspace":
         """The workspace of a file. That is another one for a nested repository or worktree."""
@@ -78,13 +100,39 @@ class Workspace:
                 self._homes[root] = Workspace(
                     root, self.notify, editors=self.editors, encoding=self._encoding
                 )
+                adopt(self.store, self._homes[root].store, self._homes[root]._names_from(self.root))
             if root != self.root:
                 self._homes[root].refresh()
         return self._homes[self._roots[folder]]
 
+    def adopt_store_of(self, folder: str) -> None:
+        """For an editor's folder below the root, which version 0.1.0 took for a workspace."""
+        if (folder := os.path.realpath(folder)) != self.root:
+            with closing(Store(store_folder(folder), self.notify)) as old:
+                adopt(old, self.store, self._names_from(folder))
+                adopt_undo(old, self.store, self._names_from(folder))
+
+    def _names_from(self, folder: str) -> Callable[[str], str | None]:
+        """Turns a name that is relative to `folder` into one of this workspace, if it is in it."""
+
+        def name_here(name: str) -> str | None:
+            real = os.path.normpath(os.path.join(folder, name))
+            return self.name_of(real) if is_within(real, self.root) else None
+
+        return name_here
+
+    @property
+    def homes(self) -> list["Workspace"]:
+        """This workspace, and the others that `home_of` has given."""
+        return list(self._homes.values())
+
     def history(self, file: File) -> History:
-        home = self.home_of(file.path)
-        return History(home, home.name_of(file.path))
+        return self.history_of(file.path)
+
+    def history_of(self, name: str) -> History:
+        """For a file's name in this workspace, or its real path."""
+        home = self.home_of(real := os.path.normpath(os.path.join(self.root, name)))
+        return History(home, home.name_of(real))
 
     def locate(self, path: str, base: str | None = None) -> str:
         """The real path of `path`, which is relative to `base` or else to the root."""
@@ -109,6 +157,22 @@ class Workspace:
         parts = (part.rstrip(". ").lower() for part in self.name_of(real).split("/"))
         return is_within(real, self.root) and ".git" not in parts
 
+    def locate_entry(self, path: str, base: str | None = None) -> str:
+        """Like `locate`, for a file to create, remove or rename: the last name stays as spelled."""
+        folder, name = os.path.split(expand_home(path))
+        if name in ("", ".", ".."):
+            raise HashlineError("not-a-file", f"{path!r} names a directory, not a file.")
+        entry = os.path.join(self.locate(folder, base), name)
+        if not os.path.islink(entry):
+            self.locate(entry)
+        return entry
+
+    def refuse_link(self, entry: str) -> None:
+        """A read of a link shows another file, so its author never saw the link itself."""
+        if os.path.islink(entry):
+            why = f"{self.name_of(entry)} is a link. Hashline removes and renames only files."
+            raise HashlineError("not-a-file", why)
+
     def name_of(self, real: str) -> str:
         if real == self.root:
             return "."
@@ -132,6 +196,34 @@ class Workspace:
             return self.load_from_disk(real, encoding)
         return File(real, name, text, encoding or self.encoding_of(name), unsaved=True)
 
+    def load_or_absent(self, real: str, encoding: str | None = None) -> File:
+        """A file to write, which need not exist yet."""
+        try:
+            return self.load(real, to_write=True, encoding=encoding)
+        except HashlineError as error:
+            if error.code != "file-not-found" or os.path.lexists(real):
+                raise
+        return self.absent(real, encoding)
+
+    def load_to_rename(self, real: str, encoding: str | None = None) -> File:
+        """A file that is not text can be renamed too. It then counts as empty."""
+        try:
+            return self.load(real, to_write=True, encoding=encoding)
+        except HashlineError as error:
+            if error.code not in ("binary-file", "too-large", "invalid-encoding"):
+                raise
+        return File(real, self.name_of(real), Text(""), data=b"")
+
+    def absent(self, real: str, encoding: str | None = None) -> File:
+        """The state of a file before it is created."""
+        folder = os.path.dirname(real)
+        while not os.path.lexists(folder) and folder != self.root:
+            folder = os.path.dirname(folder)
+        if not os.path.isdir(folder):
+            raise HashlineError("file-not-found", f"{self.name_of(folder)} is not a directory.")
+        name = self.name_of(real)
+        return File(real, name, Text(""), encoding or self.encoding_of(name))
+
     def load_from_disk(self, real: str, encoding: str | None = None) -> File:
         name = self.name_of(real)
         data, encoding = read_bytes(real, name), encoding or self.encoding_of(name)
@@ -139,6 +231,8 @@ class Workspace:
 
     def encoding_of(self, name: str) -> str | None:
         """The codec that the user named for a file. Of several globs that match, the last wins."""
+        if not self._encoding and (history := self.history_of(name)).workspace is not self:
+            return history.workspace.encoding_of(history.name)
         if self._encoding or not self.settings.encoding:
             return self._encoding
         codecs = reversed(self.settings.encoding.items())

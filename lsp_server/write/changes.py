@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.rows import rows
 from lsp_server.anchors.text import Text
-from lsp_server.edits.splices import Splice, Spliced, check_size, doubled_boundaries
+from lsp_server.edits.splices import Splice, Spliced, check_size, doubled_boundaries, rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.maps.languages import language_for
 from lsp_server.workspace.files import File, encode, encoding_advice
@@ -19,12 +19,36 @@ _MAX_WARNINGS = 10
 
 
 class Change(NamedTuple):
+    """`file` is the state before. One that does not exist is created."""
+
     file: File
     spliced: Spliced
     warnings: Sequence[str] = ()
     edit_keys: Sequence[str] = ()
     """Of a plan's edits, so that they are not applied twice."""
     deletes: bool = False
+    renamed_to: File | None = None
+    """From `Workspace.absent`. The text may be edited on the way."""
+    mode: int | None = None
+    """The permissions of a file that is created, where they are not the usual ones."""
+
+    @classmethod
+    def removal(cls, file: File) -> "Change":
+        return cls(file, rewritten(file.text, Text("")), deletes=True)
+
+    @property
+    def result(self) -> File:
+        """The file as the change leaves it."""
+        place = self.renamed_to or self.file
+        return self.file._replace(path=place.path, name=place.name, text=self.after)
+
+    @property
+    def edits_text(self) -> bool:
+        return self.deletes or not self.file.exists or self.after.raw != self.file.text.raw
+
+    @property
+    def is_no_op(self) -> bool:
+        return not self.edits_text and not self.renamed_to
 
     @property
     def after(self) -> Text:
@@ -38,32 +62,34 @@ class Change(NamedTuple):
         return merged([place if place.size else place.widened(1, count) for place in places])
 
 
-def checked_change(
-    workspace: Workspace, file: File, spliced: Spliced, *, check_syntax: bool = True
-) -> Change:
-    """Refuse whatever would make writing the spliced text wrong."""
+def checked_change(workspace: Workspace, change: Change, *, check_syntax: bool = True) -> Change:
+    """Refuse whatever would make writing the change wrong, and add its warnings."""
+    file, spliced = change.file, change.spliced
     splices = [splice for splice, _ in spliced.placed]
-    if file.exists and spliced.text.raw == file.text.raw:
+    if change.is_no_op:
         span = splices[0].span
         current = rows(file.text.lines, Span(span.start, span.start + min(span.size, _NO_OP_ROWS)))
         message = [f"The edit would leave {file.name} as it is.", *current]
         raise HashlineError("no-op", "\n".join(message), path=file.name)
+    if not change.edits_text:
+        return change
+    check_writable(file.path, file.name)
+    if change.deletes:
+        return change
     for splice in splices:
         _check_new_text(file, splice)
     check_size(len(spliced.text.lines), len(encode(file, spliced.text)))
-    check_writable(file.path, file.name)
     warnings = [
         f"Line {index + 1} repeats the line next to it; check the edit's bounds."
         for index in doubled_boundaries(spliced)[:_MAX_WARNINGS]
     ]
-    change = Change(file, spliced, warnings)
     if check_syntax:
         warnings += _syntax_warnings(workspace, change)
-    return change
+    return change._replace(warnings=warnings)
 
 
 def _check_new_text(file: File, splice: Splice) -> None:
-    if splice.endings is not None:  # Lines that the file has, or had.
+    if splice.endings is not None and not splice.source:  # Lines that the file has, or had.
         return
     text = "".join(splice.lines)
     if "\0" in text:

@@ -1,21 +1,22 @@
-"""Carrying out checked changes, and remembering them."""
+"""The one way that text is changed."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TypeVar
 
 from lsp_server.anchors.text import digest_of, utf8
-from lsp_server.anchors.version_history import Step
-from lsp_server.edits.splices import survivors
 from lsp_server.errors import HashlineError
-from lsp_server.session.session import Session, remember
-from lsp_server.store import texts, timeline, undo
+from lsp_server.session.session import Session
+from lsp_server.store import undo
+from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import encode
+from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change
-from lsp_server.write.disk import Write, locked, write_files
-from lsp_server.write.journal import Entries, retract
-from lsp_server.write.staging import current_bytes
+from lsp_server.write.disk import locked, write_files
+from lsp_server.write.history import record_steps, steps_of
+from lsp_server.write.journal import Entries, Job, Rename, Write, is_finished, retract
+from lsp_server.write.staging import missing_folders, mode_of
 
 T = TypeVar("T")
 
@@ -48,96 +49,110 @@ def with_lock_and_retry(session: Session, paths: Iterable[str], attempt: Callabl
         return attempt()
 
 
-def commit(session: Session, changes: Sequence[Change], *, undoes: int | None = None) -> None:
-    """Write clean files to disk, and unsaved ones through their editor."""
-    writes = [
-        Write(change.file.path, change.file.data, _bytes_after(change))
-        for change in changes
-        if not change.file.unsaved
-    ]
-    entries = _entries(changes, undoes)
-    in_editor: list[str] = []
+def commit(
+    session: Session, changes: Sequence[Change], *, undoes: int | None = None
+) -> list[Change]:
+    """Make all of the changes or none: through the editors that hold their files, else on disk.
+
+    Call it inside `with_lock_and_retry`. In the changes that it returns, `file.unsaved` says
+    whether the result is still only in an editor.
+    """
+    workspace, editors = session.workspace, session.workspace.editors
+    held = [each for each in changes if each.file.unsaved or editors.holds(buffer_edit(each))]
+    held_paths = {change.file.path for change in held}
+    on_disk = [change for change in changes if change.file.path not in held_paths]
+    before = [(change.file.path, change.file.text.digest) for change in changes]
+    job = Job(
+        [_write(change) for change in on_disk if change.edits_text],
+        [Rename(change.file.path, change.result.path) for change in on_disk if change.renamed_to],
+        [(change.result.path, "" if change.deletes else change.after.digest) for change in held],
+        Entries(time.time(), before, undoes),
+    )
+    steps = steps_of(session, changes)
+    undo_record = [] if undoes else [_replaced(workspace, change) for change in changes]
+    recorded = False
+    unsaved: set[str] | None = None
 
     def once_staged() -> None:
-        # Only now is there a journal, which lets a recovery retract the record after a kill.
-        record.enter_context(_recorded(session, changes, entries))
-        for file, after in ((c.file, c.after) for c in changes if c.file.unsaved):
-            session.workspace.editors.replace_text(file.path, file.name, file.text, after)
-            in_editor.append(file.name)
+        nonlocal recorded, unsaved
+        # Recorded before it is made, as an unrecorded write could be applied a second time; and
+        # only now, as there is a journal by which a recovery can retract the record.
+        with session.store.transaction():
+            record_steps(session, changes, steps, undoing=bool(undoes))
+            if undo_record:
+                undo.push(session.store, session.name, undo_record, job.entries.at)
+        recorded = True
+        if held:
+            unsaved = editors.apply(list(map(buffer_edit, held)))
 
-    with ExitStack() as record:
-        try:
-            write_files(session.workspace, writes, once_staged, entries)
-        except HashlineError as error:
-            if not in_editor:
-                raise
-            raise HashlineError(
-                "write-interrupted",
-                f"Only {', '.join(in_editor)} changed, in the editor, where undo takes that back. "
-                + error.message,
-            ) from None
-
-
-def recorded(
-    session: Session, changes: Sequence[Change], *, undoes: int | None = None
-) -> AbstractContextManager[None]:
-    """Remember the changes that the block makes.
-
-    They are recorded before they are made. A recorded write that never happened is harmless, as
-    seeing the old text again cancels it. An unrecorded write could be applied a second time.
-    """
-    return _recorded(session, changes, _entries(changes, undoes))
-
-
-def _entries(changes: Sequence[Change], undoes: int | None) -> Entries:
-    return Entries(time.time(), [(c.file.name, c.file.text.digest) for c in changes], undoes)
-
-
-@contextmanager
-def _recorded(session: Session, changes: Sequence[Change], entries: Entries) -> Iterator[None]:
-    store, undoes = session.store, entries.undoes
-    steps = [_step(session, change) for change in changes]
-    with store.transaction():
-        for change, step in zip(changes, steps, strict=True):
-            remember(session.workspace, change.file.name, change.file.text)
-            texts.save(store, change.after)
-            # Going back to a known version needs no splices, and must cancel those since.
-            known = timeline.steps(store, change.file.name) if undoes else ()
-            if any(each.digest == step.digest for each in known):
-                timeline.record_sighting(store, change.file.name, step.digest)
-            else:
-                timeline.record_write(store, change.file.name, step)
-        if not undoes:
-            undo.push(store, session.name, list(map(_replaced, changes)), entries.at)
     try:
-        yield
+        write_files(workspace, job, once_staged)
     except HashlineError as error:
-        if error.code not in UNCERTAIN_CODES:
-            retract(store, entries)
+        if recorded and error.code not in UNCERTAIN_CODES:
+            if unsaved is not None:
+                _take_back(workspace, held, error)
+            retract(workspace, job.entries)
         raise
     except KeyboardInterrupt:
-        # It may have come too late to stop the write.
-        on_disk = (change for change in changes if not change.file.unsaved)
-        if any(current_bytes(change.file.path) != _bytes_after(change) for change in on_disk):
-            retract(store, entries)
+        if recorded and not is_finished(job):  # Else it came too late to stop the write.
+            retract(workspace, job.entries)
         raise
     if undoes:
-        undo.drop(store, undoes)
+        undo.drop(session.store, undoes)
+    return [
+        change._replace(file=change.file._replace(unsaved=True))
+        if change.result.path in (unsaved or ())
+        else change
+        for change in changes
+    ]
 
 
-def _bytes_after(change: Change) -> bytes | None:
-    return None if change.deletes else encode(change.file, change.after)
+def buffer_edit(change: Change) -> BufferEdit:
+    file, result = change.file, change.result
+    before, after = file.text if file.exists else None, None if change.deletes else change.after
+    renamed_from = file.path if change.renamed_to else None
+    return BufferEdit(result.path, result.name, before, after, renamed_from, file.encoding)
 
 
-def _step(session: Session, change: Change) -> Step:
-    before = change.file.text
-    kept = survivors(before, change.spliced)
-    return Step(change.after.digest, before.digest, kept, session.name, change.edit_keys)
+def _take_back(workspace: Workspace, held: Sequence[Change], cause: HashlineError) -> None:
+    """Reverse the editors' part of a write whose part on disk failed."""
+    reversed_edits = [
+        BufferEdit(old_path or path, name, after, before, old_path and path, encoding)
+        for path, name, before, after, old_path, encoding in map(buffer_edit, held)
+    ]
+    try:
+        workspace.editors.apply(reversed_edits)
+    except HashlineError:
+        names = ", ".join(change.file.name for change in held)
+        why = f"Only {names} changed, in the editor, where undo takes that back. "
+        raise HashlineError("write-interrupted", why + cause.message) from None
 
 
-def _replaced(change: Change) -> undo.Replaced:
+def record_outside(session: Session, changes: Sequence[Change]) -> None:
+    """Remember changes that the session has made with another tool. `undo` leaves them alone."""
+    steps = steps_of(session, changes)
+    with session.store.transaction():
+        record_steps(session, changes, steps)
+
+
+def _write(change: Change) -> Write:
     file = change.file
-    regions = [(*splice.span, *place) for splice, place in change.spliced.placed]
-    before = file.text.raw if file.exists else None
-    exactly = digest_of(utf8(change.after.raw))
-    return undo.Replaced(file.name, before, change.after.digest, exactly, regions, file.encoding)
+    if change.deletes:
+        return Write(file.path, file.data, None, mode_of(file.path))
+    return Write(file.path, file.data, encode(file, change.after), change.mode)
+
+
+def _replaced(workspace: Workspace, change: Change) -> undo.Replaced:
+    file = change.file
+    return undo.Replaced(
+        file.name,
+        file.text.raw if file.exists else None,
+        change.after.digest,
+        digest_of(utf8(change.after.raw)),
+        [(*splice.span, *place) for splice, place in change.spliced.placed],
+        file.encoding,
+        removed=change.deletes,
+        mode=mode_of(file.path) if change.deletes else None,
+        renamed_to=change.result.name if change.renamed_to else None,
+        new_folders=list(map(workspace.name_of, missing_folders([change.result.path]))),
+    )

@@ -1,18 +1,16 @@
 """Writing some files to disk: all of them, or none."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.files import os_error
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import journal, staging
-from lsp_server.write.journal import Entries, Write
+from lsp_server.write.journal import Job, Write
 from lsp_server.write.locks import holding, lock_name
 from lsp_server.write.recovery import recover_interrupted_writes
-
-__all__ = ["Write", "check_writable", "locked", "write_files"]
 
 
 @contextmanager
@@ -30,35 +28,42 @@ def check_writable(path: str, name: str) -> None:
 
 
 def write_files(
-    workspace: Workspace,
-    writes: Sequence[Write],
-    last_chance: Callable[[], None] = lambda: None,
-    entries: Entries | None = None,
+    workspace: Workspace, job: Job, once_staged: Callable[[], None] = lambda: None
 ) -> None:
-    """Call inside `locked`. `last_chance` runs once all is staged, and may raise to stop it."""
-    if not writes:
-        last_chance()
+    """Call inside `locked`. `once_staged` runs before any file changes, and may raise to stop."""
+    if not job.paths:
+        once_staged()
         return
-    for write in writes:
+    for write in job.writes:
         check_writable(write.path, workspace.name_of(write.path))
-        _check_folder(write.path, workspace.name_of(write.path))
-    record = journal.begin(workspace, writes, entries or Entries())
-    begun = 0
+    for path in job.paths:
+        _check_folder(path, workspace.name_of(path))
+    job = job._replace(new_folders=staging.missing_folders(job.paths))
+    record = journal.begin(workspace, job)
+    written = renamed = 0
     try:
-        for write in writes:
-            staging.stage(write.path, write.after)
-        for write in writes:
+        for path, _, after, mode in job.writes:
+            staging.stage(path, after, mode)
+        for write in job.writes:
             _check_unchanged(workspace, write)
-        last_chance()
-        for write in writes:
+        once_staged()
+        if job.buffers:
+            journal.mark_editors_done(record)
+        for write in job.writes:
             # Editors and formatters do not take our lock, so look again at the last moment.
             _check_unchanged(workspace, write)
-            begun += 1
-            staging.put_in_place(write.path, write.after)
+            written += 1
+            staging.put_in_place(path := write.path, write.after)
+        for source, path in job.renames:
+            renamed += 1
+            staging.rename(source, path)
     except BaseException as error:
-        _abandon(record, writes, begun)
+        for write in job.writes:
+            with suppress(OSError):
+                staging.discard(write.path)
+        _abandon(record, job._replace(writes=job.writes[:written], renames=job.renames[:renamed]))
         if isinstance(error, OSError):
-            raise os_error(workspace.name_of(write.path), error) from None
+            raise os_error(workspace.name_of(path), error) from None
         raise
     with suppress(OSError):
         os.remove(record)
@@ -76,12 +81,9 @@ def _check_unchanged(workspace: Workspace, write: Write) -> None:
         raise HashlineError("file-changed", f"{name} changed while it was being edited.")
 
 
-def _abandon(record: str, writes: Sequence[Write], begun: int) -> None:
-    for write in writes:
-        with suppress(OSError):
-            staging.discard(write.path)
+def _abandon(record: str, begun: Job) -> None:
     try:
-        journal.roll_back(writes[:begun])
+        journal.roll_back(begun)
     except OSError as error:
         raise HashlineError(
             "write-interrupted",

@@ -1,4 +1,4 @@
-"""A record of a write in progress, so that it can be rolled back after a failure or a kill.
+"""A record of a write in progress, so that it can be finished or rolled back after a kill.
 
 It is a file, not a row, so that it outlives a damaged store. Its name starts with that of a
 lock that the writer holds: whoever else gets that lock knows that the writer is dead.
@@ -11,11 +11,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lsp_server.store import timeline, undo
-from lsp_server.store.database import Store
 from lsp_server.store.location import make_private
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import staging
 from lsp_server.write.locks import lock_name, store_unavailable
+
+_EDITORS_DONE = b"editors done"
 
 
 class Write(NamedTuple):
@@ -23,6 +24,13 @@ class Write(NamedTuple):
     before: bytes | None
     """None where the file does not exist."""
     after: bytes | None
+    mode: int | None = None
+    """The permissions that the file gets if it has to be created."""
+
+
+class Rename(NamedTuple):
+    path: str
+    to: str
 
 
 class Entries(NamedTuple):
@@ -31,24 +39,41 @@ class Entries(NamedTuple):
     at: float = 0
     """The time on its undo record."""
     before: Sequence[tuple[str, str]] = ()
-    """Each file's name and digest."""
+    """Each file's real path and digest. Version 0.1.0 wrote its name instead."""
     undoes: int | None = None
+
+
+class Job(NamedTuple):
+    """All that one write does. Editors take their part first, then come writes, then renames."""
+
+    writes: Sequence[Write]
+    renames: Sequence[Rename] = ()
+    buffers: Sequence[tuple[str, str]] = ()
+    """The path of each file that an editor changes, and the digest that it will have."""
+    entries: Entries = Entries()
+    new_folders: Sequence[str] = ()
+
+    @property
+    def paths(self) -> list[str]:
+        """Those on disk."""
+        renamed = (path for rename in self.renames for path in rename)
+        return list(dict.fromkeys([*(write.path for write in self.writes), *renamed]))
 
 
 def journal_folder(workspace: Workspace) -> str:
     return os.path.join(workspace.store.folder, "journal")
 
 
-def begin(workspace: Workspace, writes: Sequence[Write], entries: Entries) -> str:
-    lock = min(lock_name(write.path) for write in writes)
+def begin(workspace: Workspace, job: Job) -> str:
+    lock = min(map(lock_name, job.paths))
     journal = os.path.join(journal_folder(workspace), f"{lock}-{os.urandom(6).hex()}")
-    index = [(path, *(None if d is None else len(d) for d in data)) for path, *data in writes]
-    contents = [data or b"" for write in writes for data in (write.before, write.after)]
+    index = [(path, _size(old), _size(new), mode) for path, old, new, mode in job.writes]
+    contents = [data or b"" for write in job.writes for data in (write.before, write.after)]
     try:
         make_private(workspace.store.folder)
         make_private(journal_folder(workspace))
-        header = json.dumps([index, entries]).encode()
-        staging.write_new(journal, b"".join([header, b"\n", *contents]), 0o600)
+        header = json.dumps([index, job.entries, job.renames, job.buffers, job.new_folders])
+        staging.write_new(journal, b"".join([header.encode(), b"\n", *contents]), 0o600)
     except OSError as error:
         with suppress(OSError):
             os.remove(journal)
@@ -56,32 +81,17 @@ def begin(workspace: Workspace, writes: Sequence[Write], entries: Entries) -> st
     return journal
 
 
-def roll_back(writes: Sequence[Write]) -> list[Write]:
-    """Restore each file, and return those that someone else has changed since."""
-    left = []
-    for write in writes:
-        staging.discard(write.path)
-        now = staging.current_bytes(write.path)
-        if now == write.before:
-            continue
-        if now == write.after or _is_torn(write, now):
-            staging.stage(write.path, write.before)
-            staging.put_in_place(write.path, write.before)
-        else:
-            left.append(write)
-    return left
+def mark_editors_done(journal: str) -> None:
+    """An editor's part cannot be taken back after a kill, so from here on the rest is finished."""
+    with suppress(OSError), open(journal, "ab") as file:
+        file.write(_EDITORS_DONE)
 
 
-def retract(store: Store, entries: Entries) -> None:
-    """Tell the store that a write which it recorded did not happen."""
-    with store.transaction():
-        for name, digest in entries.before:
-            timeline.record_sighting(store, name, digest)
-        undo.drop_made_at(store, entries.at)
+def read(journal: str) -> tuple[Job, bool]:
+    """The job, and whether editors took their part.
 
-
-def read(journal: str) -> tuple[list[Write], Entries]:
-    """Nothing for a journal that was cut short: no file is touched until it is whole."""
+    A journal that was cut short has an empty job: no file is touched until it is whole.
+    """
     with open(journal, "rb") as file:
 
         def take(size: int | None) -> bytes | None:
@@ -91,10 +101,68 @@ def read(journal: str) -> tuple[list[Write], Entries]:
             return data
 
         try:
-            index, entries = json.loads(file.readline())
-            return [Write(path, take(m), take(n)) for path, m, n in index], Entries(*entries)
+            index, entries, *rest = json.loads(file.readline())
+            writes = [Write(path, take(old), take(new), *mode) for path, old, new, *mode in index]
+            renames, buffers, folders = rest or ((), (), ())
+            job = Job(writes, [Rename(*r) for r in renames], buffers, Entries(*entries), folders)
         except (ValueError, TypeError):
-            return [], Entries()
+            return Job([]), False
+        return job, file.read() == _EDITORS_DONE
+
+
+def is_finished(job: Job) -> bool:
+    now_at = dict(job.renames)
+    return all(staging.is_renamed(*rename) for rename in job.renames) and all(
+        staging.current_bytes(now_at.get(write.path, write.path)) == write.after
+        for write in job.writes
+    )
+
+
+def roll_back(job: Job) -> list[str]:
+    """Restore each file, and return the paths of those that someone else has changed since."""
+    for path, to in reversed(job.renames):
+        if staging.is_renamed(path, to):
+            staging.rename(to, path)
+    left = [write.path for write in job.writes if not _make(write, write.before)]
+    staging.remove_if_empty(job.new_folders)
+    return left
+
+
+def roll_forward(job: Job) -> list[str]:
+    """Finish the job, and return the paths of the files that someone else has changed since."""
+    done = {rename.path for rename in job.renames if staging.is_renamed(*rename)}
+    left = [w.path for w in job.writes if w.path not in done and not _make(w, w.after)]
+    for path, to in job.renames:
+        if os.path.lexists(path) and staging.is_free(to, path):
+            staging.rename(path, to)
+        elif path not in done:
+            left.append(path)
+    return left
+
+
+def retract(workspace: Workspace, entries: Entries) -> None:
+    """Tell the store that a write which it recorded did not happen."""
+    with workspace.store.transaction():
+        for path, digest in entries.before:
+            history = workspace.history_of(path)
+            timeline.record_sighting(history.store, history.name, digest)
+        undo.drop_made_at(workspace.store, entries.at)
+
+
+def _size(data: bytes | None) -> int | None:
+    return None if data is None else len(data)
+
+
+def _make(write: Write, wanted: bytes | None) -> bool:
+    """Give the file one of the write's two contents, unless it now has a third."""
+    staging.discard(write.path)
+    now = staging.current_bytes(write.path)
+    if now not in (write.before, write.after) and not _is_torn(write, now):
+        return False
+    if now != wanted:
+        staging.stage(write.path, wanted, write.mode)
+        staging.put_in_place(write.path, wanted)
+    return True
 
 
 def _is_torn(write: Write, now: bytes | None) -> bool:

@@ -1,19 +1,18 @@
 """Finishing or rolling back a write that a killed process left half done."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from lsp_server.errors import HashlineError
 from lsp_server.store import undo
 from lsp_server.workspace.workspace import Workspace
-from lsp_server.write import staging
-from lsp_server.write.journal import Entries, Write, journal_folder, read, retract, roll_back
+from lsp_server.write import journal
 from lsp_server.write.locks import holding, lock_name
 
 
 def recover_interrupted_writes(workspace: Workspace) -> None:
     """Tells the user of each one. Cheap enough for every call."""
-    folder = journal_folder(workspace)
+    folder = journal.journal_folder(workspace)
     try:
         names = sorted(os.listdir(folder))
     except OSError:
@@ -22,16 +21,16 @@ def recover_interrupted_writes(workspace: Workspace) -> None:
         _recover(workspace, os.path.join(folder, name))
 
 
-def _recover(workspace: Workspace, journal: str) -> None:
+def _recover(workspace: Workspace, record: str) -> None:
     """Does nothing while the journal's writer is still at work."""
     try:
-        with holding([os.path.basename(journal).partition("-")[0]], wait=0):
-            if not os.path.exists(journal):
+        with holding([os.path.basename(record).partition("-")[0]], wait=0):
+            if not os.path.exists(record):
                 return
-            writes, entries = read(journal)
-            with holding([lock_name(write.path) for write in writes], wait=0):
-                outcome = _finish_or_roll_back(workspace, writes, entries)
-                os.remove(journal)
+            job, editors_done = journal.read(record)
+            with holding(map(lock_name, job.paths), wait=0):
+                outcome = _finish_or_roll_back(workspace, job, editors_done)
+                os.remove(record)
     except HashlineError as error:
         if error.code == "file-locked":
             return
@@ -41,17 +40,24 @@ def _recover(workspace: Workspace, journal: str) -> None:
     workspace.notify(outcome)
 
 
-def _finish_or_roll_back(workspace: Workspace, writes: Sequence[Write], entries: Entries) -> str:
-    def names(some: Sequence[Write]) -> str:
-        return ", ".join(workspace.name_of(write.path) for write in some)
+def _finish_or_roll_back(workspace: Workspace, job: journal.Job, editors_done: bool) -> str:
+    def names(paths: Iterable[str]) -> str:
+        return ", ".join(map(workspace.name_of, paths))
 
-    if not writes:
+    if not job.paths:
         return "A write was interrupted before it began, and was rolled back."
-    if all(staging.current_bytes(write.path) == write.after for write in writes):
-        if entries.undoes:
-            undo.drop(workspace.store, entries.undoes)
-        return f"An interrupted write was finished: {names(writes)}."
-    left = roll_back(writes)
-    retract(workspace.store, entries)
+    if editors_done or _editor_took_part(workspace, job) or journal.is_finished(job):
+        outcome, left = "finished", journal.roll_forward(job)
+        if job.entries.undoes:
+            undo.drop(workspace.store, job.entries.undoes)
+    else:
+        outcome, left = "rolled back", journal.roll_back(job)
+        journal.retract(workspace, job.entries)
     caveat = f" Changed since, and so left as found: {names(left)}." if left else ""
-    return f"An interrupted write was rolled back: {names(writes)}.{caveat}"
+    return f"An interrupted write was {outcome}: {names(job.paths)}.{caveat}"
+
+
+def _editor_took_part(workspace: Workspace, job: journal.Job) -> bool:
+    """For a kill that came before the editor's answer."""
+    files = ((workspace.load_or_absent(path), digest) for path, digest in job.buffers)
+    return any((file.text.digest if file.exists else "") == digest for file, digest in files)

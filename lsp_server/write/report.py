@@ -3,7 +3,7 @@
 from typing import Any
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import counted
+from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.session.display import fitting_rows, footer
 from lsp_server.session.session import Session
@@ -16,7 +16,13 @@ def report(
     session: Session, change: Change, spans: list[Span] | None = None
 ) -> tuple[list[str], dict[str, Any]]:
     """The new rows and version, as lines of text and as data."""
-    file = change.file._replace(text=change.after)
+    file, old_name = change.result, shown_name(change.file.name)
+    if change.deletes:
+        return [f"[{old_name} deleted]"], {"path": file.name, "deleted": True}
+    renamed = {"renamed_from": change.file.name} if change.renamed_to else {}
+    notes = [f"[{old_name} renamed to {shown_name(file.name)}]"] if renamed else []
+    if not change.edits_text:
+        return notes, {"path": file.name, **renamed}
     spans = change.new_spans if spans is None else spans
     body: list[str] = []
     shown = []
@@ -29,7 +35,7 @@ def report(
         if len(rows) < span.size:
             break
     session.record_view(file, shown)
-    notes = [f"[Warning: {warning}]" for warning in change.warnings]
+    notes += [f"[Warning: {warning}]" for warning in change.warnings]
     if left_out := sum(span.size for span in spans) - len(body):
         notes.append(f"[{counted(left_out, 'more new row')} not shown.]")
     if file.unsaved:
@@ -40,5 +46,6 @@ def report(
         "rows": body,
         "unsaved": file.unsaved,
         "warnings": list(change.warnings),
+        **renamed,
     }
     return [*body, *notes, footer(file, counted(len(file.text.lines), "line"))], data

@@ -1,8 +1,11 @@
 """Changing one file's bytes in a single step, keeping its links, mode and owner."""
 
+import errno
 import os
 import shutil
+import stat
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from lsp_server.anchors.text import digest_of
@@ -14,20 +17,25 @@ def staging_path(path: str) -> str:
     return os.path.join(folder, f".hashline-{digest_of(os.fsencode(name))[:12]}.tmp")
 
 
-def stage(path: str, data: bytes | None) -> None:
-    """Do all that can fail for want of space, without touching the file."""
+def stage(path: str, data: bytes | None, mode: int | None = None) -> None:
+    """Do all that can fail for want of space, without touching the file.
+
+    `mode` is for a file that does not exist yet.
+    """
     if data is None:
         return
     staged, exists = staging_path(path), os.path.exists(path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     discard(path)
-    write_new(staged, data, 0o600 if exists else 0o666)
+    write_new(staged, data, 0o600 if exists or mode is not None else 0o666)
     if exists:
         if sys.platform != "win32":
             with suppress(PermissionError):
                 os.chown(staged, (status := os.stat(path)).st_uid, status.st_gid)
         shutil.copystat(path, staged)
         os.utime(staged)
+    elif mode is not None:
+        os.chmod(staged, mode)
 
 
 def put_in_place(path: str, data: bytes | None) -> None:
@@ -42,6 +50,49 @@ def put_in_place(path: str, data: bytes | None) -> None:
             os.fsync(file.fileno())
     else:
         os.replace(staging_path(path), path)
+
+
+def rename(path: str, to: str) -> None:
+    os.makedirs(os.path.dirname(to), exist_ok=True)
+    if not is_free(to, path):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+    os.rename(path, to)
+
+
+def is_renamed(path: str, to: str) -> bool:
+    return _is_listed(to) and not _is_listed(path)
+
+
+def is_free(path: str, renamed: str | None = None) -> bool:
+    """On a disk that ignores case, a file may take another spelling of its own name."""
+    if not os.path.lexists(path):
+        return True
+    return bool(renamed and not _is_listed(path) and os.path.samefile(path, renamed))
+
+
+def _is_listed(path: str) -> bool:
+    """Whether a folder has an entry of exactly this spelling."""
+    folder, name = os.path.split(path)
+    return os.path.lexists(path) and name in os.listdir(folder)
+
+
+def missing_folders(paths: Iterable[str]) -> list[str]:
+    """The folders that creating these files would create, innermost first."""
+    missing = set()
+    for path in paths:
+        while not os.path.lexists(path := os.path.dirname(path)):
+            missing.add(path)
+    return sorted(missing, reverse=True)
+
+
+def remove_if_empty(folders: Iterable[str]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def mode_of(path: str) -> int | None:
+    return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
 
 
 def discard(path: str) -> None:

@@ -25,12 +25,18 @@ anchors = st.builds(Anchor, st.integers(1, 99_999), hashes)
 ranges = st.lists(anchors, min_size=2, max_size=2).map(lambda two: Range(*sorted(two)))
 versions = st.integers(0, 2**32 - 1).map("{:08x}".format)
 bodies = st.lists(lines | st.sampled_from(["```", "file g", "-->"]), min_size=1, max_size=3)
+
+
+def line_edit(verb, target, body, destination):
+    return LineEdit(verb, target, body, destination)
+
+
 edits = st.one_of(
     st.builds(
-        LineEdit, st.sampled_from([Verb.REPLACE, Verb.INSERT_AFTER]), ranges, bodies, st.none()
+        line_edit, st.sampled_from([Verb.REPLACE, Verb.INSERT_AFTER]), ranges, bodies, st.none()
     ),
-    st.builds(LineEdit, st.just(Verb.DELETE), ranges, st.just([]), st.none()),
-    st.builds(LineEdit, st.sampled_from([Verb.MOVE, Verb.COPY]), ranges, st.just([]), ranges),
+    st.builds(line_edit, st.just(Verb.DELETE), ranges, st.just([]), st.none()),
+    st.builds(line_edit, st.sampled_from([Verb.MOVE, Verb.COPY]), ranges, st.just([]), ranges),
 )
 
 
@@ -60,7 +66,7 @@ def test_no_line_of_a_plan_is_dropped_in_silence(raw):
     text = Text(raw)
     plan = parse_document(text, Kind.PLAN).plan
     used = {each.extent.line for each in plan.sections}
-    used |= {index for edit in plan.edits for index in range(*edit.lines)}
+    used |= {index for edit in plan.edits + plan.file_edits for index in range(*edit.lines)}
     meant = {n for n, line in enumerate(text.lines) if line.strip()[:1] not in ("", "#")}
     assert plan.errors or meant <= used
 

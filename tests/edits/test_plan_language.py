@@ -97,7 +97,7 @@ def test_paths(line, path, version):
         ("file", 1, "Write `file PATH"),
         ("file f @123\ndelete 1:abc", 1, "not a version"),
         ("file f\n+x", 1, "takes no body"),
-        ("file f\nremove 1:abc", 2, "'remove' is not one of"),
+        ("file f\nerase 1:abc", 2, "'erase' is not one of"),
         ("file f\nreplace 1:abc\n+x\n-old", 4, "Body lines start with `+`"),
         ("file f\nreplace 1:abc", 2, "To remove lines, write `delete`"),
         ("file f\nreplace-symbol f", 2, "needs a body"),
@@ -180,3 +180,43 @@ def test_past_the_limits(line, count, kind):
     with pytest.raises(HashlineError, match="more than") as caught:
         parsed("file f\n" + line * count, kind)
     assert caught.value.code == "too-large"
+
+
+def test_statements_that_name_other_files():
+    plan = parsed(
+        "create lib/b.py\n+import os\n+\n"
+        "file a.py\n"
+        "move 5:abc..6:def to lib/b.py  # The end.\n"
+        'rename "my to do.txt" to notes/to do.txt\n'
+        'copy 1:abc after 2:def in "c d.py" @5d41402a\n'
+        "remove unused.py @0a1b2c3d\n"
+        "indent 1:abc..2:def by -4\n"
+    )
+    assert plan.errors == [] and [each.path for each in plan.sections] == ["a.py"]
+    assert [(*each.section[:2], *each.edit) for each in plan.file_edits] == [
+        ("lib/b.py", None, "create", "import os\n\n", ""),
+        ("my to do.txt", None, "rename", "", "notes/to do.txt"),
+        ("unused.py", "0a1b2c3d", "remove", "", ""),
+    ]
+    move, copy, indent = plan.edits
+    assert (move.edit.to_path, move.edit.destination) == ("lib/b.py", None)
+    assert (*copy.destination[:2], str(copy.edit.destination)) == ("c d.py", "5d41402a", "2:def")
+    assert (indent.section.path, indent.edit.by) == ("a.py", -4)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "rename a.py",
+        "rename a.py @5d41402a to b.py",
+        "create a.py @5d41402a",
+        "remove a.py\n+body",
+        "indent 1:abc",
+        "indent 1:abc by two",
+        "move 1:abc to",
+        "move 1:abc in b.py",
+    ],
+)
+def test_a_malformed_file_statement_is_an_error(statement):
+    plan = parsed(f"file a.py\n{statement}\n")
+    assert len(plan.errors) == 1 and not plan.edits and not plan.file_edits

@@ -74,11 +74,11 @@ def test_a_range_must_be_whole_and_certain(project, author, today, state):
     assert state_of(author.refused("edit", "a.txt", replace_lines(at[2], at[4], "y"))) == state
 
 
-def test_both_ends_of_a_range_come_from_one_version(project, author):
+def test_a_range_with_ends_from_two_versions_needs_both_intact(project, author):
     first = author.given("a.txt", "a\nb\nc\n")[1]
     last = author.given("a.txt", "A\nb\nC\n")[3]
     error = author.refused("edit", "a.txt", replace_lines(first, last, "x"))
-    assert "both ends at one version" in error.message
+    assert f"{first} has changed" in error.message
 
 
 def test_a_change_of_whitespace_is_a_change(project, author):

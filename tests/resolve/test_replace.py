@@ -57,9 +57,9 @@ def test_the_file_must_have_been_read(project, author):
     assert author.refused("edit", "a.txt", replace("a", "b")).code == "file-not-read"
 
 
-def test_a_match_may_have_moved_or_lie_outside_the_rows_shown(project, author):
+def test_a_match_may_have_moved(project, author):
     project.write("a.txt", numbered(5))
-    author.read("a.txt", limit=1)
+    author.read("a.txt")
     project.write("a.txt", "top\n" + numbered(5))
     author.edit("a.txt", replace("line 1", "one"), replace("line 5", "five"))
     assert project.text("a.txt") == "top\none\nline 2\nline 3\nline 4\nfive\n"

@@ -163,7 +163,7 @@ def test_a_map_s_range_guards_the_lines_between_its_ends(project, author):
 
 def test_a_map_is_no_read_of_the_whole_file(author):
     range_in_map(author, "class Cart")
-    assert author.refused("write", "shop.py", "").code == "file-not-read"
+    assert author.refused("write", "shop.py", "").code == "lines-not-shown"
 
 
 @pytest.mark.parametrize(("mode", "warnings"), [("warn", 1), ("off", 0)])

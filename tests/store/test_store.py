@@ -143,3 +143,30 @@ def test_one_read_only_file_stops_a_whole_plan(project, rights):
     done = project.run("apply", "-", stdin="".join(sections), **rights())
     assert done.stderr.startswith("Nothing was written. ") and "b.txt is read-only" in done.stderr
     assert project.text("a.txt") == project.text("b.txt") == TEXT
+
+
+def test_a_statement_that_sqlite_cannot_run_deletes_nothing(project, author):
+    at = author.given("a.txt", TEXT)
+    with pytest.raises(HashlineError, match="cannot run a statement") as caught:
+        author.session.store.rows("DELETE FROM views SYNTAX OF A LATER SQLITE")
+    assert caught.value.code == "store-unavailable" and not project.notices
+    assert project.edit("a.txt", set_line(at[2], "x")) == "ok"
+
+
+def test_a_store_that_lost_a_table_is_started_afresh(project, store):
+    with closing(sqlite3.connect(store)) as connection:
+        connection.execute("DROP TABLE views")
+    said, edit = read_and_edit(project)
+    assert "The store was damaged" in said and edit.returncode == 0
+
+
+def test_a_server_returns_to_the_disk_with_what_it_saw_meanwhile(project, author):
+    author.given("a.txt", TEXT)
+    store = author.session.store
+    store.rows(f"PRAGMA max_page_count = {store.value('PRAGMA page_count')}")
+    at = author.given("big.txt", big := "".join(f"{hash(str(n))}\n" for n in range(2000)))
+    assert "full" in store.problem
+    author.read("a.txt")
+    assert store.problem is None
+    project.write("big.txt", "top\n" + big)
+    assert project.edit("big.txt", set_line(at[1], "x")) == "ok"

@@ -1,11 +1,12 @@
-"""One session's tools in this process: quicker than a door, for tests that need none."""
+"""One session's tools in this process: quicker than a frontend, for tests that need none."""
 
 import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.tools.read import read
-from lsp_server.write.edit import edit
+from lsp_server.write.edit import edit, edit_files
 from lsp_server.write.overwrite import write
+from lsp_server.write.replace import replace as replace_in_files
 from lsp_server.write.undo import undo
 from tests.support.project import anchors_in
 
@@ -20,6 +21,26 @@ def move_lines(start, end, after):
 
 def copy_lines(start, end, after):
     return {"copy_lines": move_lines(start, end, after)["move_lines"]}
+
+
+def move_to(start, end, path, after=None, verb="move"):
+    fields = {"start_anchor": start, "end_anchor": end, "to_path": path, "after_anchor": after}
+    return {f"{verb}_lines": fields}
+
+
+def indent(start, end, by):
+    return {"indent_lines": {"start_anchor": start, "end_anchor": end, "by": by}}
+
+
+def create(content):
+    return {"create_file": {"content": content}}
+
+
+def rename(to):
+    return {"rename_file": {"to": to}}
+
+
+REMOVE = {"remove_file": {}}
 
 
 def replace(old, new, **options):
@@ -60,15 +81,23 @@ class Author:
     def write(self, name, content, **options):
         return self._call(write, name, content, **options)
 
-    def undo(self):
-        return self._call(undo)
+    def apply(self, files, **options):
+        """`files` gives each path's edits."""
+        listed = [{"path": path, "edits": list(edits)} for path, edits in files.items()]
+        return self._call(edit_files, listed, **options)
+
+    def replace(self, *arguments, **options):
+        return self._call(replace_in_files, *arguments, **options)
+
+    def undo(self, **options):
+        return self._call(undo, **options)
 
     def refused(self, tool, *arguments, **options):
         """The error that a call ends with, having changed no file."""
-        before = self._files()
+        before = self.files()
         with pytest.raises(HashlineError) as caught:
             getattr(self, tool)(*arguments, **options)
-        assert self._files() == before
+        assert self.files() == before
         assert tool == "read" or caught.value.message.startswith("Nothing was written. ")
         return caught.value
 
@@ -76,6 +105,7 @@ class Author:
         self.session.workspace.refresh()
         return tool(self.session, *arguments, **options)
 
-    def _files(self):
+    def files(self):
+        """The bytes of each file, and None for each folder."""
         paths = (path for path in self.project.root.rglob("*") if ".git" not in path.parts)
-        return {path: path.read_bytes() for path in paths if path.is_file()}
+        return {path: path.read_bytes() if path.is_file() else None for path in paths}

@@ -14,7 +14,7 @@ import sys
 from lsp_server.cli.main import main
 
 NOT_REACHED = 99
-_FILE_STEPS = ("write", "truncate", "fsync", "replace", "remove", "mkdir")
+_FILE_STEPS = ("write", "truncate", "fsync", "replace", "rename", "remove", "mkdir")
 
 
 def _is_step(function, fault):

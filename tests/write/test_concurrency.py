@@ -73,8 +73,8 @@ def test_of_eight_edits_to_one_line_by_two_names_exactly_one_lands(project):
 
 @pytest.mark.parametrize(("saves", "last_line"), [(3, "edited"), (4, "line 2")])
 def test_a_save_in_the_middle_of_an_edit_is_kept(project, monkeypatch, saves, last_line):
-    def stage_and_save(path, data, stage=staging.stage):
-        stage(path, data)
+    def stage_and_save(*arguments, stage=staging.stage):
+        stage(*arguments)
         if project.text("a.txt").count("saved") < saves:
             project.write("a.txt", "saved\n" + project.text("a.txt"))
 

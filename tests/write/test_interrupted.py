@@ -1,5 +1,6 @@
 """A process that is killed, interrupted or out of space at each step of a write."""
 
+import json
 import os
 import signal
 import subprocess
@@ -10,8 +11,9 @@ import pytest
 
 from lsp_server import line_hash
 from lsp_server.anchors.text import Text
+from lsp_server.write.recovery import recover_interrupted_writes
 from tests.support import saboteur
-from tests.support.author import Author
+from tests.support.author import REMOVE, Author, create, move_to, rename
 from tests.support.project import Project
 
 pytestmark = pytest.mark.posix
@@ -122,6 +124,38 @@ def test_a_killed_creation_leaves_the_whole_file_or_nothing(tmp_path):
         outcomes.append(files(project))
     assert outcomes[0] == {} and outcomes[-1] == {"a.txt": NEW}
     assert all(outcome in (outcomes[0], outcomes[-1]) for outcome in outcomes)
+
+
+@pytest.mark.parametrize("fault", ["kill", "full"])
+def test_file_operations_are_all_or_nothing_at_any_step(tmp_path, fault):
+    def prepare(project):
+        for name in ("a.txt", "old.txt", "gone.txt"):
+            project.write(name, OLD)
+
+    def tree(project):
+        return {str(p.relative_to(project.root)): d for p, d in Author(project).files().items()}
+
+    two = f"2:{line_hash('two')}"
+    edits = {
+        "a.txt": [move_to(two, two, "lib/b.txt")],
+        "lib/b.txt": [create("b\n")],
+        "old.txt": [rename("pkg/new.txt"), {"set_line": {"anchor": two, "new_text": "2"}}],
+        "gone.txt": [REMOVE],
+    }
+    version = Text(OLD).version
+    files = [{"path": path, "edits": some, "version": version} for path, some in edits.items()]
+    before = dict.fromkeys(["a.txt", "old.txt", "gone.txt"], OLD.encode())
+    after = {"a.txt": b"one\nthree\n", "lib/b.txt": b"b\ntwo\n", "pkg/new.txt": NEW.encode()}
+    after |= {"lib": None, "pkg": None}
+    outcomes, request = [], json.dumps({"files": files})
+    for project, _ in at_each_step(tmp_path, prepare, fault, "apply", "-", stdin=request):
+        recover_interrupted_writes(project.session().workspace)
+        outcomes.append(tree(project))
+        assert outcomes[-1] in (before, after)
+        if outcomes[-1] == after:
+            Author(project).undo()
+            assert tree(project) == before
+    assert outcomes[0] == before and outcomes[-1] == after
 
 
 def test_recovery_needs_no_store_and_keeps_what_was_typed_since(tmp_path):

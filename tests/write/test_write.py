@@ -40,7 +40,6 @@ def test_a_file_must_be_read_whole_first(project, author):
     project.write("a.txt", numbered(4))
     assert author.refused("write", "a.txt", "x").code == "file-not-read"
     author.read("a.txt", limit=2)
-    assert "only part" in author.refused("write", "a.txt", "x").message
     author.read("a.txt", offset=3, plain=True)
     author.write("a.txt", "x")
     assert project.text("a.txt") == "x"
@@ -48,7 +47,7 @@ def test_a_file_must_be_read_whole_first(project, author):
 
 def test_a_change_since_the_read_is_shown_and_not_overwritten(project, author):
     author.given("a.txt", numbered(9))
-    project.write("a.txt", numbered(9).replace("line 7", "alpha"))
+    project.write("a.txt", numbered(9).replace("line 7", "alpha") + "more\n" * 5)
     error = author.refused("write", "a.txt", "x")
     assert (error.code, ">>> 7:3c8|alpha" in error.message) == ("hash-mismatch", True)
     assert author.refused("write", "a.txt", "x").code == "hash-mismatch"

@@ -5,12 +5,14 @@ import re
 from collections.abc import Callable
 
 from lsp_server.anchors.text import Text, digest_of, utf8
+from lsp_server.edits.splices import rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import Finder
 from lsp_server.features.context.policy import Snapshot, Source
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
-from lsp_server.write.disk import Write, locked, write_files
+from lsp_server.write.changes import Change
+from lsp_server.write.commit import commit, with_lock_and_retry
 
 # The seal is a digest of the lines below it. It is in the file, not the store, so that a fresh
 # clone can tell a generated snapshot from an edited one too.
@@ -32,15 +34,17 @@ def regenerate(
     content = _content(
         map_tool(session, source_folder(finder, snapshot, service), plain=True), name
     )
-    with locked(workspace, [real]):
-        old = _replaceable(session, real, name)
-        if old and old.text.digest == Text(content).digest:
-            return name, False
-        if old:
-            content = old.text.bom + content.replace("\n", old.text.endings[0] or "\n")
-        data = content.encode(workspace.encoding_of(name) or "utf-8", "backslashreplace")
-        write_files(workspace, [Write(real, old.data if old else None, data)])
-    return name, True
+    codec = workspace.encoding_of(name) or "utf-8"
+    text = Text(content.encode(codec, "backslashreplace").decode(codec))
+
+    def attempt() -> bool:
+        old = _replaceable(session, real, name) or workspace.absent(real)
+        if old.text.digest == text.digest:
+            return False
+        commit(session, [Change(old, rewritten(old.text, text))])
+        return True
+
+    return name, with_lock_and_retry(session, [real], attempt)
 
 
 def output_path(finder: Finder, snapshot: Snapshot, service: str | None) -> str:

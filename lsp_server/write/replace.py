@@ -1,0 +1,94 @@
+"""The `replace` tool: one text or pattern, wherever it stands in some files."""
+
+from collections.abc import Sequence
+
+from lsp_server.anchors.rows import counted, shown_name
+from lsp_server.edits.patterns import Replacement
+from lsp_server.edits.replacements import match_splices
+from lsp_server.errors import HashlineError
+from lsp_server.limits import MAX_EDITS
+from lsp_server.resolve.tracker import Tracker
+from lsp_server.resolve.unseen import refuse_unseen
+from lsp_server.resolve.views import FileViews
+from lsp_server.session.session import Result, Session
+from lsp_server.workspace.selection import Selection
+from lsp_server.write.batch import Batch
+from lsp_server.write.changes import Change
+from lsp_server.write.commit import commit, refusals, with_lock_and_retry
+
+_LISTED_FILES = 50
+
+
+def replace(
+    session: Session,
+    old_text: str,
+    new_text: str,
+    path: str | Sequence[str] | None = None,
+    glob: str | Sequence[str] | None = None,
+    *,
+    regex: bool = False,
+    word: bool = False,
+) -> Result:
+    """All or nothing, and only on lines that the session was shown."""
+
+    def attempt() -> Result:
+        batch, unseen, counts = Batch(workspace), [], dict[str, int]()
+        for file in (workspace.load(real, to_write=True) for real in matching):
+            matches = replacement.matches(file.text, MAX_EDITS + 1)
+            counts[file.name] = len(matches)
+            if sum(counts.values()) > MAX_EDITS:
+                why = f"There are more than {MAX_EDITS:,} matches. Narrow the path or the glob."
+                raise HashlineError("too-large", why)
+            splices = match_splices(matches, file.text, file.name)
+            if splices:
+                batch.splice(file, splices)
+                views = FileViews(Tracker(workspace, file), session.name)
+                unseen.append((file, views.unseen([splice.span for splice in splices])))
+        if not unseen:
+            said = [f"{old_text[:60]!r} is in none of the files.", *selection.notes, *skipped]
+            raise HashlineError("text-not-found", " ".join(said))
+        changes = batch.changes()
+        refuse_unseen(session, unseen)
+        return _result(session, commit(session, changes), counts, skipped)
+
+    workspace = session.workspace
+    with refusals():
+        replacement = Replacement(old_text, new_text, regex=regex, word=word)
+        paths = [path] if isinstance(path, str) else path or ["."]
+        selection = Selection(workspace, [session.locate(each) for each in paths], glob)
+        matching = [file.path for file in selection.files() if replacement.matches(file.text, 1)]
+        if conflicting := selection.skipped.get("editor-conflict"):
+            workspace.load(selection.paths[min(conflicting)], to_write=True)  # Names the cause.
+        skipped = [
+            f"[Not searched ({reason}): {', '.join(map(shown_name, sorted(names)[:10]))}.]"
+            for reason, names in selection.skipped.items()
+            if reason in ("too-large", "unreadable")
+        ]
+        return with_lock_and_retry(session, matching, attempt)
+
+
+def _result(
+    session: Session, changes: Sequence[Change], counts: dict[str, int], skipped: Sequence[str]
+) -> Result:
+    """Counts and no rows: the author knows what each line became."""
+    for change in changes:
+        session.record_view(change.result, change.new_spans, anchored=False)
+    files = [
+        {
+            "path": change.file.name,
+            "version": change.after.version,
+            "matches": counts[change.file.name],
+            "unsaved": change.file.unsaved,
+            "warnings": list(change.warnings),
+        }
+        for change in changes
+    ]
+    total = sum(counts[change.file.name] for change in changes)
+    listed = [f"{shown_name(c.file.name)} ({counts[c.file.name]})" for c in changes[:_LISTED_FILES]]
+    more = f" and {len(changes) - len(listed)} more" if len(changes) > len(listed) else ""
+    matches = "1 match" if total == 1 else f"{total} matches"
+    lines = [f"Replaced {matches} in {counted(len(changes), 'file')}: {', '.join(listed)}{more}."]
+    lines += [f"[Warning: {c.file.name}: {why}]" for c in changes for why in c.warnings][:10]
+    if unsaved := [shown_name(change.file.name) for change in changes if change.file.unsaved]:
+        lines.append(f"[Changed in the editor, and not on disk yet: {', '.join(unsaved)}.]")
+    return Result("\n".join([*lines, *skipped]), {"edits": total, "files": files})

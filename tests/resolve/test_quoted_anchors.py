@@ -1,0 +1,94 @@
+"""Anchors such as `12~return`."""
+
+import pytest
+
+from tests.support.author import Author
+from tests.support.project import insert_after, replace_lines, set_line
+
+TWINS = "def a():\n    return 1\n\n\ndef b():\n    return 1\n"
+
+
+def test_a_quote_follows_its_line_and_not_a_twin(project, author):
+    author.given("m.py", TWINS)
+    project.write("m.py", "import os\n" * 4 + TWINS)
+    author.edit("m.py", set_line("6~return", "    return 9"))
+    assert project.text("m.py") == "import os\n" * 4 + TWINS[:-2] + "9\n"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        set_line("2~a | b..c", "x"),
+        set_line("2~  a |", "x"),
+        set_line(">>> 2~a", "x"),
+        set_line("2~a..2~a |", "x"),
+        replace_lines("2~a", "2~a | b..c", "x"),
+    ],
+)
+def test_the_quote_may_hold_any_character(project, author, edit):
+    author.given("a.txt", "one\n\ta | b..c\nthree\n")
+    author.edit("a.txt", edit)
+    assert project.text("a.txt") == "one\nx\nthree\n"
+
+
+def test_the_ends_of_a_range_may_be_of_either_kind(project, author):
+    at = author.given("m.py", TWINS)
+    author.edit("m.py", set_line(f"{at[1]}..3~", ""), set_line(f"5~def..{at[6]}", "b"))
+    assert project.text("m.py") == "\nb\n"
+
+
+@pytest.mark.parametrize("anchor", ["1~return", "2~", "3~x", "99~x", "2~eturn"])
+def test_a_quote_that_does_not_fit_is_refused_with_the_rows_around_it(project, author, anchor):
+    author.given("m.py", TWINS)
+    error = author.refused("edit", "m.py", set_line(anchor, "x"))
+    assert error.code == "hash-mismatch" and "return 1" in error.message
+
+
+@pytest.mark.parametrize("anchor", ["2", "2\t    return 1", "0~def", "~return"])
+def test_a_number_alone_is_no_anchor(project, author, anchor):
+    author.given("m.py", TWINS)
+    assert author.refused("edit", "m.py", set_line(anchor, "x")).code == "invalid-anchor"
+
+
+def test_a_right_guess_at_a_line_that_was_not_shown_is_refused(project, author):
+    project.write("m.py", TWINS)
+    author.read("m.py", limit=2)
+    assert author.refused("edit", "m.py", set_line("6~return", "x")).code == "hash-mismatch"
+
+
+def test_a_quote_that_fits_two_lines_of_two_views_needs_a_version(project, author):
+    project.write("m.py", TWINS)
+    version = author.version("m.py")
+    author.given("m.py", "def z():\n    return 0\n" + TWINS)
+    assert author.refused("edit", "m.py", set_line("2~return", "x")).code == "hash-mismatch"
+    author.edit("m.py", set_line("2~return", "x"), version=version)
+    assert project.text("m.py").startswith("def z():\n    return 0\ndef a():\nx\n")
+
+
+def test_a_session_can_rewrite_its_own_line_again_and_again(project, author):
+    author.given("m.py", TWINS)
+    for value in range(2, 6):
+        author.edit("m.py", set_line("2~return", f"    return {value}"))
+    assert project.text("m.py") == TWINS.replace("1", "5", 1)
+
+
+def test_a_repeated_deletion_does_not_take_the_next_line(project, author):
+    author.given("a.txt", "a\nreturn 1\nreturn 2\n")
+    author.edit("a.txt", set_line("2~return", ""))
+    assert author.refused("edit", "a.txt", set_line("2~return", "")).code == "hash-mismatch"
+
+
+def test_anothers_rewrite_is_refused_until_the_refusal_has_shown_it(project, author):
+    author.given("m.py", TWINS)
+    other = Author(project, "other")
+    other.edit("m.py", set_line(other.anchors("m.py")[2], "    return 7"))
+    edit = insert_after("2~return", "# mine")
+    assert "return 7" in author.refused("edit", "m.py", edit).message
+    author.edit("m.py", edit)
+    assert "return 7\n# mine\n" in project.text("m.py")
+
+
+def test_plans_keep_hashes(project):
+    project.write("m.py", TWINS)
+    project.read("m.py")
+    assert "plan-syntax" in project.run("apply", "-", stdin="file m.py\ndelete 2~return\n").stderr
