@@ -54,6 +54,11 @@ def test_the_readmes_example(tmp_path):
     check_examples((ROOT / "README.md").read_text("utf-8"), tmp_path)
 
 
+def test_the_examples_of_editing(project):
+    project.write("cart.py", "def total(prices):\n    total = sum(prices)\n    return total\n")
+    check_examples((ROOT / "docs" / "editing.md").read_text("utf-8"), project.root)
+
+
 def test_the_shops_own_anchors_are_fresh(project):
     shutil.copytree(ROOT / "examples" / "shop", project.root, dirs_exist_ok=True)
     done = project.run("check", "--strict")
