@@ -6,7 +6,7 @@ import sys
 NAMES = (
     *("drift", "keystroke", "server_start", "read_speed", "resolve_speed", "index_speed"),
     *("outline_accuracy", "check_speed", "grep_speed", "transcript_size", "cache_hit"),
-    "server_memory",
+    *("server_memory", "c_outlines"),
     "long_session",
 )
 

@@ -1,16 +1,19 @@
 """Where definitions start and end, given the comments and attributes around them."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
 
 Span = tuple[int, int]
+Spans = dict[str, list[Span]]
+"""By the name of their capture."""
 
 MAX_LABEL_CHARS = 200
 _MAX_LABEL_BYTES = 4000
 _MAX_INDENT_BYTES = 400
 _SPACE = b" \t\n\f\v"
 _NOT_SPACE = re.compile(rb"\S|\Z")
+_DIRECTIVE = re.compile(rb"^[ \t]*(#[ \t]*(if|el|endif|region|endregion).*)", re.MULTILINE)
+_NESTING = {b"if": 1, b"region": 1, b"el": 0, b"endif": -1, b"endregion": -1}
 _NEWLINE = ord("\n")
 _NOT_SEPARATOR = re.compile(rb"[^ \t\f\v,;]|\Z")
 
@@ -18,13 +21,8 @@ _NOT_SEPARATOR = re.compile(rb"[^ \t\f\v,;]|\Z")
 class Layout:
     """A source text that ends with a newline. Positions are byte offsets into it."""
 
-    def __init__(
-        self,
-        source: bytes,
-        comments: Iterable[Span],
-        attributes: Iterable[Span],
-        prefixes: Iterable[Span],
-    ) -> None:
+    def __init__(self, source: bytes, spans: Spans, *, has_directives: bool) -> None:
+        comments, attributes, prefixes = spans["comment"], spans["attribute"], spans["prefix"]
         self.source = source
         self._position = self._line = 0
         self._comment_end = {
@@ -36,6 +34,10 @@ class Layout:
         self._after_attribute = {start: self.next_code(end) for start, end in attributes}
         self._lead_in = {self.next_code(end): start for start, end in prefixes}
         self._lead_in.update((after, start) for start, after in self._after_attribute.items())
+        self._heredoc_end = {
+            source.find(b"\n", start): self.code_end(end, start) for start, end in spans["heredoc"]
+        }
+        self._directives = list(_DIRECTIVE.finditer(source)) if has_directives else []
 
     def line_of(self, position: int) -> int:
         """Counts on from the last position asked for, so ask in the order of the text."""
@@ -74,6 +76,38 @@ class Layout:
         while self._after_attribute.get(head, head) > head:
             head = self._after_attribute[head]
         return start, head
+
+    def whole_extent(self, start: int, end: int) -> tuple[int, int, bool]:
+        """A node with the here-documents that it opens, and the other half of each `#if` in it.
+
+        The last value says that other code lies between the node and one of those.
+        """
+        if self._directives:
+            wider = self._with_conditionals(start, end)
+            return (*wider, False) if wider else (start, end, True)
+        last, heredocs = end, self._heredoc_end
+        while heredocs and (after := heredocs.get(self.source.find(b"\n", last), 0)) > last:
+            last = after
+        return start, last, last > end and not self.owns_lines(start, end)
+
+    def _with_conditionals(self, start: int, end: int) -> Span | None:
+        directives = self._directives
+        first, last = (bisect_left(directives, at, key=re.Match.end) for at in (start, end))
+        depth = lowest = 0
+        for directive in directives[first:last]:
+            depth += _NESTING[directive[2]]
+            lowest = min(lowest, depth - (directive[2] == b"el"))
+        if first + lowest < 0 or last + depth - lowest > len(directives):
+            return None
+        for opener in reversed(directives[first + lowest : first]):
+            if _NESTING[opener[2]] != 1 or self.next_code(opener.end()) != start:
+                return None
+            start = opener.start(1)
+        for closer in directives[last : last + depth - lowest]:
+            if _NESTING[closer[2]] != -1 or self.next_code(end) != closer.start(1):
+                return None
+            end = closer.end()
+        return start, end
 
     def owns_lines(self, start: int, end: int) -> bool:
         """Whether only separators and a trailing comment share the first and last line."""

@@ -1,5 +1,6 @@
 """What an outline holds. Line numbers are 0-based indexes into `Text.lines`."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 KINDS = frozenset(
@@ -72,6 +73,8 @@ class Outline(NamedTuple):
     # Symbols may be missing or have the wrong extent; `problem` then says why.
     partial: bool = False
     problem: str = ""
+    # Where the grammar lost its way. A symbol that holds one of these lines may end elsewhere.
+    error_lines: Sequence[int] = ()
 
     @property
     def is_repeatable(self) -> bool:

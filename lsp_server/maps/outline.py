@@ -1,6 +1,6 @@
 """Turning the matches of a language's query into an outline.
 
-Nothing here knows any one language. docs/maps.md says what each capture means.
+What differs between languages is in their queries. docs/maps.md says what each capture means.
 """
 
 import re
@@ -8,14 +8,16 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lsp_server.maps.c_macros import EXPORTED_TYPE, repair
 from lsp_server.maps.languages import Language
-from lsp_server.maps.layout import MAX_LABEL_CHARS, Layout, Span
+from lsp_server.maps.layout import MAX_LABEL_CHARS, Layout, Spans
 from lsp_server.maps.model import CODE_KINDS, KINDS, Import, Outline, Symbol
 from lsp_server.maps.packing import Packed, pack
 from lsp_server.maps.parsing import (
     Captures,
     Match,
     ParseFailure,
+    error_rows,
     parse,
     query_of,
     run_query,
@@ -26,7 +28,8 @@ MAX_DEPTH = 32
 MAX_SYMBOLS = 50_000
 
 _TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "impl", "extension"})
-_SPAN_CAPTURES = ("comment", "attribute", "prefix", "import", "ignore")
+_SPAN_CAPTURES = ("comment", "attribute", "prefix", "heredoc", "import", "ignore")
+_WITH_DIRECTIVES = ("c", "cpp", "csharp", "swift")
 _MEMBER_KIND = {"function": "method", "variable": "field"}
 _QUALIFIED_NAME = re.compile(r"((?:(?!operator\b)\w*+(?:<.*?>)? ?:: ?)++)(.+)")
 _TYPE_ARGUMENTS = re.compile(r"<.*?>(?= ?::)")
@@ -40,6 +43,10 @@ class _Pattern(NamedTuple):
     merges: bool
     qualified: bool
     outside_functions: bool
+    unless_repeated: bool
+
+
+_Definitions = list[tuple[_Pattern, Captures]]
 
 
 class _Item:
@@ -51,6 +58,7 @@ class _Item:
     __slots__ = (
         "children",
         "end",
+        "is_tangled",
         "kind",
         "name",
         "name_start",
@@ -81,10 +89,9 @@ class _Item:
                 self.name = parts[2]
 
         start, end = captures[pattern.kind][0].byte_range
-        if "end" in captures:
-            end = captures["end"][-1].end_byte
         self.end = end = layout.code_end(end, start)
         self.start, head = layout.opening(start) if start < end else (start, start)
+        self.start, self.end, self.is_tangled = layout.whole_extent(self.start, end)
         if "signature" in captures:
             self.signature = layout.one_line(head, captures["signature"][-1].end_byte)
             if self.signature.count("(") == self.signature.count(")") + 1:
@@ -104,7 +111,7 @@ class _Item:
             line + count(b"\n", self.start, self.end) + 1,
             line + count(b"\n", self.start, self.name_start),
             tuple([child.symbol(layout) for child in self.children]) if self.children else (),
-            not self.shares_node and layout.owns_lines(self.start, self.end),
+            not (self.shares_node or self.is_tangled) and layout.owns_lines(self.start, self.end),
             self.owner,
         )
 
@@ -130,12 +137,10 @@ def outline_of(language: Language, canonical: bytes) -> Outline:
     """The outline of a `Text.canonical`. Whatever goes wrong makes it partial."""
     source = source_of(canonical)
     try:
-        tree = parse(language, source)
-        matches = run_query(language, tree)
+        definitions, spans, errors = _read(language, source)
     except ParseFailure as failure:
         return Outline.failed(language.name, str(failure))
-    definitions, spans = _sort_matches(language, matches)
-    layout = Layout(source, spans["comment"], spans["attribute"], spans["prefix"])
+    layout = Layout(source, spans, has_directives=language.name in _WITH_DIRECTIVES)
     items = [_Item(layout, pattern, found) for pattern, found in definitions[:MAX_SYMBOLS]]
     items.sort(key=lambda item: (item.start, -item.end))
     top, too_deep = _nest(_extend(layout, items))
@@ -149,9 +154,29 @@ def outline_of(language: Language, canonical: bytes) -> Outline:
         problem = f"only the first {MAX_SYMBOLS:,} symbols are listed"
     elif too_deep:
         problem = f"symbols nested more than {MAX_DEPTH} deep are left out"
-    elif tree.root_node.has_error:
+    elif errors:
         problem = "the grammar finds syntax errors"
-    return Outline(language.name, symbols, imports, bool(problem), problem)
+    return Outline(
+        language.name, symbols, imports, bool(problem), problem, tuple(sorted({*errors}))
+    )
+
+
+def _read(language: Language, source: bytes) -> tuple[_Definitions, Spans, list[int]]:
+    """The definitions, the other captures, and the lines of syntax errors."""
+    tree = parse(language, source)
+    may_need_repair = language.name in ("c", "cpp") and (
+        tree.root_node.has_error or EXPORTED_TYPE.search(source)
+    )
+    if not (may_need_repair and (repaired := repair(language, source))):
+        return *_sort_matches(language, run_query(language, tree)), error_rows(tree.root_node)
+    trees = [
+        parse(language, bytes(text)) for text in (repaired.text.code, repaired.text.directives)
+    ]
+    definitions, spans = _sort_matches(language, [m for t in trees for m in run_query(language, t)])
+    spans["comment"] += repaired.text.comments
+    spans["prefix"] += repaired.prefixes
+    unreadable = [source.count(b"\n", 0, start) for start in repaired.unreadable]
+    return definitions, spans, unreadable + error_rows(trees[0].root_node)
 
 
 def _pattern(language: Language, index: int, captures: Captures) -> _Pattern:
@@ -163,14 +188,13 @@ def _pattern(language: Language, index: int, captures: Captures) -> _Pattern:
         "merge" in settings,
         "qualified" in settings,
         "outside-functions" in settings or kind in ("variable", "constant"),
+        "unless-repeated" in settings,
     )
 
 
-def _sort_matches(
-    language: Language, matches: list[Match]
-) -> tuple[list[tuple[_Pattern, Captures]], dict[str, list[Span]]]:
+def _sort_matches(language: Language, matches: list[Match]) -> tuple[_Definitions, Spans]:
     """The definitions, and the other captures. If two patterns find one name, the first wins."""
-    spans: dict[str, list[Span]] = {capture: [] for capture in _SPAN_CAPTURES}
+    spans: Spans = {capture: [] for capture in _SPAN_CAPTURES}
     best: dict[int, Match] = {}
     for match in matches:
         index, captures = match
@@ -245,6 +269,8 @@ def _nest(items: list[_Item]) -> tuple[list[_Item], bool]:
             continue
         else:
             parent = stack[-1]
+            if item.pattern.unless_repeated and (item.name, item.end) == (parent.name, parent.end):
+                continue
             if parent.kind in _TYPE_KINDS:
                 item.kind = _MEMBER_KIND.get(item.kind, item.kind)
             elif item.pattern.outside_functions and parent.kind in CODE_KINDS:

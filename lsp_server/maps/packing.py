@@ -33,8 +33,9 @@ def searchable(qualified_names: list[str]) -> str:
 def unpack_outline(packed: bytes) -> Outline | None:
     """None where the bytes are damaged, which zlib's checksum tells."""
     try:
-        language, symbols, imports, *rest = json.loads(zlib.decompress(packed))
-        return Outline(language, _symbols(symbols), tuple(map(Import._make, imports)), *rest)
+        language, symbols, imports, *rest, errors = json.loads(zlib.decompress(packed))
+        outline = Outline(language, _symbols(symbols), tuple(map(Import._make, imports)), *rest)
+        return outline._replace(error_lines=tuple(errors))
     except (zlib.error, ValueError, TypeError):
         return None
 

@@ -44,6 +44,19 @@ def run_query(language: Language, tree: "tree_sitter.Tree") -> list[Match]:
     return QueryCursor(query_of(language)).matches(tree.root_node)
 
 
+def error_rows(root: "tree_sitter.Node") -> list[int]:
+    rows = []
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        broken = [child for child in node.children if child.has_error]
+        # With no broken child, the node is missing, or lacks a token that the grammar hides.
+        if node.is_error or not broken:
+            rows.append(node.start_point.row)
+        pending += broken
+    return rows
+
+
 @cache
 def grammar_of(language: Language) -> "tree_sitter.Language":
     import tree_sitter

@@ -6,8 +6,6 @@ from functools import cache
 from lsp_server.anchors.text import digest_of
 from lsp_server.maps.languages import Language, package_folder
 
-_MAPPER_MODULES = ("languages", "layout", "lookup", "model", "outline", "packing", "parsing")
-
 
 @cache
 def mapper_version(language: Language) -> str:
@@ -15,7 +13,8 @@ def mapper_version(language: Language) -> str:
     versions = f"{language.name} {_release('tree_sitter')} {_release(language.package)}"
     queries = map(_file_digest, language.query_paths)
     here = os.path.dirname(__file__)
-    mapper = (_file_digest(os.path.join(here, f"{name}.py")) for name in _MAPPER_MODULES)
+    modules = sorted(name for name in os.listdir(here) if name.endswith(".py"))
+    mapper = (_file_digest(os.path.join(here, name)) for name in modules)
     return digest_of(" ".join([versions, *queries, *mapper]).encode())[:16]
 
 

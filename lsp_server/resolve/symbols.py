@@ -1,7 +1,6 @@
 """Finding the definition that a `replace_symbol` means, if it is as its author saw it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import Placement, State
@@ -11,14 +10,13 @@ from lsp_server.edits.indentation import reindented
 from lsp_server.edits.operations import SymbolEdit
 from lsp_server.edits.splices import Splice
 from lsp_server.errors import HashlineError
-from lsp_server.maps.languages import language_for
 from lsp_server.maps.lookup import find_symbol, walk
 from lsp_server.maps.model import Outline, Symbol
 from lsp_server.resolve.mismatch import Mismatch, describe_state
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Tracker, Transition
 from lsp_server.store import memos
-from lsp_server.workspace.outlines import required_outline, syntax_errors
+from lsp_server.workspace.outlines import required_outline
 
 
 def span_of(symbol: Symbol) -> Span:
@@ -79,18 +77,13 @@ class SymbolTracker:
                 f"{label}: {edit.symbol} shares a line with other code. Edit it by its anchors.",
             )
         # After an unclosed bracket, a grammar takes the next definitions for part of this one.
-        if outline.partial and any(span.start <= line < span.stop for line in self._error_lines):
+        if any(span.start <= line < span.stop for line in outline.error_lines):
             raise HashlineError(
                 "symbol-malformed",
                 f"{label}: {edit.symbol} has a syntax error, so where it ends is uncertain. "
                 "Edit it by its anchors.",
             )
         return Splice(span, reindented(edit.body, span.of(self._tracker.current_text.lines)), label)
-
-    @cached_property
-    def _error_lines(self) -> list[int]:
-        language = language_for(self._tracker.file.name)
-        return syntax_errors(language, self._tracker.current_text) if language else []
 
     def _absorbs_other_lines(
         self, digest: str, kept: Sequence[Run], old: Symbol, new: Symbol

@@ -74,6 +74,16 @@ def syntax_errors(language: Language, text: Text) -> list[int]:
         return []
 
 
+def string_lines(language: Language, text: Text) -> set[int]:
+    """The 0-based lines that start inside a string, whose value would change if they moved."""
+    from lsp_server.process.workers import SHARED, WorkerError
+
+    try:
+        return SHARED.call(MAX_CPU_SECONDS, syntax.string_lines, language, text.canonical)
+    except WorkerError:
+        return set()
+
+
 def clear_maps(workspace: Workspace) -> int:
     """Empty the map cache, and say how many maps it held."""
     return maps.clear(workspace.store)

@@ -7,7 +7,9 @@
     (_ (_ (function_declarator declarator: (_) @name)))
     (_ (_ (_ (function_declarator declarator: (_) @name))))]
   body: (_)? @body) @function
-  (#set! qualified))
+  (#not-match? @name "^[(][^)]*[*&]")
+  (#set! qualified)
+  (#set! outside-functions))
 ((declaration
   declarator: [
     (function_declarator declarator: (_) @name)

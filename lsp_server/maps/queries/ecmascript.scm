@@ -32,6 +32,17 @@
   left: (member_expression object: (identifier) @owner property: (_) @name)
   right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
 
+(assignment_expression
+  left: [
+    (identifier) @name
+    (member_expression object: (this) property: (_) @name)
+    (member_expression object: (member_expression) @owner property: (_) @name)]
+  right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function
+
+((function_expression name: (_) @name body: (_) @body) @function (#set! unless-repeated))
+((generator_function name: (_) @name body: (_) @body) @function (#set! unless-repeated))
+((class name: (_) @name body: (_) @body) @class (#set! unless-repeated))
+
 (program [
   (lexical_declaration (variable_declarator name: (identifier) @name value: (_)? @body) @variable)
   (variable_declaration (variable_declarator name: (identifier) @name value: (_)? @body) @variable)])

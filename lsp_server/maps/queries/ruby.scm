@@ -6,8 +6,6 @@
 (singleton_method name: (_) @name parameters: (_) @signature) @method
 (singleton_method name: (_) @name @signature) @method
 
-; A here-document's text follows the statement that opens it.
-((assignment left: (constant) @name @signature) @constant . (heredoc_body) @end)
 (assignment left: (constant) @name @signature) @constant
 
 ((call
@@ -20,4 +18,5 @@
   (#any-of? @_require "require" "require_relative"))
 
 ((call method: (identifier) @prefix arguments: (argument_list . [(method) (singleton_method)])))
+(heredoc_body) @heredoc
 (comment) @comment
