@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import re2  # type: ignore[import-untyped]
-
 from lsp_server.anchors.rows import encodable
 from lsp_server.anchors.text import Text, split_lines
+from lsp_server.edits.regex_engine import compile_without_re2, re2
 from lsp_server.edits.replacements import Match, literal_matches
 from lsp_server.edits.splices import check_size
 from lsp_server.errors import HashlineError
@@ -71,6 +70,8 @@ def _is_word(whole: str, match: Match) -> bool:
 
 
 def _compiled(pattern: str) -> Any:
+    if re2 is None:
+        return compile_without_re2(encodable(pattern), re.MULTILINE)
     options = re2.Options()
     options.log_errors = False
     try:

@@ -5,8 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-import re2  # type: ignore[import-untyped]
-
+from lsp_server.edits.regex_engine import compile_without_re2, re2
 from lsp_server.errors import HashlineError
 
 MAX_PATTERN_CHARS = 10_000
@@ -29,7 +28,12 @@ class LinePattern(NamedTuple):
 
     def scan(self, data: bytes, wanted: int = 0) -> tuple[int, list[int]]:
         """How many lines match, and the 0-based numbers of the first `wanted` of them."""
-        matches = _compiled(self).finditer(data)
+        regexp = _compiled(self)
+        if re2 is None:
+            lines = data.decode().split("\n")[:-1]
+            found = [number for number, line in enumerate(lines) if regexp.search(line)]
+            return len(found), found[:wanted]
+        matches = regexp.finditer(data)
         numbers, lines_before, counted_to = [], 0, 0
         for match in islice(matches, wanted):
             lines_before += data.count(b"\n", counted_to, match.start())
@@ -47,10 +51,12 @@ def _compiled(query: LinePattern) -> Any:
     """Each match takes the rest of its line and the LF, so that a line is found once."""
     pattern = query.pattern
     _check_text(pattern)
+    source = (re2 or re).escape(pattern) if query.literal else _for_lines(pattern)
+    if re2 is None:
+        return compile_without_re2(source, re.IGNORECASE if query.ignore_case else 0)
     if _WORD.fullmatch(pattern) and not query.ignore_case:
         # A word may be on every other line, and a call costs far less in `re` than in RE2.
         return re.compile(f"{pattern}.*".encode())
-    source = re2.escape(pattern) if query.literal else _for_lines(pattern)
     options = re2.Options()
     options.log_errors = False
     options.never_nl = options.never_capture = True
@@ -83,7 +89,7 @@ def _for_lines(pattern: str) -> str:
         if token == r"\C":
             raise _invalid(r"\C is not supported")
         if token.startswith(r"\Q"):
-            token = re2.escape(token[2:].removesuffix(r"\E"))
+            token = (re2 or re).escape(token[2:].removesuffix(r"\E"))
         parts.append(_LINE_ANCHORS.get(token, token))
     return "".join(parts)
 
