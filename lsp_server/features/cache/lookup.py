@@ -108,7 +108,9 @@ def changes_since(cache: ResultStore, before: State) -> str:
         return error.message.partition("\n")[0].rstrip(".")
     found = diff.input_differences(before.inputs, now.inputs) or [
         Difference("file", f"{name} was written to")
-        for name in sorted({name for name, _ in before.stamps.items() ^ now.stamps.items()})
+        for name, stamp in sorted(now.stamps.items())
+        # The stamps in a ticket from 0.1.0 lack the first field, the size.
+        if before.stamps.get(name, "").split()[-3:] != stamp.split()[-3:]
     ]
     return diff.summary([*found, *diff.branch_difference(before.branch, now.branch)])
 
