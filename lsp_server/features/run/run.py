@@ -3,26 +3,44 @@
 import codecs
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from lsp_server.anchors.rows import counted, shown
+from lsp_server.anchors.text import utf8
 from lsp_server.features.run.logs import Log
 from lsp_server.features.run.places import anchored_places
 from lsp_server.features.run.pointers import pointer_for
 from lsp_server.features.run.screen import Screen
 from lsp_server.features.run.transcript import Transcript
-from lsp_server.process.commands import Ending, execute
+from lsp_server.process.commands import Consumer, Ending, execute
 from lsp_server.session.session import Result, Session
 
 DEFAULT_BUDGET = 16_000
 
 
 def run_command(session: Session, command: Sequence[str], budget: int = DEFAULT_BUDGET) -> Result:
+    return _shown(session, command, budget, partial(execute, command, session.cwd))
+
+
+def compact(session: Session, command: Sequence[str], output: str) -> str:
+    """The output of a command that something else has run, as `run_command` would show it."""
+
+    def replay(consume: Consumer) -> Ending:
+        consume(utf8(output))
+        return Ending(0, left_running=False)
+
+    return _shown(session, command, DEFAULT_BUDGET, replay).text
+
+
+def _shown(
+    session: Session, command: Sequence[str], budget: int, run: Callable[[Consumer], Ending]
+) -> Result:
     screen, log = Screen(), Log()
     transcript = Transcript(_spellings_of_root(session), budget, log)
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-    ending = execute(command, session.cwd, lambda data: transcript.add(screen.feed(decode(data))))
+    ending = run(lambda data: transcript.add(screen.feed(decode(data))))
     transcript.add([*screen.feed(decode(b"", True)), *screen.close()])
     transcript.close()
 
