@@ -13,9 +13,19 @@ _HASH = r"[0-9a-fA-F]{3}(?!\w)"
 _CITATION = re.compile(
     rf":({_NUMBER}):({_HASH})(?:\.\.({_NUMBER}):({_HASH}))?()(?: ?@({VERSION})(?!\w))?"
 )
-_LINK = re.compile(
-    rf"(?:\?plain=1#L|#L|:)({_NUMBER})(?:([-\u2013]L?|\.\.)({_NUMBER}))?+(?!\w|\.[0-9]|:{_HASH})"
+# `12`, `12-20`, and with columns `12C3-L20C5`.
+_LINES = (
+    rf"({_NUMBER})(?:C[0-9]++)?+(?:(?:[-\u2013]L?|\.\.)({_NUMBER})(?:C[0-9]++)?+)?+"
+    rf"(?!\w|\.[0-9]|:{_HASH})"
 )
+_LINK = re.compile(rf"(?:\?plain=1#L|#L|:){_LINES}")
+_LIST_ITEM = re.compile(rf"(?:, ?|,? and )L?{_LINES}")
+_WHOLE_LINK = re.compile(rf"{_LINK.pattern}(?:{_LIST_ITEM.pattern})*+")
+# After a space, a number may start the next words: `a.py:4, 11 lines later`.
+_END_OF_LIST = re.compile(r"[,.;:)\]`]|\s*$")
+_MAX_LIST_ITEMS = 100
+_LABEL = re.compile(r"\[([^\[\]]*)\](?:\(|: *)(?:<[^<>]*|[^\s()]*)$")
+_DESTINATION = re.compile(r"[^\[\]]{0,200}+\]\(([^()]{0,400}+)")
 # Paths are matched backwards, from the colon, so that a long line is not searched twice.
 _WORD = re.compile(r"[^\s`\"'<>|:]+")
 _QUOTED_PATH = re.compile(r"[^`\"<:]+(?=[`\"<])")
@@ -53,12 +63,19 @@ class Citation(NamedTuple):
     stop: int
     """Where the citation ends, with its version."""
     marker: str = ":"
-    """What stands between the path and the first line number."""
-    joiner: str = ""
-    """What a link has between two line numbers."""
+    """What stands between the path and this line number: in a list, the earlier items too."""
+    label: Extent | None = None
+    """The text of the Markdown link whose destination this is."""
+    list_stop: int = 0
+    """Where the last item of its list ends. Without a list, the same as `stop`."""
+
+    @property
+    def path_stop(self) -> int:
+        return self.extent.start - len(self.marker)
 
     def whole(self, path: str) -> Extent:
-        start = self.extent.start - len(self.marker) - len(path)
+        is_later_item = "," in self.marker or " " in self.marker
+        start = self.extent.start if is_later_item else self.path_stop - len(path)
         return Extent(self.extent.line, start, self.stop)
 
     def spellings(self, path: str) -> list[str]:
@@ -87,16 +104,51 @@ def citations_in(line: str, index: int) -> Iterator[Citation]:
         if first.line <= last.line and (paths := _paths_before(line, found.start())):
             anchors, version = Range(first, last), found[6] and found[6].lower()
             extent = Extent(index, found.start(1), found.start(5))
-            yield Citation(paths, anchors.span, anchors, version, extent, found.end())
+            yield Citation(
+                paths, anchors.span, anchors, version, extent, found.end(), list_stop=found.end()
+            )
 
 
 def links_in(line: str, index: int) -> Iterator[Citation]:
     for found in _LINK.finditer(line):
-        span = Span(int(found[1]) - 1, int(found[3] or found[1]))
-        if span.size > 0 and (paths := _paths_before(line, found.start())):
-            extent = Extent(index, found.start(1), found.end())
-            marker = line[found.start() : found.start(1)]
-            yield Citation(paths, span, None, None, extent, found.end(), marker, found[2] or "")
+        start = found.start()
+        if _span_of(found).size <= 0 or not (paths := _paths_before(line, start)):
+            continue
+        if _is_label(found):
+            continue
+        in_link = "]" in line and _LABEL.search(line, max(start - _MAX_PATH_CHARS, 0), start)
+        label = Extent(index, *in_link.span(1)) if in_link else None
+        items = _list_from(found)
+        for item in items:
+            extent, marker = Extent(index, item.start(1), item.end()), line[start : item.start(1)]
+            span = _span_of(item)
+            yield Citation(
+                paths, span, None, None, extent, item.end(), marker, label, items[-1].end()
+            )
+
+
+def _span_of(lines: re.Match[str]) -> Span:
+    return Span(int(lines[1]) - 1, int(lines[2] or lines[1]))
+
+
+def _list_from(first: re.Match[str]) -> list[re.Match[str]]:
+    """The items of `a.py:4,11-12, 19`."""
+    line, items = first.string, [first]
+    while len(items) < _MAX_LIST_ITEMS and (item := _LIST_ITEM.match(line, items[-1].end())):
+        if _span_of(item).size <= 0:
+            break
+        items.append(item)
+    while " " in items[-1][0] and not _END_OF_LIST.match(line, items[-1].end()):
+        items.pop()
+    return items
+
+
+def _is_label(link: re.Match[str]) -> bool:
+    """Whether it only describes a Markdown link: `[a.py:3](../a.py#L3)`, or one to a URL."""
+    if not (destination := _DESTINATION.match(link.string, link.end())):
+        return False
+    other = _LINK.search(destination[1])
+    return "://" in destination[1] or (other is not None and _span_of(other) == _span_of(link))
 
 
 def parse_citation(text: str) -> Citation | None:
@@ -110,12 +162,16 @@ def parse_citation(text: str) -> Citation | None:
 
 def masked(line: str) -> str:
     """The line without its anchors and line numbers, which a repair may change."""
-    return _LINK.sub(":", _CITATION.sub(":", line)).strip()
+    return _WHOLE_LINK.sub(":", _CITATION.sub(":", line)).strip()
 
 
 def format_citation(name: str, anchors: Range, version: str) -> str:
     citation = f"{name}:{anchors}@{version}"
-    return citation if _WORD.fullmatch(name) else f"`{citation}`"
+    return f"`{citation}`" if needs_quotes(name) else citation
+
+
+def needs_quotes(path: str) -> bool:
+    return not _WORD.fullmatch(path)
 
 
 def _paths_before(line: str, stop: int) -> tuple[str, ...]:

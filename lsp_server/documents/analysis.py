@@ -5,20 +5,23 @@ from itertools import groupby
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.citation import Citation, Extent, likeliest_path
+from lsp_server.anchors.citation import Citation, likeliest_path
 from lsp_server.anchors.occurrences import Occurrence
 from lsp_server.anchors.placement import Placement
 from lsp_server.anchors.text import Text
 from lsp_server.documents.applied import with_applied_marked
 from lsp_server.documents.evidence import Evidence
 from lsp_server.documents.mentions import Mention, citation_mentions, mentions_in
+from lsp_server.documents.paths import CitedFile, PathResolver
 from lsp_server.documents.pinning import PinResolver
-from lsp_server.documents.resolved import Resolved, ResolvedEdit
+from lsp_server.documents.plan_files import PlanFiles
+from lsp_server.documents.resolved import AnyEdit, Problem, Resolved, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target, Targets
 from lsp_server.edits.document import Contents, Kind, kind_of, parse_document
 from lsp_server.edits.plan import PlanEdit, Section
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.tracker import Transition
+from lsp_server.store import pins
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
@@ -28,34 +31,37 @@ from lsp_server.workspace.workspace import Workspace
 Given = Mapping[int, Evidence]
 
 
-class Problem(NamedTuple):
-    """A path or a symbol that cannot be used."""
-
-    extent: Extent
-    error: HashlineError
-
-
 class DocumentAnalysis(NamedTuple):
+    workspace: Workspace
     document: File
     kind: Kind
     contents: Contents
     mentions: list[Mention]
-    """Those with anchors or a symbol, resolved or not."""
-    edits: list[ResolvedEdit]
-    citations: list[Resolved]
-    """Includes plain links, if those were asked for."""
+    """All but plain links, resolved or not."""
+    base: str
+    """The folder that the plan's paths are relative to."""
     files: dict[Section, Target]
     problems: list[Problem]
+    skipped: list[Citation]
+    """Plain links whose path fits no file, or several."""
+    edits: Sequence[ResolvedEdit] = ()
+    file_edits: Sequence[ResolvedFileEdit] = ()
+    citations: Sequence[Resolved] = ()
+    """Includes plain links, if those were asked for."""
+
+    @property
+    def all_edits(self) -> list[AnyEdit]:
+        return [*self.file_edits, *self.edits]
 
     @property
     def anchors(self) -> list[Resolved]:
-        return [anchor for edit in self.edits for anchor in edit.anchors] + self.citations
+        return [*(anchor for edit in self.all_edits for anchor in edit.anchors), *self.citations]
 
     @property
     def pending_anchors(self) -> list[Resolved]:
         """Without those of edits that were applied."""
-        edits = (edit for edit in self.edits if not edit.applied)
-        return [anchor for edit in edits for anchor in edit.anchors] + self.citations
+        edits = (edit for edit in self.all_edits if not edit.applied)
+        return [*(anchor for edit in edits for anchor in edit.anchors), *self.citations]
 
     def anchor_at(self, line: int, column: int) -> Resolved | None:
         return next((each for each in self.anchors if each.whole.holds(line, column)), None)
@@ -72,7 +78,8 @@ class DocumentAnalyzer:
     ) -> None:
         self.workspace = workspace
         self.targets = Targets(workspace, to_write=to_write)
-        self.repository = git.Repository(workspace.root)
+        self.repository = self.targets.repository
+        self._paths = PathResolver(self.targets)
         self.links = links
 
     def analyze(
@@ -83,23 +90,40 @@ class DocumentAnalyzer:
         kind = kind or kind_of(document.name)
         contents = parse_document(document.text, kind, links=self.links)
         mentions = mentions_in(contents, document.text)
-        analysis = DocumentAnalysis(document, kind, contents, mentions, [], [], {}, [])
-        for section in contents.plan.sections:
-            try:
-                analysis.files[section] = self.targets.named(section.path)
-            except HashlineError as error:
-                analysis.problems.append(Problem(section.extent, error))
+        files = self.plan_files(document, contents)
+        analysis = DocumentAnalysis(
+            self.workspace,
+            document,
+            kind,
+            contents,
+            mentions,
+            files.base,
+            files.files,
+            files.problems,
+            [],
+        )
         resolved = self._resolve(analysis, given or {}, links=False)
         if self.links:
             rest = {index - len(mentions): each for index, each in (given or {}).items()}
             resolved += self._resolve(analysis, rest, links=True)
         edits = []
-        for source, anchors in groupby(resolved, lambda each: each.mention.source):
-            if isinstance(source, PlanEdit):
-                edits.append(ResolvedEdit(source, list(anchors)))
-            else:
-                analysis.citations.extend(anchors)
-        return analysis._replace(edits=with_applied_marked(edits))
+        for source, group in groupby(resolved, lambda each: each.mention.source):
+            if isinstance(source, PlanEdit) and len(anchors := list(group)) == len(source.extents):
+                to = files.files.get(source.destination) if source.destination else None
+                edits += [ResolvedEdit(source, anchors, to)] if to or not source.destination else []
+        file_edits = files.file_edits(resolved)
+        edits, file_edits = with_applied_marked(edits, file_edits, files.renamed(file_edits))
+        return analysis._replace(
+            edits=files.check(edits, file_edits),
+            file_edits=file_edits,
+            citations=[each for each in resolved if not each.mention.section],
+        )
+
+    def plan_files(self, document: File, contents: Contents) -> PlanFiles:
+        folders = self._paths.folders_above(document) if contents.plan.sections else []
+        stored = pins.load(self.workspace.store, document.name) if folders else []
+        pinned = {pin.target for pin in stored if pin.signature and pin.digests}
+        return PlanFiles(self.targets, contents.plan, folders, pinned)
 
     def _resolve(self, analysis: DocumentAnalysis, given: Given, *, links: bool) -> list[Resolved]:
         """Plain links are pinned separately, so that a check without them keeps their pins."""
@@ -113,59 +137,72 @@ class DocumentAnalyzer:
         if links:
             mentions = citation_mentions(analysis.contents.links, document.text)
         located = {n: found for n, m in enumerate(mentions) if (found := self._locate(analysis, m))}
-        targets = {index: target for index, (target, _) in located.items()}
+        targets = {index: found.target for index, found in located.items()}
         key = f"links:{document.name}" if links else document.name
-        pins = PinResolver(self.workspace, self.repository, document, key, parse)
-        decided = pins.resolve(mentions, targets, given)
+        resolver = PinResolver(self.workspace, self.repository, document, key, parse)
+        decided = resolver.resolve(mentions, targets, given)
         resolved = []
-        for index, (target, whole) in located.items():
-            mention, evidence = mentions[index], decided[index]
-            source = mention.source
-            if isinstance(source, Citation) and source.may_be_column and not evidence.digests:
-                continue
-            try:
-                placement = _placement(target, mention, evidence.digests)
-            except HashlineError as error:
-                analysis.problems.append(Problem(mention.extent, error))
-            else:
-                resolved.append(Resolved(mention, whole, target, *evidence, placement))
+        for index, found in located.items():
+            if anchor := self._placed(analysis, mentions[index], found, decided[index]):
+                resolved.append(anchor)
         return resolved
 
-    def _locate(self, analysis: DocumentAnalysis, mention: Mention) -> tuple[Target, Extent] | None:
-        """The mention's file, and its extent with the path and the version."""
+    def _locate(self, analysis: DocumentAnalysis, mention: Mention) -> CitedFile | None:
         source = mention.source
         try:
             if isinstance(source, Citation):
-                target, path = self.targets.cited(source, analysis.document)
-                return target, source.whole(path)
-            if source.section not in analysis.files:
+                return self._paths.cited(source, analysis.document)
+            if not mention.section or not (target := analysis.files.get(mention.section)):
                 return None
             if isinstance(mention.lines, str):
-                _ = analysis.files[source.section].symbols  # Raises if the language has no maps.
-            return analysis.files[source.section], mention.extent
+                _ = target.symbols  # Raises if the language has no maps.
+            return CitedFile(target, mention.section.path, analysis.base)
         except HashlineError as error:
-            if not isinstance(source, Citation):
+            if isinstance(source, Citation):
+                _report_citation(analysis, source, error)
+            else:
                 analysis.problems.append(Problem(mention.extent, error))
-            elif problem := _citation_problem(source, error):
-                analysis.problems.append(problem)
             return None
 
+    def _placed(
+        self, analysis: DocumentAnalysis, mention: Mention, found: CitedFile, evidence: Evidence
+    ) -> Resolved | None:
+        source, target = mention.source, found.target
+        is_citation = isinstance(source, Citation)
+        whole = source.whole(found.written) if isinstance(source, Citation) else mention.extent
+        may_be_column = isinstance(source, Citation) and source.may_be_column
+        if may_be_column and not (evidence.digests or evidence.git_error):
+            return None
+        try:
+            placement = _placement(target, mention, evidence.digests)
+            file = self.targets.named(placement.path).file if placement.path else target.file
+        except HashlineError as error:
+            analysis.problems.append(Problem(mention.extent, error))
+            return None
+        if is_citation and target.is_missing and not placement.path:
+            analysis.problems.append(Problem(whole, target.not_found()))
+            return None
+        return Resolved(mention, whole, target, *evidence, placement, file, found.base)
 
-def _citation_problem(citation: Citation, error: HashlineError) -> Problem | None:
-    """None for text that may be no reference, such as `example.com:80` or `gone.c:2:100`."""
-    path, is_missing = likeliest_path(citation.paths), error.code == "file-not-found"
-    is_reference = citation.anchors or (is_missing and citation.marker.endswith("#L"))
-    if not path or not is_reference or citation.may_be_column:
-        return None
+
+def _report_citation(analysis: DocumentAnalysis, citation: Citation, error: HashlineError) -> None:
+    """Text such as `example.com:80` or `gone.c:2:100` may be no reference, so is no problem."""
+    if not (path := likeliest_path(citation.paths)):
+        return
+    is_missing = error.code == "file-not-found"
+    is_reference = citation.anchors or (is_missing and "#L" in citation.marker)
     if is_missing:
         why = f"There is no {path} beside this file or in the workspace."
         error = HashlineError(error.code, why)
-    return Problem(citation.whole(path), error)
+    if isinstance(error, git.GitError) or (is_reference and not citation.may_be_column):
+        analysis.problems.append(Problem(citation.whole(path), error))
+    elif not citation.anchors:
+        analysis.skipped.append(citation)
 
 
 def _placement(target: Target, mention: Mention, digests: tuple[str, ...]) -> Placement:
     placement = target.place(digests, mention.lines)
-    if placement.intact or not isinstance(mention.source, Citation) or len(digests) != 1:
+    if placement.vouched or not isinstance(mention.source, Citation) or len(digests) != 1:
         return placement
     # A line may be missing from a version in between, as on another branch, and then be back.
     # That is enough to refuse an edit, but not to warn about a citation.

@@ -1,120 +1,119 @@
-"""Telling whether a plan's edit has been applied already, here or on another machine."""
+"""Telling whether a plan's edits have been applied already, here or on another machine.
 
-from collections import Counter
-from collections.abc import Sequence
+An edit is applied if its effect stands in the text, or stood there and was edited further.
+The text is asked first, then git's history, and the store's record of writes only settles doubt:
+a record outlives a switch of branch, a revert and a restore.
+"""
 
-from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import State
-from lsp_server.anchors.text import Lines
-from lsp_server.documents.resolved import Resolved, ResolvedEdit
-from lsp_server.edits.indentation import reindented
-from lsp_server.edits.operations import LineEdit, SymbolEdit, Verb
+from collections.abc import Mapping, Sequence
+from enum import Enum
 
-_INSERTS = (Verb.INSERT_AFTER, Verb.INSERT_BEFORE)
-_MAX_REPEATS = 100
+from lsp_server.anchors.placement import Placement, State
+from lsp_server.documents.effects import Effect
+from lsp_server.documents.parts import Part, Splitter
+from lsp_server.documents.resolved import AnyEdit, Resolved, ResolvedEdit, ResolvedFileEdit
+from lsp_server.documents.targets import Target
 
-
-def with_applied_marked(edits: Sequence[ResolvedEdit]) -> list[ResolvedEdit]:
-    inserted: Counter[object] = Counter()
-    for each in edits:
-        inserted[_gap(each)] += len(each.source.edit.body)
-    passed: Counter[object] = Counter()
-    marked = []
-    for each in edits:
-        gap, size = _gap(each), len(each.source.edit.body)
-        # Inserts at one anchor stand one below the other.
-        above, below = (passed[gap], inserted[gap] - passed[gap] - size) if gap else (0, 0)
-        passed[gap] += size
-        marked.append(_judged(each, above, below))
-    # A deletion leaves no new lines to recognise, so it counts if the rest of the plan does.
-    if any(e.applied for e in marked) and all(e.applied or _is_deleted(e) for e in marked):
-        return [each._replace(applied=True) for each in marked]
-    return marked
+_TAKEN_BACK = "is of an edit that was applied before, and may not have been taken back whole"
 
 
-def _gap(each: ResolvedEdit) -> object:
-    edit = each.source.edit
-    if isinstance(edit, LineEdit) and edit.verb in _INSERTS:
-        return each.target, edit.verb, edit.target
-    return ()
+class _Verdict(Enum):
+    APPLIED = "applied"
+    PENDING = "pending"
+    WITH_THE_REST = "applied if all the other edits are"
+    UNLESS_TAKEN_BACK = "applied, unless another edit of the plan was taken back"
+    DOUBTFUL = "doubtful"
 
 
-def _judged(each: ResolvedEdit, above: int, below: int) -> ResolvedEdit:
-    """An edit is applied if a write recorded it, or if its new lines have appeared."""
-    edit, anchor, target = each.source.edit, each.anchors[-1], each.target
-    if each.keys and all(map(target.was_applied, each.keys)):
-        return each._replace(applied=True)
-    # With no version stated, the same wording may be the applied edit or a new one.
-    again = not anchor.mention.version and target.was_applied(each.wording_key)
-    doubtful = again
-    if isinstance(edit, SymbolEdit):
-        applied = (again or anchor.placement.state is State.CHANGED) and _is_defined(edit, anchor)
-    elif edit.verb is Verb.REPLACE:
-        applied = _is_replaced(edit, anchor)
-    else:
-        body = each.anchors[0].then if edit.destination else edit.body
-        then, now = _repeats(edit, body, anchor, above, below)
-        applied = now > (0 if again else then)
-        # The anchor was first resolved with the new lines in place: they may be the edit's own.
-        guessed = not (anchor.mention.version or target.shown_at(anchor.mention.lines))
-        doubtful |= bool(now) and any(map(str.strip, body)) and guessed
-    if doubtful and not applied:
-        return each._replace(anchors=[one._replace(verified=False) for one in each.anchors])
-    return each._replace(applied=applied)
+def with_applied_marked(
+    edits: Sequence[ResolvedEdit],
+    file_edits: Sequence[ResolvedFileEdit],
+    renamed: Mapping[Target, Target],
+) -> tuple[list[ResolvedEdit], list[ResolvedFileEdit]]:
+    """`renamed` has the new file for each target that is gone because it was renamed."""
+    splitter = Splitter(renamed)
+    every: list[AnyEdit] = [*file_edits, *edits]
+    parts = [splitter.parts(each) for each in every]
+    records = [_is_recorded(each, renamed) for each in every]
+    verdicts = list(map(_verdict, every, parts, records))
+    taken_back = any(r and v is _Verdict.PENDING for r, v in zip(records, verdicts, strict=True))
+    doubt = _Verdict.DOUBTFUL if taken_back else _Verdict.APPLIED
+    verdicts = [doubt if each is _Verdict.UNLESS_TAKEN_BACK else each for each in verdicts]
+    if set(verdicts) == {_Verdict.APPLIED, _Verdict.WITH_THE_REST}:
+        verdicts = [_Verdict.APPLIED] * len(verdicts)
+    count = len(file_edits)
+    return (
+        list(map(_marked, edits, verdicts[count:], records[count:], parts[count:])),
+        [e._replace(applied=verdicts[n] is _Verdict.APPLIED) for n, e in enumerate(file_edits)],
+    )
 
 
-def _is_deleted(each: ResolvedEdit) -> bool:
-    edit = each.source.edit
-    is_deletion = isinstance(edit, LineEdit) and edit.verb is Verb.DELETE
-    return is_deletion and each.anchors[0].placement.state is State.GONE
+def _is_recorded(each: AnyEdit, renamed: Mapping[Target, Target]) -> bool:
+    to = each.to if isinstance(each, ResolvedEdit) else None
+    targets = [each.target, *(renamed.get(t, t) for t in (each.target, to) if t)]
+    return bool(each.keys) and any(all(map(t.was_applied, each.keys)) for t in targets if t)
 
 
-def _is_defined(edit: SymbolEdit, symbol: Resolved) -> bool:
-    now = symbol.placement.span.of(symbol.target.current_text.lines)
-    return bool(now) and now == reindented(edit.body, now)
+def _verdict(each: AnyEdit, parts: Sequence[Part], is_recorded: bool) -> _Verdict:
+    if isinstance(each, ResolvedFileEdit) and not parts:
+        return _Verdict.APPLIED if each.is_done else _Verdict.PENDING
+    if not parts:
+        return _Verdict.UNLESS_TAKEN_BACK if is_recorded else _Verdict.PENDING
+    effects = [part.version.effect(part.splice) for part in parts]
+    made = (Effect.STANDS, Effect.MAY_STAND)
+    if all(effect in made for effect in effects):
+        is_certain = is_recorded or Effect.STANDS in effects or len(effects) > 1
+        return _Verdict.APPLIED if is_certain else _Verdict.WITH_THE_REST
+    if Effect.ABSENT in effects:
+        if is_recorded and any(effect in made for effect in effects):
+            return _Verdict.DOUBTFUL
+        # A tool that sorts imports takes a new line away from its anchor.
+        version, splice = parts[-1]
+        is_insert = len(parts) == 1 and version.old and not splice.span.size
+        has_moved = is_recorded and is_insert and version.current.has_moved(splice)
+        return _Verdict.APPLIED if has_moved else _Verdict.PENDING
+    unclear = [part for part, effect in zip(parts, effects, strict=True) if effect not in made]
+    if all(v.stood_on_this_branch(splice, is_recorded=is_recorded) for v, splice in unclear):
+        return _Verdict.APPLIED
+    if not is_recorded:
+        return _Verdict.PENDING
+    is_similar = all(v.old and v.current.resembles(splice) for v, splice in unclear)
+    if all(version.stands_on_another_branch(splice) for version, splice in unclear):
+        return _Verdict.DOUBTFUL if is_similar else _Verdict.PENDING
+    return _Verdict.APPLIED if is_similar else _Verdict.UNLESS_TAKEN_BACK
 
 
-def _is_replaced(edit: LineEdit, anchor: Resolved) -> bool:
-    """The new lines are between the old ones' neighbours, and none of the old ones is left."""
-    old, placement = anchor.then, anchor.placement
-    if not old or old == edit.body or (placement.intact and not set(old) <= set(edit.body)):
-        return False
-    start, stop = edit.target.span
-    above, below = _neighbour(anchor, start - 1), _neighbour(anchor, stop)
-    if not (anchor.is_placed or above or below):
-        return False
-    start = above.stop if above else placement.span.start
-    stop = below.start if below else max(placement.span.stop, start + len(edit.body))
-    between, size = anchor.target.current_text.lines[start:stop], len(edit.body)
-    # Another edit may have put lines on one side of them.
-    splits = ((between[:size], between[size:]), (between[-size:], between[:-size]))
-    return any(new == edit.body and set(old).isdisjoint(rest) for new, rest in splits)
+def _marked(
+    edit: ResolvedEdit, verdict: _Verdict, is_recorded: bool, parts: Sequence[Part]
+) -> ResolvedEdit:
+    if verdict is _Verdict.APPLIED:
+        return edit._replace(applied=True)
+    anchors = list(map(_placed_directly, edit.anchors)) if is_recorded else edit.anchors
+    if verdict is _Verdict.DOUBTFUL:
+        doubtful = [each._replace(verified=False, doubt=_TAKEN_BACK) for each in anchors]
+        return edit._replace(anchors=doubtful)
+    anchor = anchors[-1]
+    if is_recorded or anchor.mention.version:
+        return edit._replace(anchors=anchors)
+    # With no version stated, the anchor may have been resolved after the edit was applied.
+    same_wording = edit.target.was_applied(edit.wording_key)
+    was_there = bool(parts) and parts[-1].version.already_has(parts[-1].splice)
+    if same_wording and was_there:
+        return edit._replace(applied=True)
+    is_worded = was_there and any(map(str.strip, parts[-1].splice.lines))
+    is_guess = is_worded and not parts[-1].splice.span.size
+    if same_wording or (is_guess and not anchor.target.shown_at(anchor.mention.lines)):
+        anchors = [each._replace(verified=False) for each in anchors]
+    return edit._replace(anchors=anchors)
 
 
-def _neighbour(anchor: Resolved, index: int) -> Span | None:
-    seen = anchor.target.text_at(anchor.digests[-1])
-    if not seen or not 0 <= index < len(seen.lines):
-        return None
-    placement = anchor.target.agree(anchor.digests, Span(index, index + 1))
-    return placement.span if placement.intact else None
-
-
-def _repeats(
-    edit: LineEdit, body: Lines, anchor: Resolved, above: int, below: int
-) -> tuple[int, int]:
-    """How often the new lines stand where they are to go: in the author's version, and now."""
-    seen = anchor.placement.intact and anchor.target.text_at(anchor.digests[-1])
-    if not body or not seen:
-        return 0, 0
-
-    def count(lines: Lines, span: Span) -> int:
-        upward = edit.verb is Verb.INSERT_BEFORE
-        start = span.start - below - len(body) if upward else span.stop + above
-        found = 0
-        while found < _MAX_REPEATS and start >= 0 and lines[start : start + len(body)] == body:
-            start += -len(body) if upward else len(body)
-            found += 1
-        return found
-
-    current = anchor.target.current_text.lines
-    return count(seen.lines, edit.ranges[-1].span), count(current, anchor.placement.span)
+def _placed_directly(anchor: Resolved) -> Resolved:
+    """The write that was taken back must not count as having destroyed the anchor's lines."""
+    target, lines = anchor.target, anchor.mention.lines
+    spans = {digest: target.span_in(digest, lines) for digest in anchor.digests}
+    found = {span and target.follow_directly(digest, span) for digest, span in spans.items()}
+    if anchor.placement.intact or len(found) != 1 or not (direct := found.pop()):
+        return anchor
+    if direct.intact and isinstance(lines, str):  # A name does not go stale by moving.
+        direct = Placement(State.FRESH, direct.span)
+    return anchor._replace(placement=direct, file=target.file) if direct.intact else anchor

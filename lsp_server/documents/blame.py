@@ -1,5 +1,6 @@
 """Finding the commit that introduced each anchor of a document, as `git blame` does for lines."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from lsp_server.resolve.committed import MAX_REVISIONS, texts_of
 from lsp_server.store import memos
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File
+from lsp_server.workspace.repository import Repository
 from lsp_server.workspace.workspace import Workspace
 
 Parser = Callable[[Text], Sequence[Occurrence]]
@@ -32,6 +34,10 @@ class Introduction(NamedTuple):
     reworded: bool = False
     """Whether the text around the anchor has changed since."""
 
+    @property
+    def commits(self) -> list[str]:
+        return [each for each in (self.commit, *self.rivals) if each != UNCOMMITTED]
+
     def changed_by(self, commit: str, kind: MatchKind) -> "Introduction":
         rivals = [*self.rivals, commit] if kind is MatchKind.DOUBTFUL else self.rivals
         return self._replace(rivals=rivals, reworded=self.reworded or kind is not MatchKind.SAME)
@@ -39,7 +45,7 @@ class Introduction(NamedTuple):
 
 class Blame:
     def __init__(
-        self, workspace: Workspace, repository: git.Repository, document: File, parse: Parser
+        self, workspace: Workspace, repository: Repository, document: File, parse: Parser
     ) -> None:
         self._workspace = workspace
         self._repository = repository
@@ -50,7 +56,10 @@ class Blame:
         self._renames = 0
 
     def introductions(self, occurrences: Sequence[Occurrence]) -> dict[int, Introduction]:
-        """By index in `occurrences`, the document's current anchors. Uncommitted ones have none."""
+        """By index in `occurrences`, the document's current anchors. Uncommitted ones have none.
+
+        Raises `GitError` if git cannot tell.
+        """
         found: dict[int, Introduction] = {}
         for commit, name in self._parents():
             kept = _kept(self._anchors_at(commit, name), occurrences)
@@ -66,7 +75,7 @@ class Blame:
     def _parents(self) -> Iterator[tuple[str, str]]:
         """The parents of the next commit, each with the document's name there."""
         repository, name = self._repository, self._document.name
-        if self._document.path and repository.head:
+        if self._document.path and not os.path.isabs(name) and repository.head:
             yield repository.head, name
             yield from ((commit, name) for commit in repository.incoming)
             if former := repository.staged_renames.get(name):
@@ -75,7 +84,8 @@ class Blame:
     def _blame(self, commit: str, name: str) -> list[Introduction]:
         """An introduction for each anchor that the document has at a commit."""
         anchors, store = self._anchors_at(commit, name), self._workspace.store
-        key = f"introduced:{commit}:{digest_of(utf8(ascii(anchors)))}:{name}"
+        # Not `introduced:`, under which 0.1.0 also kept answers from clones that lacked objects.
+        key = f"blamed:{commit}:{digest_of(utf8(ascii(anchors)))}:{name}"
         if known := memos.recall(store, key):
             return [Introduction(*each) for each in known]
         self._walk_back(commit, name, {index: index for index in range(len(anchors))})

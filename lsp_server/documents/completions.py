@@ -9,6 +9,7 @@ from lsp_server.anchors.anchor import Anchor
 from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.targets import Targets
+from lsp_server.edits.operations import FileVerb, Verb
 from lsp_server.edits.plan import FILE, REPLACE_SYMBOL, USAGE, file_line
 from lsp_server.errors import HashlineError
 from lsp_server.maps.lookup import walk
@@ -19,6 +20,13 @@ from lsp_server.workspace.outlines import required_outline
 from lsp_server.workspace.workspace import Workspace
 
 LIMIT = 200
+# The words that may follow a statement's word and so many operands, each with what it takes.
+_KEYWORDS: dict[tuple[str, int], dict[str, str]] = {
+    (Verb.INDENT, 1): {"by": "N"},
+    **{(verb, 1): {"after": "ANCHOR", "to": "PATH"} for verb in (Verb.MOVE, Verb.COPY)},
+    **{(verb, 3): {"in": "PATH @VERSION"} for verb in (Verb.MOVE, Verb.COPY)},
+}
+_OTHER_FILE = r"\S+\s+(?:to|after\s+\S+\s+in)\s+(.*)"
 
 
 class Suggestion(NamedTuple):
@@ -53,17 +61,36 @@ def _suggestions(
     start = len(typed) - len(rest := rest.lstrip())
     if not space:
         yield from (Suggestion("word", *each, len(typed) - len(word)) for each in USAGE.items())
-    elif word == FILE:
+    elif word in (FILE, FileVerb.REMOVE):
         yield from _files(workspace, rest, start)
-    elif word in USAGE and (file := _section_file(analysis, line)):
-        if word == REPLACE_SYMBOL:
-            for name, symbol in walk(required_outline(workspace, file)):
-                yield Suggestion("symbol", name, symbol.signature, start)
-        elif word in ("move", "copy") and re.fullmatch(r"\S+\s+[a-z]*", rest):
-            yield Suggestion("word", "after", "ANCHOR", len(typed.rstrip("after")))
-        else:
-            last = re.split(r"\s|\.\.", rest)[-1]
-            yield from _anchors(file.text, last, len(typed) - len(last))
+    elif word == FileVerb.RENAME:
+        yield from _rename(workspace, rest, start)
+    elif word in (Verb.MOVE, Verb.COPY) and (to := re.fullmatch(_OTHER_FILE, rest)):
+        yield from _files(workspace, to[1], start + to.start(1))
+    elif word in USAGE and word != FileVerb.CREATE and (file := _section_file(analysis, line)):
+        yield from _operands(workspace, file, word, rest, start)
+
+
+def _operands(
+    workspace: Workspace, file: File, word: str, typed: str, start: int
+) -> Iterator[Suggestion]:
+    *before, last = re.split(r"\s+", typed)
+    at = start + len(typed) - len(last)
+    if word == REPLACE_SYMBOL:
+        for name, symbol in walk(required_outline(workspace, file)):
+            yield Suggestion("symbol", name, symbol.signature, start)
+    elif keywords := _KEYWORDS.get((word, len(before))):
+        yield from (Suggestion("word", *each, at) for each in keywords.items())
+    elif not (word == Verb.INDENT and before):
+        last = last.rpartition("..")[2]
+        yield from _anchors(file.text, last, start + len(typed) - len(last))
+
+
+def _rename(workspace: Workspace, typed: str, start: int) -> Iterator[Suggestion]:
+    if re.fullmatch(r'(?:"[^"]+"|\S+)\s+(?:to?)?', typed):
+        yield Suggestion("word", "to", "PATH", start + len(typed.rstrip("to")))
+    elif " to " not in typed:  # The new path must be free, so there is nothing to offer for it.
+        yield from _files(workspace, typed, start)
 
 
 def _files(workspace: Workspace, typed: str, start: int) -> Iterator[Suggestion]:

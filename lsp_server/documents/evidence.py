@@ -1,55 +1,59 @@
 """Working out which version of a file an anchor's author saw, from git and from views."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.documents.blame import UNCOMMITTED, Introduction
 from lsp_server.documents.mentions import Mention
 from lsp_server.documents.targets import Target
-from lsp_server.edits.plan import PlanEdit
 from lsp_server.workspace import git
+from lsp_server.workspace.repository import SHALLOW, Repository
+
+_TOO_OLD = "Its document has had too many commits since."
 
 
 class Evidence(NamedTuple):
     digests: tuple[str, ...] = ()
     """The versions that the author may have seen. All must lead to the same lines."""
     verified: bool = False
-    provisional: bool = False
-    """A guess, made because history is missing. It is not pinned, and `--fix` leaves it."""
+    git_error: git.GitError | None = None
+    """Why history could not tell. The versions are then a guess, which is not pinned or fixed."""
 
     def including(self, digests: Iterable[str]) -> "Evidence":
         return self._replace(digests=tuple(dict.fromkeys([*self.digests, *digests])))
-
-
-def git_objects(target: Target, origin: Introduction) -> list[str]:
-    """Git's names for the target at each commit that may have introduced the anchor."""
-    commits = (origin.commit, *origin.rivals)
-    return [git.at(each, target.file.name) for each in commits if each != UNCOMMITTED]
 
 
 def from_git(
     target: Target,
     mention: Mention,
     origin: Introduction,
-    digests: Mapping[str, str],
-    repository: git.Repository,
+    committed: Sequence[str],
+    repository: Repository,
 ) -> Evidence | None:
-    """`digests` has the digest of each of `git_objects` that exists."""
-    committed = filter(None, map(digests.get, git_objects(target, origin)))
+    """`committed` has the target's version at each commit that may have introduced the anchor."""
+    limit = git.HistoryLimit(SHALLOW if not origin.certain and repository.is_shallow else _TOO_OLD)
     if not (fitting := [each for each in committed if target.span_in(each, mention.lines)]):
-        return None
+        return None if origin.certain else without_git(target, mention, limit)
     verified = origin.certain or _is_unique_line(target, mention, fitting[0])
-    found = Evidence((), verified, provisional=not verified).including(fitting)
+    found = Evidence((), verified, None if verified else limit).including(fitting)
     if UNCOMMITTED in origin.rivals:
         found = found.including(from_views(target, mention).digests)
-    if isinstance(mention.source, PlanEdit) and target.shown_at(mention.lines):
+    if mention.section and target.shown_at(mention.lines):
         # The file may have changed between a read and the commit, or under it in a rebase.
         until = math.inf if origin.reworded else repository.time_of(origin.commit)
         seen = target.shown_at(mention.lines, until=until)
         found = found.including(seen[-1:] if isinstance(mention.lines, str) else seen)
     return found
+
+
+def without_git(target: Target, mention: Mention, error: git.GitError) -> Evidence:
+    """The anchor may be older than any view, and have meant a line that a twin has replaced."""
+    found = from_views(target, mention)
+    if found.digests and all(_is_unique_line(target, mention, each) for each in found.digests):
+        return found
+    return Evidence(found.digests, git_error=error)
 
 
 def from_views(target: Target, mention: Mention) -> Evidence:
@@ -59,7 +63,7 @@ def from_views(target: Target, mention: Mention) -> Evidence:
     seen = bool(shown)
     if isinstance(lines, str):
         seen = any(target.showed_bounds(digest, lines) for digest in set(shown))
-    if not target.span_in(current, lines):
+    if not target.span_in(current, lines) or (lines is None and shown):
         return Evidence((), seen).including(shown)
     is_link = isinstance(lines, Span)  # It has no hash that could be verified.
     verified = seen or is_link or _is_unique_line(target, mention, current)

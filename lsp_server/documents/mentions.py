@@ -11,24 +11,29 @@ from lsp_server.anchors.citation import Citation, Extent, likeliest_path, masked
 from lsp_server.anchors.occurrences import Occurrence
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.edits.document import Contents
-from lsp_server.edits.operations import SymbolEdit
-from lsp_server.edits.plan import PlanEdit
+from lsp_server.edits.operations import FileVerb, SymbolEdit
+from lsp_server.edits.plan import PlanEdit, PlanFileEdit, Section
 
 ANY_VERSION = ""
+# Anchors, a plain link's lines, a symbol's name, or None for the whole of a file to remove.
+Named = Range | Span | str | None
 
 
 class Mention(NamedTuple):
-    source: Citation | PlanEdit
+    source: Citation | PlanEdit | PlanFileEdit
     extent: Extent
     occurrence: Occurrence
     version: str | None
-    lines: Range | Span | str
-    """Anchors, a plain link's lines, or a symbol's name."""
+    lines: Named
     signature: str = ""
     """Identifies a plan's edit. Two edits with the same wording have different ones."""
+    section: Section | None = None
+    """In a plan, the path that it is under."""
 
     @property
     def label(self) -> str:
+        if self.lines is None:
+            return "The text"
         return f"The link to {self.lines}" if isinstance(self.lines, Span) else str(self.lines)
 
 
@@ -43,14 +48,35 @@ def mentions_in(contents: Contents, text: Text) -> list[Mention]:
             [edit.symbol] if isinstance(edit, SymbolEdit) else edit.ranges
         )
         path = posixpath.normpath(section.path)
-        whole = fingerprint(path, verb, " ".join(map(str, named)), *edit.body)
+        operands = list(map(str, named))
+        if not isinstance(edit, SymbolEdit) and (edit.to_path or edit.by):
+            operands.append(posixpath.normpath(edit.to_path) if edit.to_path else str(edit.by))
+        whole = fingerprint(path, verb, " ".join(operands), *edit.body)
         repeats[whole] += 1
         signature = f"{whole}{repeats[whole]}"
-        for index, (extent, target) in enumerate(zip(each.extents, named, strict=True)):
+        for index, (extent, lines) in enumerate(zip(each.extents, named, strict=True)):
+            under = each.destination if index and each.destination else section
             context = fingerprint(verb, str(index), *edit.body)
-            occurrence = Occurrence(path, _spelled(target, section.version), context)
-            mentions.append(Mention(each, extent, occurrence, section.version, target, signature))
-    return mentions + citation_mentions(contents.citations, text)
+            spelled = _spelled(lines, under.version)
+            occurrence = Occurrence(posixpath.normpath(under.path), spelled, context)
+            mentions.append(
+                Mention(each, extent, occurrence, under.version, lines, signature, under)
+            )
+    removals = [each for each in contents.plan.file_edits if each.edit.verb is FileVerb.REMOVE]
+    return [*mentions, *map(_removal, removals), *citation_mentions(contents.citations, text)]
+
+
+def _removal(source: PlanFileEdit) -> Mention:
+    section, verb = source.section, source.edit.verb
+    occurrence = Occurrence(posixpath.normpath(section.path), _spelled(verb, section.version), "")
+    signature = signature_of(source)
+    return Mention(source, section.extent, occurrence, section.version, None, signature, section)
+
+
+def signature_of(source: PlanFileEdit) -> str:
+    edit = source.edit
+    paths = map(posixpath.normpath, (source.section.path, edit.to_path))
+    return fingerprint(edit.verb, *paths, edit.content)
 
 
 def citation_mentions(citations: Sequence[Citation], text: Text) -> list[Mention]:

@@ -4,19 +4,20 @@ import time
 from collections.abc import Mapping, Sequence
 
 from lsp_server.anchors.occurrences import MatchKind, Occurrence, match
-from lsp_server.anchors.text import version_of
+from lsp_server.anchors.text import Text, version_of
 from lsp_server.documents import evidence
 from lsp_server.documents.blame import Blame, Parser
 from lsp_server.documents.evidence import Evidence
 from lsp_server.documents.mentions import Mention, applied_key
 from lsp_server.documents.targets import Target
 from lsp_server.errors import HashlineError
-from lsp_server.resolve.committed import texts_of
+from lsp_server.resolve.committed import texts_at
 from lsp_server.session.session import remember
 from lsp_server.store import pins, texts
 from lsp_server.store.pins import Pin
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File
+from lsp_server.workspace.repository import Repository
 from lsp_server.workspace.workspace import Workspace
 
 _MAX_DORMANT = 500
@@ -28,7 +29,7 @@ class PinResolver:
     def __init__(
         self,
         workspace: Workspace,
-        repository: git.Repository,
+        repository: Repository,
         document: File,
         key: str,
         parse: Parser,
@@ -63,9 +64,11 @@ class PinResolver:
             found = Evidence(pin.digests, pin.verified)
             if target := targets.get(index):
                 found = given.get(index) or self._decide(target, mention, pin, from_git.get(index))
-                if target.current_text.digest in found.digests:
+                if found.git_error:
+                    self._repository.note(found.git_error)
+                if target.current_text.digest in found.digests and not target.is_missing:
                     pinned_to_current.add(target)
-                digests = () if found.provisional else found.digests
+                digests = () if found.git_error else found.digests
                 pin = pin._replace(
                     target=target.file.name, digests=digests, verified=found.verified
                 )
@@ -79,24 +82,39 @@ class PinResolver:
     def _ask_git(
         self, mentions: Sequence[Mention], targets: Mapping[int, Target]
     ) -> dict[int, Evidence | None]:
-        origins = self._blame.introductions([mention.occurrence for mention in mentions])
-        wanted = [(n, target, origins[n]) for n, target in targets.items() if n in origins]
-        objects = {name: t.file for _, t, o in wanted for name in evidence.git_objects(t, o)}
-        digests = {}
-        for name, text in texts_of(self._workspace, objects).items():
-            texts.save(self._workspace.store, text)
-            digests[name] = text.digest
-        return {
-            n: evidence.from_git(target, mentions[n], origin, digests, self._repository)
-            for n, target, origin in wanted
-        }
+        try:
+            origins = self._blame.introductions([mention.occurrence for mention in mentions])
+        except git.GitError as error:
+            return {
+                n: evidence.without_git(each, mentions[n], error) for n, each in targets.items()
+            }
+        wanted = {n: origins[n].commits for n in targets if n in origins}
+        files = {(c, targets[n].file.path): targets[n].file for n in wanted for c in wanted[n]}
+        committed = texts_at(
+            self._workspace, self._repository, ((c, f) for (c, _), f in files.items())
+        )
+        for (_, path), text in committed.items():
+            if isinstance(text, Text):
+                texts.save(self._workspace.home_of(path).store, text)
+        found: dict[int, Evidence | None] = {}
+        for index, commits in wanted.items():
+            target, mention = targets[index], mentions[index]
+            answers = [committed.get((commit, target.file.path)) for commit in commits]
+            digests = [each.digest for each in answers if isinstance(each, Text)]
+            if errors := [each for each in answers if isinstance(each, git.GitError)]:
+                found[index] = evidence.without_git(target, mention, errors[0])
+            else:
+                origin = origins[index]
+                found[index] = evidence.from_git(target, mention, origin, digests, self._repository)
+        return found
 
     def _decide(
         self, target: Target, mention: Mention, pin: Pin, from_git: Evidence | None
     ) -> Evidence:
         if mention.version:
             stated = target.digests_of(mention.version)
-            return Evidence(tuple(d for d in stated if target.span_in(d, mention.lines)), True)
+            fitting = tuple(each for each in stated if target.span_in(each, mention.lines))
+            return Evidence(fitting, True, None if stated else target.git_error(mention.version))
         if pin.digests:
             return _from_pin(target, mention, pin, from_git)
         found = from_git or evidence.from_views(target, mention)

@@ -1,33 +1,47 @@
 """The checked changes that a plan asks for, or the reason that it cannot be applied."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsp_server.anchors.anchor import Range
+from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.citation import Extent
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import PLAN_SYNTAX, UNVERIFIED, predicament
-from lsp_server.documents.resolved import Resolved, ResolvedEdit
+from lsp_server.documents.resolved import AnyEdit, Resolved, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
-from lsp_server.edits.literal import refuse_clipped, refuse_pasted_rows
-from lsp_server.edits.operations import SymbolEdit
-from lsp_server.edits.splices import Splice, apply_splices
+from lsp_server.edits.literal import refuse_careless_overwrite, refuse_clipped, refuse_pasted_rows
+from lsp_server.edits.operations import FileVerb, SymbolEdit
+from lsp_server.edits.plan import PlanEdit, PlanFileEdit
 from lsp_server.errors import HashlineError
-from lsp_server.write.changes import Change, checked_change
+from lsp_server.workspace.files import File
+from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.batch import Batch
+from lsp_server.write.changes import Change
 
 _LISTED = 10
 
 
 class Planned(NamedTuple):
     changes: list[Change]
-    edits: list[ResolvedEdit]
+    edits: list[AnyEdit]
     skipped: int
     """Edits that were applied before."""
 
     @property
     def unverified(self) -> int:
         return sum(not edit.verified for edit in self.edits)
+
+    def unseen(self) -> list[tuple[File, list[Span]]]:
+        """The lines that would be lost, and were not shown although their anchors were.
+
+        Anchors that no session was shown were written elsewhere, and their version vouches.
+        """
+        spans: dict[Target, list[Span]] = defaultdict(list)
+        for anchor in (edit.anchors[0] for edit in self.edits if _overwrites_unnamed_lines(edit)):
+            target = anchor.target
+            if not set(anchor.digests).isdisjoint(target.shown_at(anchor.mention.lines)):
+                spans[target] += target.seen.unseen([anchor.placement.span], anchor.digests)
+        return [(target.file, some) for target, some in spans.items()]
 
 
 def plan_changes(
@@ -45,64 +59,104 @@ def plan_changes(
         raise HashlineError("no-op", f"{what} has been applied already.")
     anchors = [anchor for edit in edits for anchor in edit.anchors]
     if stale := [each for each in anchors if not each.placement.intact]:
-        raise _refusal("hash-mismatch", analysis, stale, "")
+        can_follow = any(each.is_outdated for each in stale)
+        advice = "\n`hashline check --fix` follows lines that moved to another file."
+        raise _refusal("hash-mismatch", analysis, stale, advice if can_follow else "")
     if not trust and (unverified := [each for each in anchors if not each.verified]):
         advice = "\nState the version on the `file` line, or look at the lines and pass --trust."
+        if any(each.doubt for each in unverified):
+            advice = "\nLook at the lines. If the edit's effect is not there, pass --trust."
         raise _refusal(UNVERIFIED, analysis, unverified, advice)
-    by_target: dict[Target, list[ResolvedEdit]] = defaultdict(list)
-    for edit in edits:
-        by_target[edit.target].append(edit)
-    changes = [_change(target, some, literal) for target, some in by_target.items()]
-    # One file that needs no change should not hold back the others.
-    changes = [each for each in changes if each.after.raw != each.file.text.raw] or changes[:1]
-    workspace = edits[0].target.workspace
-    checked = [checked_change(workspace, each) for each in changes]
-    return Planned(checked, edits, len(chosen) - len(edits))
+    batch = Batch(analysis.workspace)
+    for edit in edits:  # The file edits come first, so lines can be moved into a new file.
+        if isinstance(edit, ResolvedFileEdit):
+            _add_file_edit(batch, edit, analysis.workspace)
+        else:
+            _add_edit(batch, edit, literal)
+    return Planned(batch.changes(), edits, len(chosen) - len(edits))
 
 
-def _chosen(analysis: DocumentAnalysis, line: int | None) -> list[ResolvedEdit]:
+def _chosen(analysis: DocumentAnalysis, line: int | None) -> list[AnyEdit]:
     plan = analysis.contents.plan
     if plan.errors:
         listed = [f"{_place(analysis, f.extent)}: {f.message}" for f in plan.errors[:_LISTED]]
         raise HashlineError(PLAN_SYNTAX, "\n".join(listed))
-    wanted = [each for each in plan.edits if line is None or line in range(*each.lines)]
+    statements: list[PlanEdit | PlanFileEdit] = [*plan.file_edits, *plan.edits]
+    wanted = [each for each in statements if line is None or line in range(*each.lines)]
     if not wanted:
         where = "" if line is None else f" at line {line + 1}"
         if not analysis.contents.blocks:
             where = ": it is exempt, or has no `hashline` block"
         raise HashlineError("empty-plan", f"{analysis.document.name} has no edit{where}.")
-    needed = {each.section.extent for each in wanted} | {each.extents[0] for each in wanted}
-    for problem in analysis.problems:
-        if problem.extent in needed:
-            raise problem.error.prefixed(f"{_place(analysis, problem.extent)}: ")
-    return [edit for edit in analysis.edits if edit.source.extents[0] in needed]
+    starts = {each.lines.start for each in wanted}
+    chosen = [edit for edit in analysis.all_edits if edit.source.lines.start in starts]
+    # A section may be missing its file while the edit at `line` is applied or has followed.
+    usable = {edit.source.lines.start for edit in chosen}
+    needed = starts | {e.section.extent.line for e in wanted if e.lines.start not in usable}
+    cited = {(each.extent.line, each.stop) for each in analysis.contents.citations}
+    cited |= {(each.extent.line, each.stop) for each in analysis.contents.links}
+    for extent, error in analysis.problems:
+        if extent.line in needed and (extent.line, extent.stop) not in cited:  # Not in a comment.
+            raise error.prefixed(f"{_place(analysis, extent)}: ")
+    assert len(chosen) == len(wanted), "An edit that was left out must have a problem."
+    return chosen
 
 
-def _change(target: Target, edits: Sequence[ResolvedEdit], literal: bool) -> Change:
-    splices: list[Splice] = []
-    for edit in edits:
-        own = edit.splices()
-        splices += own
-        if not literal:
-            _refuse_mistakes(edit, own[0])
-    try:
-        spliced = apply_splices(target.current_text, splices)
-    except HashlineError as error:
-        raise error.prefixed(f"{target.file.name}: ") from None
-    keys = [key for edit in edits for key in (*edit.keys, edit.wording_key)]
-    return Change(target.file, spliced, edit_keys=keys)
+def _add_file_edit(batch: Batch, each: ResolvedFileEdit, workspace: Workspace) -> None:
+    edit = each.source.edit
+    if not each.target:
+        file = workspace.load_to_rename(workspace.locate(each.path))
+        batch.rename(file, each.new_path, each.label)
+    elif edit.verb is FileVerb.CREATE:
+        batch.create(each.path, edit.content, each.label)
+        batch.add_keys(workspace.absent(each.path), each.keys)
+    else:
+        batch.remove(_on_disk(each.target), each.label)
 
 
-def _refuse_mistakes(edit: ResolvedEdit, splice: Splice) -> None:
-    target, asked, digests = edit.target, edit.source.edit, edit.anchors[0].digests
+def _add_edit(batch: Batch, each: ResolvedEdit, literal: bool) -> None:
+    edit, file = each.source.edit, _on_disk(each.target)
+    if not literal:
+        _refuse_mistakes(each)
+    keys = [*each.keys, each.wording_key]
+    if isinstance(edit, SymbolEdit):
+        batch.splice(file, each.splices())
+    else:
+        to = _on_disk(each.to) if each.to else None
+        batch.edit_lines(edit, file, [a.placement.span for a in each.anchors], each.label, to)
+        if to:
+            batch.add_keys(to, keys)
+    batch.add_keys(file, keys)
+
+
+def _on_disk(target: Target) -> File:
+    if not target.file.exists and not target.is_missing:
+        why = f"{target.file.name} is outside the sparse checkout. Add it to that first."
+        raise HashlineError("file-not-found", why)
+    return target.file
+
+
+def _overwrites_unnamed_lines(each: AnyEdit) -> bool:
+    """Whoever has a line's anchor has seen that line. A symbol has its own rule."""
+    if isinstance(each, ResolvedFileEdit):
+        return each.anchor is not None
+    edit = each.source.edit
+    return not isinstance(edit, SymbolEdit) and edit.overwrites and edit.target.span.size > 2
+
+
+def _refuse_mistakes(each: ResolvedEdit) -> None:
+    target, edit, digests = each.target, each.source.edit, each.anchors[0].digests
+    overwrites = isinstance(edit, SymbolEdit) or edit.overwrites
 
     def was_shown(anchors: Range) -> bool:
         return bool(target.matching(digests, anchors) or target.shown_at(anchors))
 
-    refuse_pasted_rows(asked.body, was_shown, edit.label)
-    overwrites = isinstance(asked, SymbolEdit) or asked.overwrites
-    if overwrites and target.seen.views:  # Only rows are clipped: an editor shows whole lines.
-        refuse_clipped(target.current_text.lines, splice.span, edit.label)
+    if overwrites or edit.body:
+        [splice], lines = each.splices(), target.current_text.lines
+        refuse_pasted_rows(edit.body, was_shown, each.label)
+        refuse_careless_overwrite(lines, splice.span, splice.lines, each.label)
+        if overwrites and target.seen.any_view:  # An editor shows whole lines; rows are clipped.
+            refuse_clipped(lines, splice.span, each.label)
 
 
 def _refusal(

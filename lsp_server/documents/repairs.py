@@ -1,7 +1,7 @@
-"""Rewriting a document's anchors so that they name the current lines."""
+"""Deciding how a document's anchors are rewritten, so that they name the current lines."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,13 +10,20 @@ from lsp_server.anchors.citation import Citation, Extent
 from lsp_server.anchors.placement import State
 from lsp_server.documents.analysis import DocumentAnalysis, Given
 from lsp_server.documents.evidence import Evidence
+from lsp_server.documents.literals import in_literals
 from lsp_server.documents.mentions import Mention
 from lsp_server.documents.resolved import Resolved, ResolvedEdit
+from lsp_server.documents.rewriting import Rewriter
+from lsp_server.documents.targets import Target
+from lsp_server.edits.operations import FileVerb
 from lsp_server.edits.plan import Section, file_line
-from lsp_server.edits.splices import Splice, Spliced, apply_splices
+from lsp_server.edits.splices import Spliced, apply_splices
+from lsp_server.workspace.workspace import is_within
 
-# The new lines for each anchor that is to be rewritten, by its extent.
+# The new lines of each anchor that is to be rewritten, by its extent. They are in `Resolved.file`.
 _Places = Mapping[Extent, Span]
+# The new real path of each file or folder that is about to be renamed, by its old one.
+Renames = Mapping[str, str]
 
 
 class Repair(NamedTuple):
@@ -27,126 +34,235 @@ class Repair(NamedTuple):
 
 
 def moved_anchors(analysis: DocumentAnalysis) -> list[Resolved]:
-    """An edit that was applied keeps its anchors, which are how it is recognised."""
-    moved = (each for each in analysis.pending_anchors if each.placement.state is State.MOVED)
-    return [each for each in moved if not each.provisional]
+    """Those that can follow their lines. An applied edit keeps its anchors, to be recognised."""
+    return [each for each in analysis.pending_anchors if each.is_outdated]
 
 
 def update_moved(analysis: DocumentAnalysis, line: int | None = None) -> Repair | None:
-    """Renumber the moved anchors, or those on one line of the document."""
-    chosen = [each for each in moved_anchors(analysis) if line in (None, each.whole.line)]
-    return _repair(analysis, {each.mention.extent: each.placement.span for each in chosen}, None)
+    """Rewrite the moved anchors outside string literals, or all those on one line."""
+    moved = moved_anchors(analysis)
+    chosen = _outside_literals(analysis, moved) if line is None else moved
+    chosen = [each for each in chosen if line in (None, each.whole.line)]
+    return _Repairer(analysis, _places_of(chosen)).repair()
+
+
+def follow_renames(analysis: DocumentAnalysis, renames: Renames) -> Repair | None:
+    """The repair that keeps a document right when files, or the document itself, are renamed.
+
+    Stale anchors keep their paths. A new path would make them look newly written.
+    """
+    moves = os.path.dirname(renamed(analysis.document.path, renames)) != os.path.dirname(
+        analysis.document.path
+    )
+    affected = [
+        each
+        for each in analysis.pending_anchors
+        if (each.is_outdated or (each.placement.state is State.FRESH and not each.git_error))
+        and (moves or renamed(each.file.path, renames) != each.file.path)
+    ]
+    places = _places_of(_outside_literals(analysis, affected))
+    return _Repairer(analysis, places, renames=renames).repair()
+
+
+def renamed(path: str, renames: Renames) -> str:
+    for old, new in renames.items():
+        if is_within(path, old):
+            return new + path[len(old) :]
+    return path
 
 
 def choices(anchor: Resolved) -> list[Span]:
-    """The lines that a person may accept as an anchor's new meaning."""
+    """The lines of `anchor.file` that a person may accept as an anchor's new meaning."""
     placement, lines = anchor.placement, anchor.mention.lines
-    if isinstance(lines, Span):
-        return [span for span in placement.candidates if span != lines]
     if placement.state is State.UNKNOWN:
         in_place = anchor.target.span_in(anchor.target.current_text.digest, lines)
-        return [in_place] if in_place else []
-    if placement.intact:
-        return [] if anchor.verified else [placement.span]
-    changed = placement.state is State.CHANGED and placement.span.size
-    return list(dict.fromkeys([*([placement.span] if changed else []), *placement.candidates]))
+        return [in_place] if in_place and not isinstance(lines, Span) else []
+    if placement.state in (State.FRESH, State.MOVED):
+        return [] if anchor.verified or isinstance(lines, Span) else [placement.span]
+    if anchor.is_outdated:
+        return []
+    became = [placement.span] if anchor.is_placed and placement.span.size else []
+    spans = dict.fromkeys([*became, *placement.candidates])
+    # A link has no hash, so it cannot say that it means the new text of the same lines.
+    return [span for span in spans if span != lines or placement.path]
 
 
 def accept(analysis: DocumentAnalysis, anchor: Resolved, span: Span) -> Repair | None:
-    return _repair(analysis, {anchor.mention.extent: span}, anchor)
+    return accept_all(analysis, [(anchor, span)])
 
 
-def _repair(
-    analysis: DocumentAnalysis, places: _Places, accepted: Resolved | None
+def accept_all(
+    analysis: DocumentAnalysis, accepted: Sequence[tuple[Resolved, Span]]
 ) -> Repair | None:
-    rewriter = _Rewriter(analysis, accepted)
-    for citation in analysis.citations:
-        if citation.mention.extent in places:
-            rewriter.rewrite(citation, places[citation.mention.extent])
-    for section, edits in groupby(analysis.edits, lambda edit: edit.source.section):
-        rewriter.rewrite_section(section, list(edits), places)
-    splices = list(rewriter.splices())
-    if not splices:
-        return None
-    return Repair(apply_splices(analysis.document.text, splices), rewriter.given, rewriter.count)
+    places = {anchor.mention.extent: span for anchor, span in accepted}
+    return _Repairer(analysis, places, accepts=True).repair()
 
 
-class _Rewriter:
-    def __init__(self, analysis: DocumentAnalysis, accepted: Resolved | None) -> None:
-        self.given: dict[int, Evidence] = {}
-        self.count = 0
+def _places_of(anchors: Sequence[Resolved]) -> _Places:
+    return {each.mention.extent: each.placement.span for each in anchors}
+
+
+def _outside_literals(analysis: DocumentAnalysis, anchors: Sequence[Resolved]) -> list[Resolved]:
+    sources = (each.mention.source for each in anchors)
+    quoted = in_literals(analysis.document, [s for s in sources if isinstance(s, Citation)])
+    extents = {each.extent for each in quoted}
+    return [each for each in anchors if each.mention.extent not in extents]
+
+
+class _Repairer:
+    """With `accepts`, a person chose the places, which verifies them."""
+
+    def __init__(
+        self,
+        analysis: DocumentAnalysis,
+        places: _Places,
+        *,
+        accepts: bool = False,
+        renames: Renames | None = None,
+    ) -> None:
         self._analysis = analysis
-        self._accepted = accepted
+        self._places = places
+        self._accepted = places if accepts else {}
+        self._renames = renames or {}
+        self._folder = os.path.dirname(renamed(analysis.document.path, self._renames))
+        self._rewriter = Rewriter(analysis.document, self._folder)
+        self._given: dict[int, Evidence] = {}
+        self._count = 0
         named: list[Mention | Citation] = [*analysis.mentions, *analysis.contents.links]
         self._indexes = {each.extent: n for n, each in enumerate(named)}
-        self._written = {
-            section: list(edits)
-            for section, edits in groupby(analysis.contents.plan.edits, lambda edit: edit.section)
-        }
-        self._replaced: dict[int, list[tuple[Extent, str]]] = defaultdict(list)
-        self._inserted: dict[int, str] = {}
 
-    def rewrite(self, anchor: Resolved, span: Span) -> None:
-        mention, current = anchor.mention, anchor.target.current_text
-        source, extent = mention.source, mention.extent
-        self.count += anchor.placement.state is not State.FRESH or anchor is self._accepted
-        if isinstance(mention.lines, str):
-            return
-        spelled = str(Range.at(current.lines, span))
-        if isinstance(source, Citation) and not source.anchors:
-            spelled = f"{span.start + 1}" + (f"{source.joiner}{span.stop}" if source.joiner else "")
-        # If the anchors are spelled as before, only a version shows that they mean new text.
-        elif isinstance(source, Citation) and (source.version or spelled == mention.label):
-            extent, spelled = extent._replace(stop=source.stop), f"{spelled}@{current.version}"
-        self._replaced[extent.line].append((extent, spelled))
-        verified = anchor.verified or anchor is self._accepted
-        self.given[self._indexes[mention.extent]] = Evidence((current.digest,), verified)
+    def repair(self) -> Repair | None:
+        analysis = self._analysis
+        for _, listed in groupby(analysis.citations, _path_end):
+            self._repair_citations(list(listed))
+        by_line = {edit.source.lines: edit for edit in analysis.edits}
+        for section, sources in groupby(analysis.contents.plan.edits, lambda each: each.section):
+            self._repair_section(section, [(s.lines, by_line.get(s.lines)) for s in sources])
+        for each in analysis.file_edits:
+            if not each.applied and each.source.edit.verb is not FileVerb.CREATE:
+                self._repair_path(each.source.section, each.path, each.anchor)
+        if not (splices := list(self._rewriter.splices())) and not self._accepted:
+            return None
+        return Repair(apply_splices(analysis.document.text, splices), self._given, self._count)
 
-    def rewrite_section(self, section: Section, edits: list[ResolvedEdit], places: _Places) -> None:
-        """Anchors of two versions cannot share a `file` line, so a section may be split."""
-        if not any(each.mention.extent in places for edit in edits for each in edit.anchors):
-            return
-        current = edits[0].target.current_text.version
-        versions = {}
-        for edit in edits:
-            accepted = any(each is self._accepted for each in edit.anchors)
-            movable = all(self._can_restate(each, places) for each in edit.anchors)
-            restated = movable and not edit.applied and bool(section.version or accepted)
-            if restated:
-                versions[edit.source.lines] = current
-            for each in edit.anchors:
-                if restated or (each.mention.extent in places and not section.version):
-                    self.rewrite(each, places.get(each.mention.extent, each.placement.span))
-        in_force = section.version
-        for number, source in enumerate(self._written[section]):
-            wanted = versions.get(source.lines, section.version)
+    def _repair_citations(self, listed: Sequence[Resolved]) -> None:
+        """One citation, or the items of a list such as `a.py:4,11`, which share a path."""
+        first, source = listed[0], listed[0].mention.source
+        assert isinstance(source, Citation)
+        chosen = [each for each in listed if each.mention.extent in self._places]
+        paths = {self._new_path(each) for each in chosen}
+        is_elsewhere = paths != {first.target.file.path}
+        leaves_folder = first.base == os.path.dirname(self._analysis.document.path) != self._folder
+        if len(chosen) == len(listed) and len(paths) == 1:
+            if is_elsewhere or leaves_folder:
+                self._rewriter.set_path(first, source, *paths)
+        else:
+            chosen = [each for each in chosen if self._new_path(each) == each.target.file.path]
+        for each in chosen:
+            self._rewrite(each)
+
+    def _repair_section(
+        self, section: Section, edits: Sequence[tuple[Span, ResolvedEdit | None]]
+    ) -> None:
+        """Anchors of two versions or files cannot share a `file` line, so it may be split."""
+        resolved = [edit for _, edit in edits if edit]
+        touched = any(a.mention.extent in self._places for e in resolved for a in e.own_anchors)
+        in_force = original = (section.path, section.version)
+        for number, (lines, edit) in enumerate(edits):
+            wanted = original
+            if edit and not edit.applied:
+                wanted = self._repair_anchors(section, edit.own_anchors) if touched else original
+                self._repair_destination(edit)
             if wanted != in_force and number:
-                self._inserted[source.lines.start] = file_line(section.path, wanted)
+                self._rewriter.insert_above(lines.start, file_line(*wanted))
             elif wanted != in_force:
-                line, _, stop = section.extent
-                self._replaced[line].append((Extent(line, stop, section.stop), f" @{wanted}"))
+                self._rewriter.set_section(section, *wanted)
             in_force = wanted
 
-    def _can_restate(self, anchor: Resolved, places: _Places) -> bool:
-        """Whether it can be put under the current version and mean the same lines."""
-        if self._analysis.contents.plan.errors:  # An unparsed edit would get the new version too.
-            return False
-        if not (anchor.placement.intact or anchor is self._accepted):
-            return False
-        target, name = anchor.target, anchor.mention.lines
-        span = places.get(anchor.mention.extent, anchor.placement.span)
-        return not isinstance(name, str) or target.span_in(target.current_text.digest, name) == span
+    def _repair_destination(self, edit: ResolvedEdit) -> None:
+        """The other file of a move or a copy, and the anchor in it."""
+        section, others = edit.source.destination, edit.anchors[len(edit.own_anchors) :]
+        if section and others and others[0].mention.extent in self._places:
+            self._rewriter.set_section(section, *self._repair_anchors(section, others))
+        elif section and edit.to and not others:
+            self._repair_path(section, edit.to.file.path, None)
 
-    def splices(self) -> Iterator[Splice]:
-        lines = self._analysis.document.text.lines
-        for index, header in self._inserted.items():
-            indent = lines[index][: len(lines[index]) - len(lines[index].lstrip())]
-            yield Splice(Span(index, index), [indent + header], "The repair", anchored_below=True)
-        for index, replacements in self._replaced.items():
-            pieces, done = [], 0
-            for extent, text in sorted(replacements):
-                pieces += [lines[index][done : extent.start], text]
-                done = extent.stop
-            line = "".join(pieces) + lines[index][done:]
-            if line != lines[index]:
-                yield Splice(Span(index, index + 1), [line], "The repair")
+    def _repair_path(self, section: Section, real: str, whole: Resolved | None) -> None:
+        """A path with no anchors under it. `whole` is the text of a file to remove."""
+        path, version = section.path, section.version
+        if (new := renamed(real, self._renames)) != real:
+            path = self._plan_path(new)
+            self._count += 1
+        if whole and whole.mention.extent in self._accepted:
+            version = whole.file.text.version
+            self._count += 1
+        self._rewriter.set_section(section, path, version)
+
+    def _plan_path(self, real: str) -> str:
+        return os.path.relpath(real, self._analysis.base).replace(os.sep, "/")
+
+    def _repair_anchors(
+        self, section: Section, anchors: Sequence[Resolved]
+    ) -> tuple[str, str | None]:
+        """Rewrites the anchors of one edit, and gives the path and version that they then need."""
+        first = anchors[0]
+        paths = {self._new_path(each) for each in anchors}
+        leaves = paths != {first.target.file.path}
+        states = bool(section.version) or any(a.mention.extent in self._accepted for a in anchors)
+        if (leaves or states) and len(paths) == 1 and all(map(self._can_restate, anchors)):
+            for each in anchors:
+                self._rewrite(each)
+            path = self._plan_path(self._new_path(first))
+            # A rename leaves no pin behind, so only a version can keep the anchor verified.
+            states |= bool(self._renames) and all(each.verified for each in anchors)
+            return path if leaves else section.path, first.file.text.version if states else None
+        for each in anchors:
+            if each.mention.extent in self._places and not (section.version or leaves):
+                self._rewrite(each)
+        return section.path, section.version
+
+    def _can_restate(self, anchor: Resolved) -> bool:
+        """Whether it can be put under its file's current version and mean the same lines."""
+        if self._analysis.contents.plan.errors:  # An unparsed edit would get that version too.
+            return False
+        extent, name = anchor.mention.extent, anchor.mention.lines
+        if not (anchor.placement.intact or extent in self._places):
+            return False
+        if not isinstance(name, str):
+            return True
+        span = self._places.get(extent, anchor.placement.span)
+        target = (
+            Target(anchor.target.workspace, anchor.file) if anchor.placement.path else anchor.target
+        )
+        return target.span_in(anchor.file.text.digest, name) == span
+
+    def _rewrite(self, anchor: Resolved) -> None:
+        mention, text = anchor.mention, anchor.file.text
+        source, extent = mention.source, mention.extent
+        span, accepted = self._places.get(extent, anchor.placement.span), extent in self._accepted
+        self._count += anchor.placement.state is not State.FRESH or accepted or bool(self._renames)
+        self._given[self._indexes[extent]] = Evidence((text.digest,), anchor.verified or accepted)
+        if isinstance(mention.lines, str):
+            return
+        if isinstance(source, Citation) and source.span.size == 1:  # It may have become several.
+            span = Span(span.start, span.start + 1)
+        if isinstance(source, Citation) and not source.anchors:
+            self._rewriter.renumber(source, span)
+            return
+        spelled = str(Range.at(text.lines, span))
+        # If the anchors are spelled as before, only a version shows that they mean new text.
+        looks_unchanged = spelled == mention.label and (accepted or not anchor.placement.path)
+        if isinstance(source, Citation) and (
+            source.version or (looks_unchanged and not self._renames)
+        ):
+            extent, spelled = extent._replace(stop=source.stop), f"{spelled}@{text.version}"
+        self._rewriter.replace(extent, spelled)
+
+    def _new_path(self, anchor: Resolved) -> str:
+        return renamed(anchor.file.path, self._renames)
+
+
+def _path_end(anchor: Resolved) -> tuple[int, int]:
+    source = anchor.mention.source
+    assert isinstance(source, Citation)
+    return source.extent.line, source.path_stop

@@ -3,16 +3,21 @@
 import math
 import os
 from collections import Counter
+from contextlib import suppress
 from functools import cached_property
 
 from lsp_server.anchors.anchor import Range, Span
-from lsp_server.anchors.citation import Citation
 from lsp_server.anchors.placement import Placement, State
+from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
+from lsp_server.resolve.committed import find_version, texts_of, tracked_names
 from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.resolve.views import FileViews
+from lsp_server.store import timeline
+from lsp_server.workspace import git
 from lsp_server.workspace.files import File
+from lsp_server.workspace.repository import Repository
 from lsp_server.workspace.workspace import Workspace
 
 _MAX_LOADED = 256
@@ -24,7 +29,25 @@ class Target(Tracker):
     def __init__(self, workspace: Workspace, file: File) -> None:
         super().__init__(workspace, file)
         self.seen = FileViews(self)
+        self._git_errors: dict[str, git.GitError | None] = {}
         self._line_counts: dict[str, Counter[str]] = {}
+
+    def not_found(self) -> HashlineError:
+        """The error for a file that is gone."""
+        new_name = self.renamed_to()
+        what = f"was renamed to {new_name}" if new_name else "no longer exists"
+        return HashlineError("file-not-found", f"{self.file.name} {what}.")
+
+    def git_error(self, version: str) -> git.GitError | None:
+        """For a version that was not found: why git could not tell whether it has it."""
+        if version not in self._git_errors:
+            self._git_errors[version] = None
+            try:
+                home, name = self.history
+                find_version(home, self.file._replace(name=name), version)
+            except git.GitError as error:
+                self._git_errors[version] = error
+        return self._git_errors[version]
 
     def is_unique(self, digest: str, index: int) -> bool:
         """Whether a line of a version has no twin there."""
@@ -34,11 +57,13 @@ class Target(Tracker):
             self._line_counts = {digest: Counter(text.lines)}
         return self._line_counts[digest][text.lines[index]] == 1
 
-    def span_in(self, digest: str, lines: Range | Span | str) -> Span | None:
+    def span_in(self, digest: str, lines: Named) -> Span | None:
         """The lines that a mention names in a version, if it fits that version."""
         text = self.text_at(digest)
         if not text:
             return None
+        if lines is None:
+            return Span(0, len(text.lines))
         if isinstance(lines, Range):
             return lines.span if lines.matches(text.lines) else None
         if isinstance(lines, Span):
@@ -46,12 +71,12 @@ class Target(Tracker):
         symbol = self.symbols.find(digest, lines)
         return span_of(symbol) if symbol else None
 
-    def shown_at(
-        self, lines: Range | Span | str, since: float = 0, until: float = math.inf
-    ) -> list[str]:
+    def shown_at(self, lines: Named, since: float = 0, until: float = math.inf) -> list[str]:
         """The versions at which any session was shown these lines, oldest first."""
-        if isinstance(lines, Span) or not self.seen.views:
+        if isinstance(lines, Span) or not self.seen.any_view:
             return []
+        if lines is None:  # Whether all of it was shown is checked when it is removed.
+            return [view.digest for view in self.seen.views if since < view.at < until][-1:]
         if isinstance(lines, Range):
             return self.seen.showing(lines, since, until)
         return [
@@ -66,11 +91,18 @@ class Target(Tracker):
     def showed_bounds(self, digest: str, query: str) -> bool:
         """Whether the views of a version tell where a symbol starts and ends."""
         symbol = self.symbols.find(digest, query)
-        return symbol is not None and saw_bounds(self.seen.shown[digest], symbol)
+        return symbol is not None and saw_bounds(self.seen.shown_of(digest), symbol)
 
-    def place(self, digests: tuple[str, ...], lines: Range | Span | str) -> Placement:
+    def place(self, digests: tuple[str, ...], lines: Named) -> Placement:
+        if lines is None:
+            whole = Span(0, len(self.current_text.lines))
+            state = State.FRESH if digests == (self.current_text.digest,) else State.CHANGED
+            return Placement(state if digests else State.UNKNOWN, whole)
         if not isinstance(lines, str):
             return self.agree(digests, lines.span if isinstance(lines, Range) else lines)
+        if self.is_missing:
+            span = self.span_in(digests[-1], lines) if digests else None
+            return self.follow(digests[-1], span) if span else Placement(State.UNKNOWN, Span(0, 0))
         found = ((digest, self.symbols.find(digest, lines)) for digest in digests)
         placements = [self.symbols.follow(digest, symbol) for digest, symbol in found if symbol]
         if not placements or len(placements) < len(digests):
@@ -90,11 +122,15 @@ class Targets:
 
     def __init__(self, workspace: Workspace, *, to_write: bool = False) -> None:
         self.workspace = workspace
+        self.repository = Repository(workspace.root)
         self.consulted: set[str] = set()
         """Every path that was looked at, including those that do not exist."""
         self._to_write = to_write
         self._located: dict[tuple[str, str], str] = {}
         self._loaded: dict[str, Target | HashlineError] = {}
+        self._not_on_disk: dict[str, Target | None] = {}
+        self._new: dict[str, Target] = {}
+        self._known_to_git: dict[Workspace, set[str]] = {}
 
     def named(self, path: str, base: str = "") -> Target:
         """`path` is relative to `base`, or else to the workspace."""
@@ -113,23 +149,59 @@ class Targets:
             raise found.with_traceback(None)
         return found
 
-    def cited(self, citation: Citation, document: File) -> tuple[Target, str]:
-        """The cited file, and which of `citation.paths` names it. Raises the likeliest error."""
-        errors = []
-        for path in citation.paths:
-            for spelling in citation.spellings(path):
-                places = [(spelling, os.path.dirname(document.path)), (spelling, "")]
-                if not citation.anchors:  # As a URL, it may start at the repository's root.
-                    places.append((spelling.lstrip("/"), ""))
-                for place in dict.fromkeys(places):
-                    try:
-                        return self.named(*place), path
-                    except HashlineError as error:
-                        errors.append(error)
-        absent = ("file-not-found", "outside-workspace", "not-a-file", "io-error")
-        raise next((error for error in errors if error.code not in absent), errors[0])
+    def not_on_disk(self, path: str, base: str = "") -> Target | None:
+        """A file that has been deleted or renamed, or that a sparse checkout leaves out."""
+        real = self._located.get((path, base))
+        if real and real not in self._not_on_disk:
+            self._not_on_disk[real] = None if os.path.lexists(real) else self._recall(real)
+        return self._not_on_disk[real] if real else None
+
+    def existing_or_new(self, path: str, base: str = "") -> Target:
+        """A file that a plan may create."""
+        try:
+            return self.named(path, base)
+        except HashlineError as error:
+            if error.code != "file-not-found" or (path, base) not in self._located:
+                raise
+        real = self._located[path, base]
+        if real not in self._new:
+            self._new[real] = self.not_on_disk(path, base) or Target.of_missing(
+                self.workspace, real
+            )
+        return self._new[real]
+
+    def current_or_former(self, path: str, base: str = "") -> Target:
+        try:
+            return self.named(path, base)
+        except HashlineError as error:
+            if error.code == "file-not-found" and (target := self.not_on_disk(path, base)):
+                return target
+            raise
+
+    def known_to_git(self, home: Workspace) -> set[str]:
+        if home not in self._known_to_git:
+            try:
+                self._known_to_git[home] = tracked_names(home)
+            except git.GitError as error:
+                self.repository.note(error)
+                self._known_to_git[home] = set()
+        return self._known_to_git[home]
+
+    def _recall(self, real: str) -> Target | None:
+        target = Target.of_missing(self.workspace, real)
+        home, name = target.history
+        if name not in self.known_to_git(home):
+            return target if timeline.steps(home.store, name) else None
+        if (file := target.file).name not in self.repository.left_out:
+            return target
+        with suppress(git.GitError):  # The index has the text that a checkout would write.
+            for text in texts_of(self.workspace, {git.at(":0", file.name): file}).values():
+                return Target(self.workspace, file._replace(text=text))
+        raise git.HistoryLimit(f"{file.name} is outside the sparse checkout, and was not fetched.")
 
     def trim(self) -> None:
         """Call between documents, so that a large repository is not all kept in memory."""
         if len(self._loaded) > _MAX_LOADED:
             self._loaded.clear()
+            self._not_on_disk.clear()
+            self._new.clear()

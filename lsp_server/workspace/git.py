@@ -2,10 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import lru_cache
+from pathlib import Path
 
+from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_FILE_BYTES
 
 _TIMEOUT_S = 30
@@ -23,50 +27,32 @@ _NOT_INHERITED = (
     *("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
 )
 _SUBMODULE_MODE = "160000"
-_INCOMING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
+_PROGRAM = "git.exe" if os.name == "nt" else "git"
+_MARKERS = (".git", "hashline.toml")
+_PARTIAL = (
+    "This clone lacks some older files, as a partial clone does, and Hashline fetches nothing. "
+    "Clone it without `--filter`."
+)
 _PLAIN_DIFF = ("-z", "--no-ext-diff", "--no-textconv", "--relative")
 
 
-class Repository:
-    """The state of a repository. It caches git's answers, so make a new one for each call."""
+class GitError(HashlineError):
+    """Git could not answer. Nothing may be concluded from that, and nothing cached."""
 
-    def __init__(self, root: str) -> None:
-        self._root = root
-        self._ask = cache(lambda *arguments: run(root, *arguments) or b"")
-
-    @cached_property
-    def head(self) -> str | None:
-        return head(self._root)
-
-    @cached_property
-    def is_shallow(self) -> bool:
-        return is_shallow(self._root)
-
-    @cached_property
-    def incoming(self) -> list[str]:
-        """The commits of a merge, cherry-pick or rebase that is in progress."""
-        found = _batch(self._root, "--batch-check", _INCOMING).decode().splitlines()
-        return [line.split()[0] for line in found if " commit " in line]
-
-    @cached_property
-    def staged_renames(self) -> dict[str, str]:
-        return renames(self._root, "diff-index", "--cached", "HEAD")
-
-    def time_of(self, commit: str) -> int:
-        fields = self._ask("rev-list", "--timestamp", "--max-count=1", commit, "--").split()
-        return int(fields[0]) if fields else 0
-
-    def lacks_parents(self, commit: str) -> bool:
-        """Whether a shallow clone's history ends at this commit."""
-        return self.is_shallow and not self._ask("rev-parse", "--quiet", "--verify", f"{commit}^")
+    def __init__(self, why: str) -> None:
+        super().__init__("git-failed", why)
 
 
-def run(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
-    """Git's output, or None where it fails, is not installed, or `root` is in no repository."""
+class HistoryLimit(GitError):
+    """Git works, but by design the history does not hold the answer, as in a shallow clone."""
+
+
+def output(root: str, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
+    """What git prints, if it exits with a status in `ok`. Else raises `GitError`."""
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     try:
         done = subprocess.run(
-            ["git", *_NO_PROGRAMS, *arguments],
+            [_program(root, os.environ.get("PATH", os.defpath)), *_NO_PROGRAMS, *arguments],
             cwd=root,
             env={**inherited, **_NO_FETCHING},
             input=stdin,
@@ -74,21 +60,69 @@ def run(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
             timeout=_TIMEOUT_S,
             check=False,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+    except subprocess.TimeoutExpired:
+        raise GitError(f"`git {arguments[0]}` took more than {_TIMEOUT_S} seconds.") from None
+    except (OSError, ValueError) as error:
+        raise GitError(f"Git could not be started: {error}.") from None
+    if done.returncode not in ok:
+        said = " ".join(done.stderr.decode(errors="replace").split())[:400]
+        raise GitError(_PARTIAL if "promisor" in said else f"`git {arguments[0]}` said: {said}")
+    return done.stdout
+
+
+def run(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    """Like `output`, but None on any failure. For callers that can do without git."""
+    try:
+        return output(root, *arguments, stdin=stdin)
+    except GitError:
         return None
-    return done.stdout if done.returncode == 0 else None
+
+
+@lru_cache(maxsize=64)
+def _program(root: str, search_path: str) -> str:
+    """Git's full path. A program that came with the workspace's files is never run."""
+    start = Path(root).resolve()
+    marked = (each for each in start.parents if any((each / n).exists() for n in _MARKERS))
+    # The home folder and the root of the disk hold the user's own programs.
+    untrusted = {start, *marked} - {Path(os.path.expanduser("~")).resolve(), Path(start.anchor)}
+    for folder in filter(os.path.isabs, search_path.split(os.pathsep)):
+        if found := shutil.which(os.path.join(folder, _PROGRAM)):
+            places = (Path(folder).resolve() / _PROGRAM, Path(found).resolve())
+            if all(untrusted.isdisjoint(place.parents) for place in places):
+                return found
+    raise GitError("Git is not installed in a folder on PATH outside the workspace.")
+
+
+def fields(listed: bytes) -> list[str]:
+    """The items that git prints with `-z`."""
+    return os.fsdecode(listed).split("\0")[:-1]
+
+
+def top_of(folder: str) -> str | None:
+    """The top folder of the repository that a folder is in, found without running git."""
+    for each in (Path(folder), *Path(folder).parents):
+        if os.path.isfile(each / ".git") or os.path.exists(each / ".git" / "HEAD"):
+            return str(each)
+    return None
+
+
+def required_head(root: str) -> str | None:
+    """None outside a repository and before its first commit. Raises if git cannot tell."""
+    if not top_of(root):
+        return None
+    return output(root, "rev-parse", "--verify", "--quiet", "HEAD", ok=(0, 1)).decode()[:-1] or None
 
 
 def head(root: str) -> str | None:
-    output = run(root, "rev-parse", "--verify", "--quiet", "HEAD")
-    return output.decode().strip() if output else None
+    """None on any failure."""
+    return (run(root, "rev-parse", "--verify", "--quiet", "HEAD") or b"").decode()[:-1] or None
 
 
 def files(folder: str) -> set[str]:
     """What is tracked or not ignored under `folder`. A repository inside ends in a slash."""
     options = ("-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
     names = set()
-    for entry in os.fsdecode(run(folder, "ls-files", *options) or b"").split("\0")[:-1]:
+    for entry in fields(run(folder, "ls-files", *options) or b""):
         if entry.startswith("? "):
             names.add(entry[2:])
         else:
@@ -97,15 +131,33 @@ def files(folder: str) -> set[str]:
     return names
 
 
-def revisions(root: str, name: str, limit: int) -> list[str]:
+def revisions(root: str, name: str, limit: int, tips: Sequence[str] = ("HEAD",)) -> list[str]:
     """The id of each blob that a file has been, newest first, through renames and merges."""
-    output = run(
+    listed = output(
         root,
         *("log", "--follow", "--topo-order", f"--max-count={limit}", "--format=", "--raw"),
         *(*_PLAIN_DIFF, "--root", "--no-abbrev", "--no-color", "--diff-merges=first-parent"),
-        *("--encoding=UTF-8", "HEAD", "--", name),
+        *("--encoding=UTF-8", *tips, "--", name),
     )
-    return re.findall(r"(?:^|\0)\s*:\d+ \d+ \w+ (\w+) \w+(?=\0)", os.fsdecode(output or b""))
+    change = r"(?:^|\0)\s*:\d+ \d+ \w+ (\w+) [^D]\d*(?=\0)"  # A deletion has no new blob.
+    return re.findall(change, os.fsdecode(listed))
+
+
+def deleted(root: str, *diff_command: str) -> list[str]:
+    """The files that a diff or a log shows as deleted, or as renamed to something else."""
+    options = (*_PLAIN_DIFF, "--no-renames", "--diff-filter=D", "--name-only")
+    return [name.lstrip("\n") for name in fields(output(root, *diff_command, *options, "--"))]
+
+
+def attributes(root: str, names: Sequence[str], *wanted: str) -> dict[str, dict[str, str]]:
+    """For each file, those of the wanted attributes that it has."""
+    request = b"".join(os.fsencode(name) + b"\0" for name in names)
+    listed = fields(output(root, "check-attr", "-z", "--stdin", *wanted, stdin=request))
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, attribute, value in zip(listed[::3], listed[1::3], listed[2::3], strict=True):
+        if value not in ("unspecified", "unset"):
+            found[name][attribute] = value
+    return found
 
 
 def is_shallow(root: str) -> bool:
@@ -115,35 +167,50 @@ def is_shallow(root: str) -> bool:
 def ancestry(root: str, start: str, name: str, limit: int) -> dict[str, list[str]]:
     """The commits that changed a file, children first, each with the nearest such ancestors."""
     arguments = ("--parents", "--topo-order", f"--max-count={limit}", start, "--", name)
-    lines = (run(root, "rev-list", *arguments) or b"").decode().splitlines()
+    lines = output(root, "rev-list", *arguments).decode().splitlines()
     return {commit: parents for commit, *parents in map(str.split, lines)}
 
 
 def renames(root: str, *diff_command: str) -> dict[str, str]:
     """The old name of each file that a diff shows as renamed, by its new name."""
-    output = run(root, *diff_command, *_PLAIN_DIFF, "-r", "-M", "--diff-filter=R", "--name-status")
-    fields = os.fsdecode(output or b"").split("\0")
-    return dict(zip(fields[2::3], fields[1::3], strict=False))
+    options = (*_PLAIN_DIFF, "-r", "-M", "--diff-filter=R", "--name-status")
+    listed = fields(output(root, *diff_command, *options, "--"))
+    return dict(zip(listed[2::3], listed[1::3], strict=True))
 
 
 def blobs(root: str, objects: Sequence[str]) -> list[bytes | None]:
-    """The content of each object, named by id or by `at`; None for one that is not a file."""
+    """The content of each object, named by id or by `at`. None for one that is not a file."""
     asked = [name for name in dict.fromkeys(objects) if "\n" not in name and name[-1:] != "\r"]
-    headers = _batch(root, "--batch-check", asked).split(b"\n")
-    ids = {}
-    for name, header in zip(asked, headers, strict=False):
-        fields = header.split()
-        if fields[1:2] == [b"blob"] and fields[-1].isdigit() and int(fields[2]) <= MAX_FILE_BYTES:
-            ids[name] = fields[0].decode()
-    output = _batch(root, "--batch", list(dict.fromkeys(ids.values())))
+    ids, missing = {}, []
+    for name, header in zip(asked, _batch(root, "--batch-check", asked).split(b"\n"), strict=False):
+        words = header.split()
+        if header.endswith(b" missing"):
+            missing.append(name)
+        elif words[1] == b"blob" and int(words[2]) <= MAX_FILE_BYTES:
+            ids[name] = words[0].decode()
+    _require_absent(root, missing)
+    listed = _batch(root, "--batch", list(dict.fromkeys(ids.values())))
     contents = {}
-    at = 0
-    while at < len(output):
-        start = output.index(b"\n", at) + 1
-        blob, _, size = output[at:start].split()
-        contents[blob.decode()] = output[start : start + int(size)]
-        at = start + int(size) + 1
+    position = 0
+    while position < len(listed):
+        start = listed.index(b"\n", position) + 1
+        blob, _, size = listed[position:start].split()
+        contents[blob.decode()] = listed[start : start + int(size)]
+        position = start + int(size) + 1
     return [contents.get(ids.get(name, "")) for name in objects]
+
+
+def _require_absent(root: str, objects: Sequence[str]) -> None:
+    """Git says "missing" both for a path that a commit never had, and for an object not fetched."""
+    paths = defaultdict(list)
+    for commit, _, path in (name.partition(":") for name in objects):
+        if not path or not commit:  # Named by its id, or in the index.
+            raise GitError(_PARTIAL)
+        paths[commit].append(path)
+    for commit, some in paths.items():
+        entries = fields(output(root, "ls-tree", "-z", commit, "--", *some))
+        if any(entry.split()[1] == "blob" for entry in entries):
+            raise GitError(_PARTIAL)
 
 
 def at(commit: str, name: str) -> str:
@@ -153,4 +220,4 @@ def at(commit: str, name: str) -> str:
 
 def _batch(root: str, mode: str, objects: Sequence[str]) -> bytes:
     request = b"".join(os.fsencode(name) + b"\n" for name in objects)
-    return (run(root, "cat-file", mode, stdin=request) if objects else None) or b""
+    return output(root, "cat-file", mode, stdin=request) if objects else b""

@@ -52,7 +52,7 @@ def test_any_text_parses_and_every_extent_spells_its_anchors(raw, kind):
 
     for mention in mentions_in(contents, text):
         spelled = at(mention.extent)
-        assert mention.lines in (spelled,) or parse_range(spelled) == mention.lines
+        assert mention.lines in (spelled, None) or parse_range(spelled) == mention.lines
     for each in contents.citations + contents.links:
         assert all(at(each.whole(path)).startswith(path + each.marker) for path in each.paths)
         assert at(each.extent).startswith(str(each.span.start + 1))

@@ -1,0 +1,114 @@
+"""Carrying out repairs: `check --fix`, `check --accept`, and the edits that go with a rename."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.placement import State
+from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
+from lsp_server.documents.findings import finding_for
+from lsp_server.documents.listing import analyses, document_names
+from lsp_server.documents.repairs import (
+    Renames,
+    Repair,
+    accept_all,
+    choices,
+    follow_renames,
+    moved_anchors,
+    update_moved,
+)
+from lsp_server.documents.resolved import Resolved
+from lsp_server.errors import HashlineError
+from lsp_server.session.session import Session
+from lsp_server.workspace.files import File
+from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.changes import Change, checked_change
+from lsp_server.write.commit import commit, refusals, with_lock_and_retry
+
+
+def fix_documents(session: Session, names: Sequence[str], links: bool) -> dict[str, int]:
+    """Rewrite the moved anchors in one write. Returns how many there were in each document."""
+    found = _readable(DocumentAnalyzer(session.workspace, links=links), names)
+    paths = [analysis.document.path for analysis in found if moved_anchors(analysis)]
+    return _write(session, paths, links, update_moved)
+
+
+def accept_lines(session: Session, places: Sequence[str]) -> dict[str, int]:
+    """Accept the changed anchors at each `DOCUMENT:LINE`, in one write."""
+    wanted: dict[str, set[int]] = defaultdict(set)
+
+    def repair(analysis: DocumentAnalysis) -> Repair | None:
+        lines = sorted(wanted[analysis.document.path])
+        return accept_all(analysis, [pair for n in lines for pair in _acceptable(analysis, n)])
+
+    with refusals():
+        for place in places:
+            path, _, number = place.rpartition(":")
+            if not path or not number.isdecimal() or len(number) > 9:
+                why = f"{place[:80]!r} is not DOCUMENT:LINE, such as NOTES.md:12."
+                raise HashlineError("invalid-request", why)
+            wanted[session.locate(path)].add(int(number) - 1)
+    return _write(session, list(wanted), True, repair)
+
+
+def edits_for_renames(workspace: Workspace, renames: Renames) -> list[tuple[File, Repair]]:
+    """Each document that cites a file about to be renamed, with its repair. Nothing is written.
+
+    Markdown links would break, so they are updated even if `check.links` is off.
+    """
+    analyzer = DocumentAnalyzer(workspace, links=True)
+    found = _readable(analyzer, document_names(workspace, [workspace.root], quiet=True))
+    renames = {os.path.realpath(old): os.path.realpath(new) for old, new in renames.items()}
+    return [(each.document, r) for each in found if (r := follow_renames(each, renames))]
+
+
+def _readable(analyzer: DocumentAnalyzer, names: Sequence[str]) -> Iterable[DocumentAnalysis]:
+    return (each for _, each in analyses(analyzer, names) if isinstance(each, DocumentAnalysis))
+
+
+def _acceptable(analysis: DocumentAnalysis, line: int) -> list[tuple[Resolved, Span]]:
+    place = f"{analysis.document.name}:{line + 1}"
+    on_line = (each for each in analysis.pending_anchors if each.whole.line == line)
+    stale = [(each, finding) for each in on_line if (finding := finding_for(each))]
+    if not stale:
+        raise HashlineError("no-op", f"{place} has no stale anchor.")
+    accepted = [(anchor, span) for anchor, _ in stale if (span := _only_choice(anchor))]
+    if not accepted:
+        why = f"{place}: {stale[0][1].message} There is no single place to accept: cite it again."
+        raise HashlineError("hash-mismatch", why)
+    return accepted
+
+
+def _only_choice(anchor: Resolved) -> Span | None:
+    if anchor.is_placed and anchor.placement.span.size:
+        return anchor.placement.span
+    return next(iter(choices(anchor)), None) if anchor.placement.state is State.UNKNOWN else None
+
+
+def _write(
+    session: Session,
+    paths: Sequence[str],
+    links: bool,
+    repair_of: Callable[[DocumentAnalysis], Repair | None],
+) -> dict[str, int]:
+    workspace = session.workspace
+
+    def attempt() -> dict[str, int]:
+        analyzer = DocumentAnalyzer(workspace, links=links, to_write=True)
+        documents = [workspace.load(path, to_write=True) for path in paths]
+        repairs = [(each, r) for each in documents if (r := repair_of(analyzer.analyze(each)))]
+        changes = [Change(each, r.spliced) for each, r in repairs if r.spliced.placed]
+        if changes:
+            commit(session, [checked_change(workspace, c, check_syntax=False) for c in changes])
+        for document, repair in repairs:
+            if not repair.spliced.placed:
+                workspace.notify(
+                    f"{document.name} needed no change, so this is accepted only on this machine. "
+                    "A link cannot say which text it means; a citation can."
+                )
+            analyzer.analyze(document._replace(text=repair.spliced.text), given=repair.given)
+        return {document.name: repair.anchors for document, repair in repairs}
+
+    with refusals():
+        return with_lock_and_retry(session, paths, attempt)

@@ -1,0 +1,70 @@
+"""Finding and analysing the documents of a workspace."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
+from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
+from lsp_server.errors import HashlineError
+from lsp_server.workspace.files import File
+from lsp_server.workspace.globs import matcher
+from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.workspace import Workspace, is_within
+
+# Files that fail with these codes are normal in any folder, so they are skipped.
+_UNREACHABLE = ("not-a-file", "file-not-found", "outside-workspace")
+_NOT_TEXT = ("binary-file", "too-large")
+
+
+def is_excluded(workspace: Workspace, name: str) -> bool:
+    globs = workspace.settings.check.exclude
+    return bool(globs) and matcher(tuple(globs))(name)
+
+
+def document_names(workspace: Workspace, paths: Iterable[str], *, quiet: bool = False) -> list[str]:
+    """The files at or under these real paths, without excluded ones and inner workspaces."""
+    notify = (lambda _: None) if quiet else workspace.notify
+    names = []
+    for real in paths:
+        name = workspace.name_of(real)
+        if os.path.isdir(real):
+            names += list_files(workspace.root, real, lambda n: notify(f"Cannot list {n}"))
+        elif os.path.exists(real):
+            names.append(name)
+        else:
+            raise HashlineError("file-not-found", f"{name}: No such file or directory.")
+    included = (name for name in names if not is_excluded(workspace, name))
+    homes = {name: workspace.home_of(os.path.join(workspace.root, name)).root for name in included}
+    inner = {
+        root for root in set(homes.values()) - {workspace.root} if is_within(root, workspace.root)
+    }
+    if inner:  # The paths in their documents start at another root.
+        listed = ", ".join(sorted(map(workspace.name_of, inner)))
+        notify(f"Not checked, as workspaces of their own: {listed}.")
+    return [name for name, root in homes.items() if root not in inner]
+
+
+def analyses(
+    analyzer: DocumentAnalyzer, names: Sequence[str]
+) -> Iterator[tuple[str, DocumentAnalysis | HashlineError]]:
+    """For each of the files that may hold anchors."""
+    seen: set[str] = set()
+    for name in names:
+        try:
+            document = _document(analyzer.workspace, name)
+            if not document or document.path in seen:
+                continue
+            if may_hold_anchors(document.text, kind_of(document.name), links=analyzer.links):
+                seen.add(document.path)
+                yield document.name, analyzer.analyze(document)
+        except HashlineError as error:
+            yield name, error
+
+
+def _document(workspace: Workspace, name: str) -> File | None:
+    try:
+        return workspace.open(name)
+    except HashlineError as error:
+        if error.code in _UNREACHABLE or (error.code in _NOT_TEXT and kind_of(name) is Kind.OTHER):
+            return None
+        raise

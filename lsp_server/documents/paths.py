@@ -1,0 +1,104 @@
+"""Finding the file that a path in a document names."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from lsp_server.anchors.citation import Citation, likeliest_path
+from lsp_server.documents.targets import Target, Targets
+from lsp_server.errors import HashlineError
+from lsp_server.workspace.files import File
+from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.workspace import is_within
+
+_ABSENT = ("file-not-found", "outside-workspace", "not-a-file", "io-error")
+
+
+class CitedFile(NamedTuple):
+    target: Target
+    written: str
+    """The one of `Citation.paths` that names it."""
+    base: str | None
+    """The folder that this path is relative to. None for the end of a path, such as `pool.py`."""
+
+
+class PathResolver:
+    def __init__(self, targets: Targets) -> None:
+        self._targets = targets
+        self._workspace = targets.workspace
+
+    def cited(self, citation: Citation, document: File) -> CitedFile:
+        """The file may be one that is gone. Raises the likeliest error if there is none."""
+        places = list(self._places(citation, document))
+        errors = []
+        for written, spelling, base in places:
+            try:
+                return CitedFile(self._targets.named(spelling, base), written, base)
+            except HashlineError as error:
+                errors.append(error)
+        for cause in (each for each in errors if each.code not in _ABSENT):
+            raise cause
+        if citation.anchors or likeliest_path(citation.paths):
+            for written, spelling, base in places:
+                if target := self._targets.not_on_disk(spelling, base):
+                    return CitedFile(target, written, base)
+            if found := self._by_ending(citation):
+                return found
+        raise errors[0]
+
+    def folders_above(self, document: File) -> list[str]:
+        """Those between a document and the root, nearest first.
+
+        In version 0.1.0, any of them was the workspace if it was the editor's folder.
+        """
+        root = self._workspace.root
+        parents = map(str, Path(document.path).parents) if document.path else ()
+        return [folder for folder in parents if folder != root and is_within(folder, root)]
+
+    def _places(self, citation: Citation, document: File) -> Iterator[tuple[str, str, str]]:
+        root = self._workspace.root
+        beside = os.path.dirname(document.path) or root
+        for written in citation.paths:
+            for spelling in citation.spellings(written):
+                yield from ((written, spelling, base) for base in dict.fromkeys([beside, root]))
+                if not citation.anchors and spelling.startswith("/"):  # As in a URL.
+                    yield written, spelling.lstrip("/"), root
+        if citation.anchors:
+            for base in self.folders_above(document)[1:]:
+                yield from ((written, written, base) for written in citation.paths)
+
+    def _by_ending(self, citation: Citation) -> CitedFile | None:
+        """A Markdown link's destination must work when clicked, so it is never only an ending."""
+        if citation.anchors or citation.label:
+            return None
+        for written in citation.paths:
+            for spelling in citation.spellings(written):
+                names = _ending_in(spelling, self._files) or _ending_in(spelling, self._former)
+                if len(names) == 1:
+                    return CitedFile(self._targets.current_or_former(names[0]), written, None)
+        return None
+
+    @cached_property
+    def _files(self) -> dict[str, list[str]]:
+        root = self._workspace.root
+        return _by_base_name(n for n in list_files(root) if os.path.isfile(os.path.join(root, n)))
+
+    @cached_property
+    def _former(self) -> dict[str, list[str]]:
+        return _by_base_name(self._targets.known_to_git(self._workspace))
+
+
+def _by_base_name(names: Iterable[str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[posixpath.basename(name)].append(name)
+    return groups
+
+
+def _ending_in(ending: str, by_base_name: dict[str, list[str]]) -> list[str]:
+    names = by_base_name.get(posixpath.basename(ending), [])
+    return [name for name in names if f"/{name}".endswith(f"/{ending}")]

@@ -1,0 +1,92 @@
+# hashline: ignore-file
+"""Plain links, in the forms that people write them."""
+
+import pytest
+
+from lsp_server.documents.check import check
+from tests.support.author import numbered
+
+
+def shifted(planner, name, text):
+    """Commit a document, push the cited file down two lines, and repair."""
+    planner.write("src/net/pool.txt", numbered(30))
+    planner.write(name, text)
+    planner.commit()
+    planner.write("src/net/pool.txt", "one\ntwo\n" + numbered(30))
+    return planner.fixed(name, links=True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("pool.txt:12 net/pool.txt#L1", "pool.txt:14 net/pool.txt#L3"),
+        ("ool.txt:12 ./pool.txt:12", "ool.txt:12 ./pool.txt:12"),
+        ("pool.txt:4,11-12,19.", "pool.txt:6,13-14,21."),
+        ("pool.txt:4, 11 and 19.", "pool.txt:6, 13 and 21."),
+        ("[x](../src/net/pool.txt#L3C12-L5C4)", "[x](../src/net/pool.txt#L5C12-L7C4)"),
+        ("[pool.txt:3](../src/net/pool.txt#L3)", "[pool.txt:5](../src/net/pool.txt#L5)"),
+        ("[lines 3-4](/src/net/pool.txt#L3-L4)", "[lines 5-6](/src/net/pool.txt#L5-L6)"),
+        ("[step 3](/src/net/pool.txt#L3)", "[step 3](/src/net/pool.txt#L5)"),
+        ("[pool.txt:3](https://example.com/#L3)", "[pool.txt:3](https://example.com/#L3)"),
+    ],
+)
+def test_forms(planner, before, after):
+    assert shifted(planner, "docs/note.md", before) == after
+    assert planner.codes(links=True) == []
+    planner.commit()
+    planner.forget()
+    assert planner.codes(links=True) == []
+
+
+def test_a_name_that_fits_several_files_or_none_is_counted(planner):
+    planner.write("lib/pool.txt", numbered(30))
+    text = "pool.txt:3 and gone.py:4, at 10:30"
+    assert shifted(planner, "docs/note.md", text) == text
+    [result] = check(planner.project.session(), links=True)
+    assert (result.findings, result.skipped) == ([], 2)
+
+
+def test_a_bare_name_is_followed_from_the_folder_that_it_was_in(planner):
+    planner.write("a/pool.txt", numbered(30))
+    planner.write("note.md", "pool.txt:3")
+    planner.commit()
+    planner.git("mv", "a", "b")
+    planner.write("b/pool.txt", "top\n" + numbered(30))
+    planner.commit()
+    assert planner.fixed("note.md", links=True) == "pool.txt:4"
+
+
+def test_a_markdown_link_that_would_not_open_is_a_finding(planner):
+    shifted(planner, "docs/note.md", "[x](pool.txt#L3)")
+    assert planner.codes(links=True) == ["file-not-found"]
+
+
+@pytest.mark.parametrize("link", ["src/old.txt:3", "old.txt:3"])
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_link_to_a_deleted_file_is_a_finding(planner, link, committed):
+    planner.write("src/old.txt", numbered(9))
+    planner.write("note.md", link)
+    planner.commit()
+    planner.git("rm", "-q", "src/old.txt")
+    if committed:
+        planner.commit()
+    assert planner.codes(links=True) == ["file-not-found"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.py", 'assert out == "é pool.txt:3"  # See pool.txt:{}.\n'),
+        ("t.py", 'EXPECTED = """\npool.txt:3: error\n"""\n# "pool.txt:{}"\n'),
+        ("t.py", 'x = "src/net/pool.txt:3:[line 3]"\n"""src/net/pool.txt:{}:[line 3]"""\n'),
+        ("t.js", "const a = `pool.txt:3`; /* pool.txt:{} */\n"),
+        ("t.go", 'package t\nvar a = []string{{\n"pool.txt:3", // pool.txt:{}\n}}\n'),
+        ("t.zig", "const a = \"pool.txt:3\"; // It's pool.txt:{}, isn't it?\n"),
+    ],
+)
+def test_a_string_literal_is_reported_but_not_rewritten(planner, name, text):
+    fixed = shifted(planner, name, text.format(3))
+    planner.write("expected", text.format(5))
+    assert fixed == planner.text("expected")
+    assert planner.codes(name, links=True) == ["anchor-moved"]
+    assert "string literal" in planner.project.notices[0]
