@@ -6,7 +6,7 @@ import type { TextEdit } from "vscode-languageclient";
  * The edits for the lines `now`, or undefined if they touch a line that has changed.
  *
  * All that lies between the equal start and the equal end of the two texts counts as changed. Where
- * those overlap, as when a line is added among its twins, so does the overlap: the typing could
+ * those overlap, as when a line is added or removed among its twins, so does the overlap: the typing could
  * have been anywhere in it.
  */
 export function rebase(edits: TextEdit[], old: string[], now: string[]): TextEdit[] | undefined {
@@ -14,9 +14,10 @@ export function rebase(edits: TextEdit[], old: string[], now: string[]): TextEdi
   if (head === old.length && head === now.length) {
     return edits;
   }
-  const tailStart = old.length - equalCount(old.toReversed(), now.toReversed());
-  const isAbove = (edit: TextEdit) => lineAfter(edit) <= Math.min(head, tailStart);
-  const isBelow = (edit: TextEdit) => edit.range.start.line >= Math.max(head, tailStart);
+  const tail = equalCount(old.toReversed(), now.toReversed());
+  const overlap = Math.max(0, head + tail - Math.min(old.length, now.length));
+  const isAbove = (edit: TextEdit) => lineAfter(edit) <= head - overlap;
+  const isBelow = (edit: TextEdit) => edit.range.start.line >= old.length - tail + overlap;
   if (!edits.every((edit) => isAbove(edit) || isBelow(edit))) {
     return undefined;
   }
