@@ -34,6 +34,7 @@ TARGETS = {
     "darwin-arm64": Target("aarch64-apple-darwin"),
     "win32-x64": Target("x86_64-pc-windows-msvc"),
     "win32-arm64": Target("aarch64-pc-windows-msvc", ("ast-grep-py",), ("3.11",)),
+    "alpine-x64": Target("x86_64-unknown-linux-musl", ("ast-grep-py", "google-re2")),
 }
 # Holds no server, so it installs anywhere and runs the `hashline` on PATH.
 UNIVERSAL = "universal"
