@@ -1,10 +1,13 @@
-"""Lines as they are shown: `12:3c8|the text`."""
+"""Lines as they are shown: `12:3c8|the text`, or numbered, as `12`, a tab and the text."""
 
 import re
+from typing import Literal
 
-from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.text import Lines, line_hash, line_hashes
+from lsp_server.anchors.anchor import Anchor, Span
+from lsp_server.anchors.text import Lines, line_hashes
 from lsp_server.limits import MAX_ROW_CHARS
+
+RowStyle = Literal["hashed", "numbered", "plain"]
 
 
 def is_clipped(line: str) -> bool:
@@ -37,15 +40,30 @@ def shown(line: str) -> str:
     return encodable(line)
 
 
-def row(lines: Lines, index: int) -> str:
-    line = lines[index]
-    return f"{index + 1}:{line_hash(line)}|{shown(line)}"
+def row(lines: Lines, index: int, style: RowStyle = "hashed") -> str:
+    return rows(lines, Span(index, index + 1), style)[0]
 
 
-def rows(lines: Lines, span: Span) -> list[str]:
+def rows(lines: Lines, span: Span, style: RowStyle = "hashed") -> list[str]:
     some = span.of(lines)
-    numbered = enumerate(zip(line_hashes(some), some, strict=True), span.start + 1)
-    return [f"{number}:{digits}|{shown(line)}" for number, (digits, line) in numbered]
+    labels = row_labels(some, span.start, style)
+    return [label + shown(line) for label, line in zip(labels, some, strict=True)]
+
+
+def row_labels(lines: Lines, start: int, style: RowStyle) -> list[str]:
+    """What stands before the text of each of `lines`, the first of which has the index `start`."""
+    if style == "hashed":
+        return [f"{n}:{digits}|" for n, digits in enumerate(line_hashes(lines), start + 1)]
+    numbers = range(start + 1, start + len(lines) + 1)
+    return [f"{n}\t" if style == "numbered" else "" for n in numbers]
+
+
+def anchor_for(lines: Lines, index: int, style: RowStyle) -> str:
+    """The anchor that goes with this style of rows: `12:3c8`, or `12~return`."""
+    if style == "hashed":
+        return str(Anchor.at(lines, index))
+    word = re.search(r"\w{1,20}|\S", lines[index])
+    return f"{index + 1}~{word[0] if word else ''}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -47,7 +47,7 @@ def _run(tool: Tool, options: Options, arguments: dict[str, Any]) -> int:
         allow_outside=options.allow_outside,
     )
     name = options.session or os.environ.get("HASHLINE_SESSION") or DEFAULT_SESSION
-    session = Session(workspace, name, cwd)
+    session = Session(workspace, name, cwd, row_style=options.rows)
     try:
         if tool.needs_settings:
             workspace.refresh()

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from lsp_server import __version__
 from lsp_server.cli import servers
 from lsp_server.tools import registry
-from lsp_server.tools.arguments import BOOLEAN, STRING, Argument, usage_error
+from lsp_server.tools.arguments import BOOLEAN, STRING, Argument, choice, usage_error
 from lsp_server.tools.terminal import Options
 from lsp_server.tools.tool import Tool
 
@@ -23,6 +23,7 @@ _COMMON_OPTIONS = [
     Argument("session", STRING, "--session NAME", "whose views count (default: $HASHLINE_SESSION)"),
     Argument("encoding", STRING, "--encoding CODEC", "the files' codec, if not UTF-8"),
     Argument("allow_outside", BOOLEAN, "--allow-outside", "permit paths outside the workspace"),
+    Argument("rows", choice(["hashed", "numbered"]), "--rows", "default: agent.rows, or hashed"),
 ]
 _FRONTEND_COMMANDS = {tool.name: tool for tool in (servers.SERVE, servers.MCP)}
 
@@ -51,7 +52,15 @@ def parse(words: Sequence[str], as_json: bool) -> tuple[Tool, Options, dict[str,
     namespace, unknown = parser.parse_known_args(words)
     given = {name: value for name, value in vars(namespace).items() if value != []}
     tool, command_parser = given.pop("selected")
-    if unknown:
+    # argparse fills a list from one run of words only, as in `read a.py --plain b.py`.
+    lists = [
+        each.name
+        for each in tool.arguments
+        if each.usage.endswith(("...", "...]")) and each.usage[0] != "-"
+    ]
+    if lists and unknown and not any(word.startswith("-") for word in unknown):
+        given[lists[0]] = [*given.get(lists[0], ()), *unknown]
+    elif unknown:
         command_parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if given.get("command", [""])[0] == "--":
         given["command"] = given["command"][1:]
@@ -62,7 +71,9 @@ def parse(words: Sequence[str], as_json: bool) -> tuple[Tool, Options, dict[str,
 def _commands_needed(words: Sequence[str]) -> list[Tool]:
     """Only the command that will run is imported. Help and usage errors list them all."""
     names = {name.replace("_", "-"): name for name in registry.names(registry.CLI)}
-    options_with_value = {each.usage.split()[0] for each in _COMMON_OPTIONS if " " in each.usage}
+    options_with_value = {
+        each.usage.split()[0] for each in _COMMON_OPTIONS if each.schema != BOOLEAN
+    }
     remaining = iter(words)
     for word in remaining:
         if word in names:

@@ -33,9 +33,9 @@ def apply(
         if dry_run:
             return preview(planned.changes, summary(planned), _counts(planned))
         commit(session, planned.changes)
-        reports = [report(session, change) for change in planned.changes]
-        lines = [f"Applied {summary(planned)}.", *(line for rows, _ in reports for line in rows)]
-        return Result("\n".join(lines), {**_counts(planned), "files": [d for _, d in reports]})
+        lines, data = report(session, planned.changes, sent=False)
+        text = "\n".join([f"Applied {summary(planned)}.", *lines])
+        return Result(text, {**_counts(planned), "files": data})
 
     with refusals():
         if len(plan.text.raw) > MAX_REQUEST_BYTES:

@@ -28,6 +28,12 @@ class Request(NamedTuple):
     literal: bool = False
 
 
+class FilesRequest(NamedTuple):
+    files: Any
+    dry_run: bool = False
+    literal: bool = False
+
+
 class FileRequest(NamedTuple):
     """One entry of `files`."""
 
@@ -146,14 +152,24 @@ SHAPES: dict[str, Any] = {key: form[0] for key, form in _FORMS.items()}
 
 def parse_request(source: str) -> Request:
     """Read `{"edits": [...], "version"?, "literal"?}`."""
+    if not isinstance(data := _parse_json(source), dict):
+        raise HashlineError("invalid-request", 'The request must be an object: {"edits": [...]}.')
+    return structure(_without_nulls(data), Request, "The request", code="invalid-request")
+
+
+def parse_files_request(source: str) -> FilesRequest:
+    """Read `{"files": [...], "dry_run"?, "literal"?}`, or the list of files alone."""
+    data = _parse_json(source)
+    request = {"files": data} if isinstance(data, list) else _without_nulls(data)
+    return structure(request, FilesRequest, "The request", code="invalid-request")
+
+
+def _parse_json(source: str) -> object:
     try:
-        data = json.loads(source.removeprefix(BOM), object_pairs_hook=_without_repeats)
+        return json.loads(source.removeprefix(BOM), object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         why = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise HashlineError("invalid-json", f"The request is not JSON: {why}.") from None
-    if not isinstance(data, dict):
-        raise HashlineError("invalid-request", 'The request must be an object: {"edits": [...]}.')
-    return structure(_without_nulls(data), Request, "The request", code="invalid-request")
 
 
 def parse_edits(items: object) -> list[Edit]:

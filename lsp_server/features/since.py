@@ -3,15 +3,14 @@
 from bisect import bisect_left
 from itertools import pairwise
 
-from lsp_server.anchors.anchor import Span, merged, parse_version
-from lsp_server.anchors.rows import counted
+from lsp_server.anchors.anchor import Span, parse_version
+from lsp_server.anchors.rows import counted, rows
 from lsp_server.anchors.runs import Run, composed
 from lsp_server.anchors.text import Text
-from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.resolve.tracker import Tracker
-from lsp_server.session.display import file_data, fitting_rows, footer
+from lsp_server.resolve.views import FileViews
+from lsp_server.session.display import Page, file_data, footer, rows_within
 from lsp_server.session.session import Result, Session
-from lsp_server.store import views
 from lsp_server.workspace.files import File
 
 
@@ -27,9 +26,11 @@ def read_since(
         notes.append(f"[Version {version} is not remembered, so nothing was left out.]")
         return None
     runs = tracker.surviving_runs(then.digest)
-    body, shown, stop = _fitted(file, window, _changes(runs, then, file.text), plain)
-    session.record_view(file, shown, anchored=not plain)
-    session.record_view(file, _still_known(session, file, then, runs), anchored=False)
+    known = _still_known(FileViews(tracker, session.name), then, runs)
+    page = Page(session, session.budget_beside(*notes), plain)
+    shown, stop = _add_changes(page, file, window, _changes(runs, then, file.text))
+    body = page.lines
+    session.record_view(file, known, anchored=False)
 
     if then.digest == file.text.digest:
         place = "unchanged"
@@ -41,7 +42,9 @@ def read_since(
         place += f", looking at {window}"
     next_offset = stop + 1 if stop < window.stop else None
     text = "\n".join([*body, *notes, footer(file, place, next_offset)])
-    in_full = fitting_rows(file.text.lines, window, plain)
+    in_full = rows_within(
+        session.budget, file.text.lines, window, "plain" if plain else session.rows
+    )
     saved = max(len("\n".join(in_full).encode()) - len(text.encode()), 0)
     data = {"since": version, "next_offset": next_offset, "saved_bytes": saved}
     return Result(text, {**file_data(file), **data, "rows": body, "notes": notes})
@@ -74,13 +77,11 @@ def _in_order(runs: list[Run]) -> list[Run]:
     return kept
 
 
-def _fitted(
-    file: File, window: Span, changes: list[tuple[Span, Span]], plain: bool
-) -> tuple[list[str], list[Span], int]:
-    """As much as fits: the text to print, the lines that it shows, and where it stops."""
-    body: list[str] = []
+def _add_changes(
+    page: Page, file: File, window: Span, changes: list[tuple[Span, Span]]
+) -> tuple[list[Span], int]:
+    """Adds as many as fit. Returns the lines that were shown, and where it stopped."""
     shown: list[Span] = []
-    room = MAX_READ_BYTES
     for removed, added in changes:
         span = Span(max(added.start, window.start), min(added.stop, window.stop))
         if span.size < 0 or (added.size and not span.size):
@@ -89,21 +90,18 @@ def _fitted(
             heading = f"[old {removed} {'replaced' if added.size else 'removed'}]"
         else:
             heading = f"[after old line {removed.start}]" if removed.start else "[at the top]"
-        room -= len(heading) + 1
-        rows = fitting_rows(file.text.lines, span, plain, room)[: MAX_READ_LINES - len(body)]
-        if room < 0 or len(body) >= MAX_READ_LINES or (span.size and not rows):
-            return body, shown, span.start
-        body += [heading, *rows]
-        shown.append(Span(span.start, span.start + len(rows)))
-        room -= sum(len(row.encode()) + 1 for row in rows)
-        if len(rows) < span.size:
-            return body, shown, shown[-1].stop
-    return body, shown, window.stop
+        first_row = rows(file.text.lines, Span(span.start, span.start + min(span.size, 1)))
+        if not page.room.holds(heading, *first_row):
+            return shown, span.start
+        page.add(heading)
+        shown += page.add_rows(file, [span])
+        if page.is_full:
+            return shown, shown[-1].stop
+    return shown, window.stop
 
 
-def _still_known(session: Session, file: File, then: Text, runs: list[Run]) -> list[Span]:
+def _still_known(views: FileViews, then: Text, runs: list[Run]) -> list[Span]:
     """The current places of the lines that the session saw in the old version."""
-    seen = views.of_file(session.store, session.name, file.name)
-    spans = merged([view.span for view in seen if view.digest == then.digest])
+    spans = views.shown.get(then.digest, [])
     kept = composed([(span.start, span.start, span.size) for span in spans], runs)
     return [Span(at, at + size) for _, at, size in kept]

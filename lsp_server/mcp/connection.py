@@ -2,11 +2,15 @@
 
 import logging
 import os
+import re
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from lsp_server.anchors.rows import RowStyle, shown_name
 from lsp_server.errors import HashlineError
+from lsp_server.session.budget import Budget
 from lsp_server.session.notices import with_notices
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import input_schema, parse_arguments
@@ -17,6 +21,20 @@ from lsp_server.workspace.workspace import Workspace, find_root
 from lsp_server.write.recovery import recover_interrupted_writes
 
 _log = logging.getLogger(__name__)
+
+MAX_RESULT = Budget(38_000, 1_900)
+"""The most that Claude Code, Codex, Gemini CLI and opencode all pass on without a cut."""
+_WARNINGS = Budget(800, 5)
+_LIMIT = Budget(MAX_RESULT.bytes - _WARNINGS.bytes, MAX_RESULT.lines - _WARNINGS.lines)
+# Gemini CLI adds this to every tool's schema for its own scheduling, and then forwards it.
+_CLIENT_ARGUMENTS = ("wait_for_previous",)
+
+
+class Request(NamedTuple):
+    arguments: Mapping[str, Any]
+    client: str = ""
+    """The name that the client gave for itself."""
+    meta: Mapping[str, Any] = {}
 
 
 class Answer(NamedTuple):
@@ -30,36 +48,58 @@ class Connection:
 
     def __init__(self, folder: str, options: Options) -> None:
         self._warnings: list[str] = []
+        self._options = options
+        self._id = secrets.token_hex(4)
         self._workspace = Workspace(
             find_root(folder),
             self._warnings.append,
             encoding=options.encoding,
             allow_outside=options.allow_outside,
         )
-        name = options.session or os.environ.get("HASHLINE_SESSION")
-        self._session = Session(self._workspace, name or f"mcp-{secrets.token_hex(6)}")
+        # A client that was started in a subfolder lets its model believe that paths start there.
+        start = self._workspace.name_of(os.path.realpath(folder))
+        self.path_advice = ""
+        if start != ".":
+            self.path_advice = f"Paths start at the workspace's root, not at {shown_name(start)}/."
 
-    def answer(self, tool: Tool, given: Mapping[str, Any]) -> Answer:
+    def row_style(self) -> RowStyle:
+        with suppress(HashlineError):  # The first call reports broken settings.
+            self._workspace.refresh()
+        return self._options.rows or self._workspace.settings.agent.rows
+
+    def answer(self, tool: Tool, request: Request) -> Answer:
+        name = self._session_name(tool, request)
+        session = Session(self._workspace, name, row_style=self._options.rows, limit=_LIMIT)
+        given = {key: v for key, v in request.arguments.items() if key not in _CLIENT_ARGUMENTS}
         try:
-            result = self._call(tool, given)
+            result = self._call(session, tool, given)
         except HashlineError as error:
             details = dict(error.details)
             meta: Any = details.pop("meta")
             meta["error"] = {"code": error.code, **details}
-            text = with_notices(error.describe(), self._take_warnings(), has_footer=False)
-            answer = Answer(text, meta, is_error=True)
+            warnings = self._take_warnings(advise=error.code == "file-not-found")
+            answer = Answer(with_notices(error.describe(), warnings, has_footer=False), meta, True)
         else:
-            meta = result.data["meta"]
-            notices = [*self._take_warnings(), *meta["notices"]]
+            meta, files = result.data["meta"], result.data.get("files", ())
+            created = any(each.get("created") for each in (result.data, *files))
+            notices = [*self._take_warnings(advise=created), *meta["notices"]]
+            text = "\n".join(filter(None, [result.text, result.message]))
             has_footer = tool.classification != "command"
-            answer = Answer(with_notices(result.text, notices, has_footer=has_footer), meta)
-        self._session.tidy()
+            answer = Answer(with_notices(text, notices, has_footer=has_footer), meta)
+        session.tidy()
         return answer
 
     def close(self) -> None:
         self._workspace.store.close()
 
-    def _call(self, tool: Tool, given: Mapping[str, Any]) -> Result:
+    def _session_name(self, tool: Tool, request: Request) -> str:
+        if chosen := self._options.session or os.environ.get("HASHLINE_SESSION"):
+            return chosen
+        words = re.findall(r"[a-z0-9]+", request.client.lower())
+        client = "-".join(word for word in words if word not in ("mcp", "client"))[:30]
+        return f"{client or 'mcp'}-{self._id}"
+
+    def _call(self, session: Session, tool: Tool, given: dict[str, Any]) -> Result:
         def run(session: Session) -> Result:
             assert tool.run
             try:
@@ -72,14 +112,15 @@ class Connection:
             recover_interrupted_writes(self._workspace)
             arguments = parse_arguments(input_schema(tool.arguments), given)
         except (HashlineError, OSError) as error:
-            return tool.refuse(self._session, dict(given), _explained(error))
-        return tool.tracked(self._session, arguments, run)
+            return tool.refuse(session, given, _explained(error))
+        return tool.tracked(session, arguments, run)
 
-    def _take_warnings(self) -> list[str]:
+    def _take_warnings(self, advise: bool) -> list[str]:
         """They go into the result, because a model never sees standard error."""
-        warnings = [f"[{message}]" for message in dict.fromkeys(self._warnings)]
+        advice = [self.path_advice] if advise and self.path_advice else []
+        warnings = [f"[{message}]" for message in dict.fromkeys([*self._warnings, *advice])]
         self._warnings.clear()
-        return warnings
+        return [_WARNINGS.cut("\n".join(warnings))] if warnings else []
 
 
 def _explained(error: BaseException) -> HashlineError:

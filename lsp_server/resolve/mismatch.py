@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.rows import row
 from lsp_server.errors import HashlineError
 from lsp_server.session.display import footer
 from lsp_server.session.session import Session
@@ -78,7 +77,7 @@ def _table(session: Session, file: File, placements: Sequence[Placement]) -> lis
     session.record_view(file, spans)
     own = {index for span in marked for index in range(*span)}
     blocks = [
-        "\n".join(f"{'>>>' if n in own else '   '} {row(lines, n)}" for n in range(*span))
+        "\n".join(f"{'>>>' if n in own else '   '} {session.row(lines, n)}" for n in range(*span))
         for span in spans
     ]
     return ["\n    ...\n".join(blocks), footer(file, "today's rows")]

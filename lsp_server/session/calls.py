@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
-from lsp_server.session.session import Session
-from lsp_server.workspace.files import File
+from lsp_server.session.session import Session, View
 
 META_SCHEMA = 1
 Classification = Literal["read", "search", "mutation", "command"]
+_NOT_IN_A_REFRESH = ("path", "paths", "since", "fix", "accept", "strict", "format")
 
 
 class Call(NamedTuple):
@@ -21,18 +21,13 @@ class Call(NamedTuple):
 
     @property
     def edit_count(self) -> int:
-        """How many edits it asks for. A write is one."""
-        if self.classification != "mutation":
+        """How many edits it asks for. A write is one, and so is a plan until it has been read."""
+        if self.classification != "mutation" or self.tool == "undo" or "dry_run" in self.arguments:
             return 0
-        edits = self.arguments.get("edits")
-        return len(edits) if isinstance(edits, list) and edits else 1
-
-
-class Shown(NamedTuple):
-    """The rows of one file that a result holds."""
-
-    file: File
-    spans: list[Span]
+        files = self.arguments.get("files")
+        requests = files if isinstance(files, list) else [self.arguments]
+        batches = (each.get("edits") for each in requests if isinstance(each, dict))
+        return sum(len(edits) for edits in batches if isinstance(edits, list)) or 1
 
 
 def fingerprint(*values: object) -> str:
@@ -42,40 +37,46 @@ def fingerprint(*values: object) -> str:
         return "nested"
 
 
-def bookkeeping(session: Session, call: Call, shown: list[Shown]) -> dict[str, Any]:
-    path = _path_of(session, call)
+def bookkeeping(session: Session, call: Call, views: list[View]) -> dict[str, Any]:
+    shown: dict[tuple[str, str], list[Span]] = {}
+    for file, spans, _ in views:
+        shown.setdefault((file.name, file.text.version), []).extend(spans)
     resources: list[dict[str, object]] = [
-        {
-            "path": file.name,
-            "version": file.text.version,
-            "lines": [[span.start + 1, span.stop] for span in merged(spans)],
-        }
-        for file, spans in shown
+        {"path": name, "version": version, "lines": [[s.start + 1, s.stop] for s in merged(spans)]}
+        for (name, version), spans in shown.items()
     ]
+    paths = _paths_of(session, call)
     return {
         "schema": META_SCHEMA,
         "tool": call.tool,
         "classification": call.classification,
-        "resources": resources or ([{"path": path}] if path else []),
-        "refresh": _refresh(call, path),
+        "resources": resources or [{"path": path} for path in paths or ()],
+        "refresh": _refresh(call, paths, [name for name, _ in shown]),
     }
 
 
-def _path_of(session: Session, call: Call) -> str | None:
-    """The call's path, relative to the workspace whichever folder it was made from."""
-    searches_a_folder = call.classification == "search" or call.tool == "map"
-    path = call.arguments.get("path", "." if searches_a_folder else None)
+def _paths_of(session: Session, call: Call) -> list[str] | None:
+    """The call's paths, relative to the workspace. None if one of them is invalid."""
+    given = [call.arguments[key] for key in ("path", "paths") if key in call.arguments]
+    paths = [path for each in given for path in (each if isinstance(each, list) else [each])]
+    if not paths and (call.classification == "search" or call.tool in ("map", "check")):
+        paths = ["."]
+    if not all(isinstance(path, str) for path in paths):
+        return None
     try:
-        return session.workspace.name_of(session.locate(path)) if isinstance(path, str) else None
+        return [session.workspace.name_of(session.locate(path)) for path in paths if path != "-"]
     except HashlineError:
         return None
 
 
-def _refresh(call: Call, path: str | None) -> dict[str, object] | None:
+def _refresh(call: Call, paths: list[str] | None, shown: list[str]) -> dict[str, object] | None:
     """A read-only call that gives the current form of this result, whole."""
-    if call.classification == "command" or (path is None and "path" in call.arguments):
-        return None
+    tool, arguments = call.tool, call.arguments
     if call.classification == "mutation":
-        return {"tool": "read", "arguments": {"path": path}} if path else None
-    arguments = {name: value for name, value in call.arguments.items() if name != "since"}
-    return {"tool": call.tool, "arguments": {**arguments, "path": path} if path else arguments}
+        tool, arguments, paths = "read", {}, shown or (paths if tool in ("edit", "write") else [])
+    if call.classification == "command" or not paths:
+        return None
+    rest = {key: value for key, value in arguments.items() if key not in _NOT_IN_A_REFRESH}
+    list_name = "path" if tool == "check" else "paths"
+    where = {"path": paths[0]} if len(paths) == 1 else {list_name: paths}
+    return {"tool": tool, "arguments": rest | where}

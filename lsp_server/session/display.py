@@ -1,21 +1,52 @@
 """The parts that results are made of: rows that fit, notes about a file, and the last line."""
 
-from bisect import bisect_right
-from itertools import accumulate
+from collections.abc import Iterable
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import rows, shown, shown_name
+from lsp_server.anchors.rows import RowStyle, rows, shown_name
 from lsp_server.anchors.text import Lines
-from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
+from lsp_server.session.budget import Budget, size_of
+from lsp_server.session.session import Session
 from lsp_server.workspace.files import File, encoding_advice
 
+__all__ = ["Page", "file_data", "file_notes", "footer", "size_of"]
 
-def fitting_rows(lines: Lines, span: Span, plain: bool, room: int = MAX_READ_BYTES) -> list[str]:
-    """As many rows from the start of `span` as one call may give."""
-    span = Span(span.start, min(span.stop, span.start + MAX_READ_LINES))
-    body = list(map(shown, span.of(lines))) if plain else rows(lines, span)
-    ends = list(accumulate(len(text.encode()) + 1 for text in body))
-    return body[: bisect_right(ends, room)]
+
+class Page:
+    """The lines of a result, which take rows until the budget is spent."""
+
+    def __init__(self, session: Session, budget: Budget | None = None, plain: bool = False) -> None:
+        self.lines: list[str] = []
+        self.room = budget or session.budget
+        self.is_full = False
+        self._session = session
+        self._style: RowStyle = "plain" if plain else session.rows
+
+    def add(self, *lines: str) -> None:
+        """Add lines that are not rows, whether or not they fit."""
+        self.lines += lines
+        self.room = self.room.less(*lines)
+
+    def add_rows(self, file: File, spans: Iterable[Span]) -> list[Span]:
+        """Add as many of these lines as fit, and record them as seen. Returns those lines."""
+        shown = []
+        for span in spans:
+            if self.is_full:
+                break
+            fitting = rows_within(self.room, file.text.lines, span, self._style)
+            self.add(*fitting)
+            self.is_full = len(fitting) < span.size
+            if fitting:
+                shown.append(Span(span.start, span.start + len(fitting)))
+        if shown:
+            self._session.record_view(file, shown, anchored=self._style != "plain")
+        return shown
+
+
+def rows_within(budget: Budget, lines: Lines, span: Span, style: RowStyle) -> list[str]:
+    """As many rows from the start of `span` as fit."""
+    span = Span(span.start, min(span.stop, span.start + max(budget.lines, 0)))
+    return budget.fitting(rows(lines, span, style))
 
 
 def footer(file: File, place: str, next_offset: int | None = None) -> str:
@@ -35,8 +66,3 @@ def file_data(file: File) -> dict[str, object]:
         "total_lines": len(file.text.lines),
         "unsaved": file.unsaved,
     }
-
-
-def size_of(*lines: str) -> int:
-    """The bytes that some lines take when printed."""
-    return sum(len(line.encode(errors="replace")) + 1 for line in lines)

@@ -1,6 +1,7 @@
 """The notices that are added to a result."""
 
-from lsp_server.anchors.rows import shown_name
+from lsp_server.anchors.rows import counted, shown_name
+from lsp_server.session.budget import Budget
 
 MISMATCH = "Nothing was written. Lines are not as you saw them: read again, and pass that version."
 LOOP = (
@@ -12,7 +13,11 @@ _STALE = (
     "[Stale: {} changed since you last looked. Read with `since` set to your last read's version.]"
 )
 _SUPERSEDED = "[Superseded: {} changed since you last looked. Trust these rows over older ones.]"
+CUT = "[The rest is cut to fit the client, and none of this counts as read. Ask for less at once.]"
 _MAX_NAMES = 5
+_MAX_NAMES_BYTES = 400
+LONGEST = (LOOP, *(words.format("x" * (_MAX_NAMES_BYTES + 20)) for words in (_STALE, _SUPERSEDED)))
+"""What the notices of `about` take at most."""
 
 
 def about(stale: list[str], superseded: list[str], looping: bool) -> list[str]:
@@ -30,7 +35,8 @@ def with_notices(text: str, notices: list[str], *, has_footer: bool) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    rest = len(names) - _MAX_NAMES
-    return ", ".join(map(shown_name, names[:_MAX_NAMES])) + (
-        f" and {rest} more" if rest > 0 else ""
-    )
+    listed = Budget(_MAX_NAMES_BYTES, _MAX_NAMES).fitting(list(map(shown_name, names)))
+    rest = len(names) - len(listed)
+    if not listed:
+        return counted(rest, "file")
+    return ", ".join(listed) + (f" and {rest} more" if rest else "")

@@ -4,8 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from lsp_server.anchors import rows
 from lsp_server.anchors.anchor import Span, merged
-from lsp_server.anchors.text import Text
+from lsp_server.anchors.rows import RowStyle
+from lsp_server.anchors.text import Lines, Text
+from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
+from lsp_server.session.budget import Budget
 from lsp_server.session.links import note_path_read, refuse_redirected
 from lsp_server.store import texts, timeline, views
 from lsp_server.store.upkeep import trim_if_due
@@ -13,6 +17,8 @@ from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace, expand_home
 
 DEFAULT_SESSION = "default"
+# Kept free under a client's limit, for a heading, a few notes and the footer.
+_MARGIN = Budget(1_000, 20)
 
 
 class Result(NamedTuple):
@@ -21,16 +27,68 @@ class Result(NamedTuple):
     data: dict[str, Any]
     """The same for programs: the object that `--json` prints."""
     exit_code: int = 0
+    message: str = ""
+    """A closing line that is not output. The command line prints it on standard error."""
+
+
+class View(NamedTuple):
+    """Some lines of a file that a caller was shown, with or without anchors."""
+
+    file: File
+    spans: list[Span]
+    anchored: bool
 
 
 class Session:
-    """`cwd` is the folder that the caller's paths are relative to."""
+    """`cwd` is the folder that the caller's paths are relative to.
 
-    def __init__(self, workspace: Workspace, name: str, cwd: str | None = None) -> None:
+    `row_style` is None to follow the `agent.rows` setting. `limit` is the most that the caller's
+    client passes on of one result.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        cwd: str | None = None,
+        *,
+        row_style: RowStyle | None = "hashed",
+        limit: Budget | None = None,
+    ) -> None:
         self.workspace = workspace
         self.store = workspace.store
         self.name = name
         self.cwd = cwd or workspace.root
+        self.row_style = row_style
+        self.limit = limit
+        # During a tool call, views wait here until it is known that the result is sent whole.
+        self.held_views: list[View] | None = None
+
+    @property
+    def rows(self) -> RowStyle:
+        return self.row_style or self.workspace.settings.agent.rows
+
+    @property
+    def budget(self) -> Budget:
+        """What the rows of one result may take."""
+        return self.budget_beside()
+
+    def budget_beside(self, *texts: str) -> Budget:
+        """What rows may take in a result that also holds `texts`."""
+        if not self.limit:
+            return Budget(MAX_READ_BYTES, MAX_READ_LINES)
+        left = self.limit.less(*texts)
+        return Budget(left.bytes - _MARGIN.bytes, left.lines - _MARGIN.lines)
+
+    def within_limit(self, size: int) -> int:
+        """A size in bytes that the caller asked for, lowered to what its client passes on."""
+        return min(size, self.budget.bytes) if self.limit else size
+
+    def row(self, lines: Lines, index: int) -> str:
+        return rows.row(lines, index, self.rows)
+
+    def anchor(self, lines: Lines, index: int) -> str:
+        return rows.anchor_for(lines, index, self.rows)
 
     def locate(self, path: str) -> str:
         return self.workspace.locate(expand_home(path), self.cwd)
@@ -46,10 +104,19 @@ class Session:
     def record_view(self, file: File, spans: Iterable[Span], *, anchored: bool = True) -> None:
         """Note that these lines were shown. Every tool that prints rows must call this."""
         history = self.workspace.history(file)
+        view = View(file, merged(list(spans)), anchored)
         with history.store.transaction():
             remember(self.workspace, file.name, file.text)
-            for span in merged(list(spans)):
-                views.record(history.store, self.name, history.name, file.text, span, anchored)
+            if self.held_views is None:
+                self.save_view(view)
+            else:
+                self.held_views.append(view)
+
+    def save_view(self, view: View) -> None:
+        history, text = self.workspace.history(view.file), view.file.text
+        with history.store.transaction():
+            for span in view.spans:
+                views.record(history.store, self.name, history.name, text, span, view.anchored)
 
     def tidy(self) -> None:
         """Keep the store within its bounds. A frontend calls this after each tool."""

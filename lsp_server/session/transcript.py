@@ -1,18 +1,18 @@
-"""What happens around each call of a tool: its notices, its bookkeeping and its statistics."""
+"""What happens around each call of a tool: its notices, its size, its views and its statistics."""
 
+import copy
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
-from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
 from lsp_server.session import loops, notices
-from lsp_server.session.calls import Call, Shown, bookkeeping, fingerprint
-from lsp_server.session.session import Result, Session
+from lsp_server.session.budget import Budget
+from lsp_server.session.calls import Call, bookkeeping, fingerprint
+from lsp_server.session.session import Result, Session, View
 from lsp_server.session.watches import Changes, look_for_changes, update_watches
 from lsp_server.store import sessions
 from lsp_server.store.sessions import Record, Tally
-from lsp_server.workspace.files import File
 
 Outcome = Result | HashlineError
 
@@ -20,45 +20,58 @@ _MISMATCH = "hash-mismatch"
 _REMEMBERED_MISMATCHES = 200
 
 
-class _RecordingSession(Session):
-    """A session that notes what one call shows it."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session.workspace, session.name, session.cwd)
-        self.shown: dict[str, Shown] = {}
-
-    def record_view(self, file: File, spans: Iterable[Span], *, anchored: bool = True) -> None:
-        spans = list(spans)
-        super().record_view(file, spans, anchored=anchored)
-        earlier = self.shown.get(file.name)
-        same = earlier.spans if earlier and earlier.file.text is file.text else []
-        self.shown[file.name] = Shown(file, [*same, *spans])
-
-
-def transcribe(session: Session, call: Call, run: Callable[[Session], Result]) -> Result:
+def transcribe(
+    session: Session, call: Call, run: Callable[[Session], Result], pending: Sequence[str] = ()
+) -> Result:
     """Run a tool. Its `data`, or its refusal's `details`, gains `meta`.
 
     A frontend shows `meta["notices"]` with the result; a refusal has them in its message.
+    `pending` are notices from elsewhere that this result is to carry.
     """
     # Look before the tool runs, so that the session's own edit is not taken for someone else's.
     # For `run`, look afterwards: the session should hear of what a formatter changed.
     early = None if call.tool == "run" else look_for_changes(session)
-    recording = _RecordingSession(session)
+    views: list[View] = []
+    in_call = copy.copy(session)
+    in_call.held_views = views
+    if session.limit:
+        in_call.limit = session.limit.less(*pending, *notices.LONGEST)
     outcome: Outcome
     try:
-        outcome = run(recording)
+        outcome = run(in_call)
     except HashlineError as error:
         outcome = error
+    if in_call.limit and not in_call.limit.holds(_text_of(outcome)):
+        outcome, views = _cut(outcome, in_call.limit), []
     changes = early or look_for_changes(session)
     with session.store.transaction():
-        outcome = _conclude(session, call, outcome, list(recording.shown.values()), changes)
+        for view in views:
+            session.save_view(view)
+        outcome = _conclude(session, call, outcome, views, changes, pending)
     if isinstance(outcome, HashlineError):
         raise outcome
     return outcome
 
 
+def _cut(outcome: Outcome, limit: Budget) -> Outcome:
+    """Tools fit their rows to the budget. This is for the rest, such as a long diff."""
+    text = outcome.text if isinstance(outcome, Result) else outcome.message
+    code = f" [{outcome.code}]" if isinstance(outcome, HashlineError) else outcome.message
+    last = text.rpartition("\n")[2]
+    ending = [notices.CUT, last] if last.startswith("[") and len(last) < 500 else [notices.CUT]
+    text = "\n".join([limit.less(code, *ending).cut(text), *ending])
+    if isinstance(outcome, Result):
+        return outcome._replace(text=text)
+    return HashlineError(outcome.code, text, **outcome.details)
+
+
 def _conclude(
-    session: Session, call: Call, outcome: Outcome, shown: list[Shown], changes: Changes
+    session: Session,
+    call: Call,
+    outcome: Outcome,
+    views: list[View],
+    changes: Changes,
+    pending: Sequence[str],
 ) -> Outcome:
     record = _with_call(sessions.resume(session.store, session.name), call, outcome)
     if isinstance(outcome, HashlineError) and outcome.code == _MISMATCH:
@@ -68,10 +81,11 @@ def _conclude(
         else:
             tables = [*record.mismatches, table][-_REMEMBERED_MISMATCHES:]
             record = record._replace(mismatches=tables)
-    stale, superseded = _announce(session, call, outcome, shown, changes)
-    looping = loops.is_looping(record.recent)
-    added = notices.about(stale, superseded, looping)
-    meta = bookkeeping(session, call, shown)
+    stale, superseded = _announce(session, call, outcome, views, changes)
+    # People and CI run `check` again and again, and rightly get the same result.
+    looping = loops.is_looping(record.recent) and call.tool != "check"
+    added = [*pending, *notices.about(stale, superseded, looping)]
+    meta = bookkeeping(session, call, views)
     meta |= {"stale": stale, "superseded": superseded, "loop": looping, "notices": added}
     tally = record.tally.plus(_tally(call, outcome, added))
     sessions.save(session.store, record._replace(tally=tally))
@@ -88,34 +102,35 @@ def _with_call(record: Record, call: Call, outcome: Outcome) -> Record:
 
 
 def _announce(
-    session: Session, call: Call, outcome: Outcome, shown: list[Shown], changes: Changes
+    session: Session, call: Call, outcome: Outcome, views: list[View], changes: Changes
 ) -> tuple[list[str], list[str]]:
     """The files whose earlier results are stale, and those that this result supersedes."""
-    files = [each.file for each in shown]
-    names = {file.name for file in files}
+    files = {view.file.name: view.file for view in views}
     if isinstance(outcome, HashlineError):
         # A mismatch says that its own file changed. Other files are announced later.
-        told = [w for w in changes.changed if w.path in names and outcome.code == _MISMATCH]
-        update_watches(session, changes, told, files)
+        told = [w for w in changes.changed if w.path in files and outcome.code == _MISMATCH]
+        update_watches(session, changes, told, list(files.values()))
         return [], []
-    news = update_watches(session, changes, changes.changed, files)
-    if call.tool == "edit":  # It shows only its own rows, not what someone else changed.
-        return news, []
-    stale = [path for path in news if path not in names]
+    news = update_watches(session, changes, changes.changed, list(files.values()))
+    stale = [path for path in news if path not in files]
     if call.tool == "write" or "since" in outcome.data:  # The caller knows of the change.
         return stale, []
-    return stale, [path for path in news if path in names]
+    if call.classification == "mutation":  # It shows its own rows, not what someone else changed.
+        return news, []
+    return stale, [path for path in news if path in files]
 
 
 def _tally(call: Call, outcome: Outcome, added: list[str]) -> Tally:
     served = len(utf8("\n".join([_text_of(outcome), *added])))
     if isinstance(outcome, HashlineError):
         return Tally(1, served, edits_refused=call.edit_count)
-    if call.classification == "mutation":
+    if call.edit_count:
         landed, moved = outcome.data.get("edits", 1), outcome.data.get("moved", 0)
         return Tally(1, served, edits_landed=landed, edits_moved=moved)
     return Tally(1, served, bytes_saved=outcome.data.get("saved_bytes", 0))
 
 
 def _text_of(outcome: Outcome) -> str:
-    return outcome.text if isinstance(outcome, Result) else outcome.describe()
+    if isinstance(outcome, HashlineError):
+        return outcome.describe()
+    return "\n".join(filter(None, [outcome.text, outcome.message]))

@@ -79,6 +79,17 @@ def update_watches(
     return sorted(news)
 
 
+def follow_own_write(session: Session, before: File, after: File | None) -> None:
+    """Move a session's watch along with its own write, which is then not announced to it.
+
+    `after` is None for a file that it removed.
+    """
+    old = Watch(before.name, before.text.digest, before.encoding, None)
+    if sessions.unwatch(session.store, session.name, old) and after:
+        new = Watch(after.name, after.text.digest, after.encoding, None)
+        sessions.watch(session.store, session.name, [new])
+
+
 def _can_be_watched(workspace: Workspace, file: File) -> bool:
     """The store cannot hold a name that is not UTF-8, so such a file is not watched."""
     return is_within(file.path, workspace.root) and encodable(file.name) == file.name

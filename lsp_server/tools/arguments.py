@@ -59,6 +59,8 @@ def input_schema(arguments: Sequence[Argument]) -> Schema:
 def parse_arguments(schema: Schema, given: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments in their proper types. An optional one that is empty or false is dropped."""
     known, required = schema["properties"], schema.get("required", ())
+    if "paths" in known and isinstance(given.get("path"), list) and not given.get("paths"):
+        given = {**given, "path": None, "paths": given["path"]}
     if unknown := [name for name in given if name not in known]:
         raise usage_error(f"Unknown argument {unknown[0]!r:.60}. Known: {', '.join(known)}.")
     if missing := [name for name in required if given.get(name) is None]:
@@ -84,23 +86,26 @@ def _converted(name: str, schema: Schema, value: Any) -> Any:
         return converted
     if schema["items"]["type"] == "string":
         return [_converted(f"Each of {name}", schema["items"], item) for item in converted]
-    return [_unquoted(schema["items"], item) for item in converted]
+    return [decode_nested(schema["items"], item) for item in converted]
 
 
-def _unquoted(schema: Schema, value: Any) -> Any:
-    """Decode objects and booleans that came as strings. The tool reports any other error."""
-    if schema["type"] == "boolean":
-        return value if (flag := _boolean(value, schema)) is None else flag
-    if schema["type"] != "object":
-        return value
-    if isinstance(value, str):
+def decode_nested(schema: Schema, value: Any) -> Any:
+    """Decode the parts of a value that came as strings. The tool reports any other error."""
+    kind = schema["type"]
+    if kind in ("boolean", "integer"):
+        return value if (decoded := _CONVERTERS[kind](value, schema)) is None else decoded
+    if kind != "string" and isinstance(value, str):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
-    if not isinstance(value, dict):
+    if kind == "array" and isinstance(value, list | dict):
+        items = value if isinstance(value, list) else [value]
+        return [decode_nested(schema["items"], item) for item in items]
+    if kind != "object" or not isinstance(value, dict):
         return value
     known = schema["properties"]
     return {
-        key: _unquoted(known[key], each) if key in known else each for key, each in value.items()
+        key: decode_nested(known[key], each) if key in known else each
+        for key, each in value.items()
     }
 
 

@@ -8,7 +8,6 @@ from lsp_server.anchors.rows import counted, escape_controls
 from lsp_server.documents.check import check
 from lsp_server.documents.findings import APPLIED, Finding
 from lsp_server.session.session import Result, Session
-from lsp_server.tools import terminal
 from lsp_server.tools.arguments import BOOLEAN, STRINGS, Argument, choice
 from lsp_server.tools.tool import Tool
 
@@ -23,13 +22,12 @@ _TRY_LINKS = " --links checks plain references such as path#L12 too."
 
 def _check(
     session: Session,
-    options: terminal.Options,
     path: Sequence[str] = (),
     fix: bool = False,
     strict: bool = False,
     links: bool = False,
     format: str = "text",
-) -> int:
+) -> Result:
     results = list(check(session, path, links=links, fix=fix))
     found = [_described(each.name, one) for each in results for one in each.findings]
     reported = [each for each in found if each["code"] != APPLIED]
@@ -45,11 +43,9 @@ def _check(
         lines = [_annotation(each, each["severity"] in failing) for each in reported]
     else:
         lines = [_line(each, session) for each in reported]
-    terminal.show(Result("\n".join(lines), data), options.json)
-    if not options.json:
-        found_nothing = not (results or links or session.workspace.settings.check.links)
-        terminal.warn(_summary(data) + _TRY_LINKS * found_nothing)
-    return int(any(each["severity"] in failing for each in reported))
+    found_nothing = not (results or links or session.workspace.settings.check.links)
+    fails = any(each["severity"] in failing for each in reported)
+    return Result("\n".join(lines), data, int(fails), _summary(data) + _TRY_LINKS * found_nothing)
 
 
 def _described(name: str, finding: Finding) -> dict[str, Any]:
@@ -91,10 +87,16 @@ TOOL = Tool(
     [
         Argument("path", STRINGS, "[PATH...]", "files or folders (default: the workspace)"),
         Argument("fix", BOOLEAN, "--fix", "rewrite the anchors that moved"),
-        Argument("strict", BOOLEAN, "--strict", "fail on moved anchors too"),
+        Argument("strict", BOOLEAN, "--strict", "fail on moved anchors too", None),
         Argument("links", BOOLEAN, "--links", "also check path#L12, path#L12-L20 and path:12"),
-        Argument("format", choice(["text", "github"]), "--format", "github: workflow annotations"),
+        Argument(
+            "format", choice(["text", "github"]), "--format", "github: workflow annotations", None
+        ),
     ],
-    command=_check,
+    _check,
     details=_DETAILS,
+    description="Find stale anchors in documents and plans. links: also path#L12. fix: rewrite "
+    "those that moved.",
+    classification="read",
+    changes="files",
 )

@@ -1,16 +1,26 @@
 """The `read` tool: a file's rows, then a line that names its version."""
 
+import copy
+from collections.abc import Sequence
+from operator import ge
+from typing import Any
+
 from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
 from lsp_server.features.index.show import file_map
-from lsp_server.features.since import read_since
 from lsp_server.maps.lookup import find_symbol
-from lsp_server.session.display import file_data, file_notes, fitting_rows, footer
+from lsp_server.session.budget import Budget
+from lsp_server.session.display import Page, file_data, file_notes, footer, rows_within
 from lsp_server.session.session import Result, Session
-from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, Argument
+from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, STRINGS, Argument, usage_error
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import File
 from lsp_server.workspace.outlines import outline_for, required_outline, unsupported
+
+# No further file is started with less room than this.
+_ROOM_FOR_A_FILE = Budget(4_000, 60)
+_NAMES_LEFT_OUT = Budget(600, 20)
 
 
 def read(
@@ -34,20 +44,75 @@ def read(
     notes = file_notes(file)
     if with_map:
         notes += _map_notes(session, file, asked=True, plain=plain)
-    if since is not None and (result := read_since(session, file, window, since, plain, notes)):
-        return result
+    if since is not None:
+        from lsp_server.features.since import read_since  # Loads rapidfuzz.
 
-    body = fitting_rows(lines, window, plain)
-    span = Span(window.start, window.start + len(body))
-    session.record_view(file, [span], anchored=not plain)
-    truncated = span.stop < window.stop
-    if truncated and span.start == 0 and not with_map:
+        if result := read_since(session, file, window, since, plain, notes):
+            return result
+
+    fitting = rows_within(session.budget, lines, window, "plain" if plain else session.rows)
+    if len(fitting) < window.size and window.start == 0 and not with_map:
         notes += _map_notes(session, file, asked=False, plain=plain)
-    next_offset = span.stop + 1 if span.stop < whole.stop else None
-    place = f"lines {span.start + 1}-{span.stop} of {len(lines)}"
-    text = "\n".join([*body, *notes, footer(file, place, next_offset)])
-    data = {"start": span.start + 1, "end": span.stop, "next_offset": next_offset}
-    return Result(text, {**file_data(file), **data, "rows": body, "notes": notes})
+    page = Page(session, session.budget_beside(*notes, shown_name(file.name)), plain)
+    page.add_rows(file, [window])
+    stop = window.start + len(page.lines)
+    next_offset = stop + 1 if stop < whole.stop else None
+    place = f"lines {window.start + 1}-{stop} of {len(lines)}"
+    text = "\n".join([*page.lines, *notes, footer(file, place, next_offset)])
+    data = {"start": window.start + 1, "end": stop, "next_offset": next_offset}
+    return Result(text, {**file_data(file), **data, "rows": page.lines, "notes": notes})
+
+
+def _read_any(
+    session: Session,
+    path: str = "",
+    paths: Sequence[str] = (),
+    hashes: bool = False,
+    **options: Any,
+) -> Result:
+    if hashes:
+        session = copy.copy(session)
+        session.row_style = "hashed"
+    names = list(dict.fromkeys([path, *paths] if path else paths))
+    if not names:
+        raise usage_error("Missing argument: path.")
+    if len(names) == 1:
+        return read(session, names[0], **options)
+    if "since" in options:
+        raise usage_error("since is the version of one file, so it takes one path.")
+    return _read_several(session, names, options)
+
+
+def _read_several(session: Session, paths: list[str], options: dict[str, Any]) -> Result:
+    """One after another, in one budget. A file that cannot be read does not stop the others."""
+    page = Page(session)
+    files, errors = [], []
+    left_out = list(paths)
+    while left_out and all(map(ge, page.room, _ROOM_FOR_A_FILE)):
+        path = left_out.pop(0)
+        page.add(f"[{shown_name(path)}]")
+        rest = copy.copy(session)
+        rest.limit = page.room
+        try:
+            result = read(rest, path, **options)
+        except HashlineError as error:
+            if error.code == "invalid-usage":
+                raise
+            page.add(f"[Not read: {error.describe()}]")
+            errors.append({"path": path, "code": error.code, "message": error.message})
+        else:
+            if not result.data["rows"]:  # Its first row alone is too long for what is left.
+                page.lines.pop()
+                left_out.insert(0, path)
+                break
+            page.add(result.text)
+            files.append(result.data)
+    if left_out:
+        names = _NAMES_LEFT_OUT.fitting(list(map(shown_name, left_out)))
+        more = ["…"] * (len(names) < len(left_out))
+        page.add(f"[No room for {counted(len(left_out), 'file')}: {', '.join(names + more)}]")
+    data = {"files": files, "errors": errors, "left_out": left_out}
+    return Result("\n".join(page.lines), data, exit_code=int(bool(errors)))
 
 
 def _map_notes(session: Session, file: File, *, asked: bool, plain: bool) -> list[str]:
@@ -59,10 +124,12 @@ def _map_notes(session: Session, file: File, *, asked: bool, plain: bool) -> lis
 
 
 def _window(file: File, whole: Span, offset: int | None, limit: int | None) -> Span:
-    for name, value in (("offset", offset), ("limit", limit)):
-        if value is not None and value < 1:
-            raise HashlineError("invalid-usage", f"{name} must be 1 or more, not {value}.")
-    start = max(whole.start, (offset or 1) - 1)
+    if limit is not None and limit < 1:
+        raise usage_error(f"limit must be 1 or more, not {limit}.")
+    if offset == 0:
+        raise usage_error("offset must be 1 or more, not 0; or negative, to count from the end.")
+    offset = offset or 1
+    start = max(whole.start, offset - 1 if offset > 0 else whole.stop + offset)
     if start >= whole.stop:
         raise HashlineError(
             "offset-past-end", f"offset {offset} is past the end: {file.name}, {whole}."
@@ -72,39 +139,24 @@ def _window(file: File, whole: Span, offset: int | None, limit: int | None) -> S
 
 TOOL = Tool(
     "read",
-    "Show a file's lines with their anchors",
+    "Show files' lines with their anchors",
     [
-        Argument("path", STRING, "FILE", required=True),
-        Argument("offset", INTEGER, "--offset N", "the first line, from 1", "First line, from 1"),
-        Argument("limit", INTEGER, "--limit N", "how many lines", "Number of lines"),
+        Argument("path", STRING),
+        Argument("paths", STRINGS, "FILE...", "several files share one budget"),
+        Argument("offset", INTEGER, "--offset N", "the first line; -N: the last N", "-N: last N"),
+        Argument("limit", INTEGER, "--limit N", "how many lines"),
+        Argument("symbol", STRING, "--symbol NAME", "Cart.total, or total@12", "As Cart.total"),
         Argument(
-            "symbol",
-            STRING,
-            "--symbol NAME",
-            "one symbol: Cart.total, or total@12",
-            "Such as Cart.total",
-        ),
-        Argument(
-            "map",
-            BOOLEAN,
-            "--map",
-            "append the file's outline",
-            "Append an outline",
-            keyword="with_map",
+            "map", BOOLEAN, "--map", "append an outline", "Add an outline", keyword="with_map"
         ),
         Argument("plain", BOOLEAN, "--plain", "no anchors", "No anchors"),
-        Argument(
-            "since",
-            STRING,
-            "--since VERSION",
-            "only what changed since a version",
-            "A version you still hold: get only what changed",
-        ),
+        Argument("hashes", BOOLEAN, hint="For plans and citations"),
+        Argument("since", STRING, "--since VERSION", "only what changed", "A version you hold"),
     ],
-    read,
+    _read_any,
     details="Each row is LINE:HASH|text, and the last line names the file's version.\n"
     "One call gives at most 2,000 lines or 50 KB, and says how to go on.",
-    description="Read a file as ANCHOR|text rows; the last line names its @version. Read once: "
-    "anchors keep working after edits. Narrow a re-read with since, symbol, or offset and limit.",
+    description="Read files as rows; the last line names the @version. Read once: anchors keep "
+    "working after edits. since gives only what changed.",
     classification="read",
 )

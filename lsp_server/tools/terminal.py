@@ -4,7 +4,7 @@ import json
 import sys
 from typing import NamedTuple, TextIO
 
-from lsp_server.anchors.rows import encodable, escape_controls
+from lsp_server.anchors.rows import RowStyle, encodable, escape_controls
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_REQUEST_BYTES
 from lsp_server.session.session import Result
@@ -17,6 +17,7 @@ class Options(NamedTuple):
     session: str | None = None
     encoding: str | None = None
     allow_outside: bool = False
+    rows: RowStyle | None = None
 
 
 def show(result: Result, as_json: bool) -> None:
@@ -29,6 +30,8 @@ def show(result: Result, as_json: bool) -> None:
     # Notices depend on earlier calls, so they stay out of what a script reads.
     for notice in result.data.get("meta", {}).get("notices", ()):
         _write(sys.stderr, escape_controls(notice))
+    if result.message:
+        warn(result.message)
 
 
 def fail(error: HashlineError, as_json: bool) -> None:

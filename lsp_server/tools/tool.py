@@ -52,7 +52,8 @@ class Tool(NamedTuple):
         """Do `work` as one call of this tool."""
         if not self.classification:
             return work(session)
-        return transcribe(session, Call(self.name, self.classification, arguments), work)
+        call = Call(self.name, self.classification, arguments)
+        return transcribe(session, call, work)
 
     def refuse(self, session: Session, arguments: dict[str, Any], error: HashlineError) -> Result:
         """Raise `error` as the outcome of a call that could not start."""

@@ -11,7 +11,7 @@ TOOL = Tool(
         Argument("path", STRING, "FILE", required=True),
         Argument("content", STRING, required=True),
         Argument("version", STRING, "--version VERSION", "the version that you read"),
-        Argument("literal", BOOLEAN, "--literal", "allow anchors in the text; lose clipped lines"),
+        Argument("literal", BOOLEAN, "--literal", "write the text even if it looks like a mistake"),
     ],
     write,
     details="An existing file must have been read whole, and be unchanged since.",

@@ -38,6 +38,7 @@ class Maps(NamedTuple):
 
 class Agent(NamedTuple):
     mismatch_table: Literal["once", "never"] = "once"
+    rows: Literal["hashed", "numbered"] = "hashed"
 
 
 class StoreLimits(NamedTuple):

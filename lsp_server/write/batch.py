@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.rows import RowStyle
 from lsp_server.anchors.text import Text
 from lsp_server.edits.operations import LineEdit
 from lsp_server.edits.splices import Splice, Spliced, apply_splices, check_size, rewritten
@@ -34,7 +35,8 @@ class Batch:
     Each `label` names the edit in a refusal.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, row_style: RowStyle = "hashed") -> None:
+        self._row_style = row_style
         self._workspace = workspace
         self._drafts: dict[str, _Draft] = {}
         self._claimed: dict[str, str] = {}
@@ -93,7 +95,9 @@ class Batch:
                 raise error.prefixed(f"{draft.file.name}: " if named else "") from None
         # One file that needs no change should not hold back the others.
         needed = [change for change in changes if not change.is_no_op] or changes[:1]
-        return [checked_change(self._workspace, change) for change in needed]
+        return [
+            checked_change(self._workspace, change, row_style=self._row_style) for change in needed
+        ]
 
     def _draft(self, file: File) -> _Draft:
         if file.path not in self._drafts:

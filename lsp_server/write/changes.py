@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span, merged
-from lsp_server.anchors.rows import rows
+from lsp_server.anchors.rows import RowStyle, rows
 from lsp_server.anchors.text import Text
 from lsp_server.edits.splices import Splice, Spliced, check_size, doubled_boundaries, rewritten
 from lsp_server.errors import HashlineError
@@ -62,13 +62,20 @@ class Change(NamedTuple):
         return merged([place if place.size else place.widened(1, count) for place in places])
 
 
-def checked_change(workspace: Workspace, change: Change, *, check_syntax: bool = True) -> Change:
+def checked_change(
+    workspace: Workspace,
+    change: Change,
+    *,
+    check_syntax: bool = True,
+    row_style: RowStyle = "hashed",
+) -> Change:
     """Refuse whatever would make writing the change wrong, and add its warnings."""
     file, spliced = change.file, change.spliced
     splices = [splice for splice, _ in spliced.placed]
     if change.is_no_op:
         span = splices[0].span
-        current = rows(file.text.lines, Span(span.start, span.start + min(span.size, _NO_OP_ROWS)))
+        first = Span(span.start, span.start + min(span.size, _NO_OP_ROWS))
+        current = rows(file.text.lines, first, row_style)
         message = [f"The edit would leave {file.name} as it is.", *current]
         raise HashlineError("no-op", "\n".join(message), path=file.name)
     if not change.edits_text:

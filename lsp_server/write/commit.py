@@ -8,6 +8,7 @@ from typing import TypeVar
 from lsp_server.anchors.text import digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import Session
+from lsp_server.session.watches import follow_own_write
 from lsp_server.store import undo
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import encode
@@ -99,6 +100,9 @@ def commit(
         raise
     if undoes:
         undo.drop(session.store, undoes)
+    with session.store.transaction():
+        for change in changes:
+            follow_own_write(session, change.file, None if change.deletes else change.result)
     return [
         change._replace(file=change.file._replace(unsaved=True))
         if change.result.path in (unsaved or ())

@@ -34,10 +34,9 @@ def edit(
     with refusals():
         request = FileRequest(path, parse_edits(edits), version or "")
         changes, counts = _carry_out(session, [request], literal)
-    reports = [report(session, change) for change in changes]
-    others = {"files": [data for _, data in reports]} if len(reports) > 1 else {}
-    lines = ["Edited.", *(line for rows, _ in reports for line in rows)]
-    return Result("\n".join(lines), {**reports[0][1], **others, **counts})
+    lines, data = report(session, changes)
+    others = {"files": data} if len(data) > 1 else {}
+    return Result("\n".join(["Edited.", *lines]), {**data[0], **others, **counts})
 
 
 def edit_files(
@@ -49,9 +48,8 @@ def edit_files(
     summary = f"{counted(counts['edits'], 'edit')} to {files_named(changes)}"
     if dry_run:
         return preview(changes, summary, counts)
-    reports = [report(session, change) for change in changes]
-    lines = [f"Applied {summary}.", *(line for rows, _ in reports for line in rows)]
-    return Result("\n".join(lines), {**counts, "files": [data for _, data in reports]})
+    lines, data = report(session, changes)
+    return Result("\n".join([f"Applied {summary}.", *lines]), {**counts, "files": data})
 
 
 def _carry_out(
@@ -100,7 +98,7 @@ class _Call:
         self._workspace = session.workspace
         self._requests = requests
         self._literal = literal
-        self._batch = Batch(session.workspace)
+        self._batch = Batch(session.workspace, session.rows)
         self._files: dict[str, File] = {}
         self._targets: dict[tuple[str, str], _Target] = {}
         self._at_work: _Target

@@ -40,5 +40,7 @@ def store_unavailable(error: OSError) -> HashlineError:
     return HashlineError(
         "store-unavailable",
         f"A safe write needs a lock and a journal in the cache folder ({error.strerror}). "
-        "Mend that, or set HASHLINE_CACHE_DIR to a folder that can be written to.",
+        "Mend that, or set HASHLINE_CACHE_DIR to a folder that can be written to. In a sandbox, "
+        f"use Hashline's MCP tools, which run outside it, or allow writes to {shared_root()} "
+        "(in Codex: `--add-dir`, or `writable_roots` under [sandbox_workspace_write]).",
     )

@@ -18,7 +18,7 @@ from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.session.session import Result, Session
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
-from lsp_server.write.report import report
+from lsp_server.write.report import report_write
 
 _LABEL = "The content"
 
@@ -33,12 +33,11 @@ def write(
             _check_overwrite(SessionViews(session, file, version), new, literal)
         elif version:
             raise HashlineError("file-not-found", f"{file.name} is gone since @{version}.")
-        change = checked_change(session.workspace, Change(file, rewritten(file.text, new)))
+        change = Change(file, rewritten(file.text, new))
+        change = checked_change(session.workspace, change, row_style=session.rows)
         [change] = commit(session, [change])
-        whole = [Span(0, len(change.after.lines))]
-        lines, data = report(session, change, whole)
-        session.record_view(change.result, whole, anchored=False)
-        return Result("\n".join(["Written.", *lines]), {**data, "created": not file.exists})
+        lines, data = report_write(session, change)
+        return Result("\n".join(["Written.", *lines]), data)
 
     new = Text(content)
     with refusals():

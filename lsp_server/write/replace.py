@@ -32,7 +32,7 @@ def replace(
     """All or nothing, and only on lines that the session was shown."""
 
     def attempt() -> Result:
-        batch, unseen, counts = Batch(workspace), [], dict[str, int]()
+        batch, unseen, counts = Batch(workspace, session.rows), [], dict[str, int]()
         for file in (workspace.load(real, to_write=True) for real in matching):
             matches = replacement.matches(file.text, MAX_EDITS + 1)
             counts[file.name] = len(matches)

@@ -1,51 +1,137 @@
-"""What a tool prints about a change that it made."""
+"""What a tool prints about the changes that it made."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import counted, shown_name
-from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
-from lsp_server.session.display import fitting_rows, footer
+from lsp_server.session.budget import Budget
+from lsp_server.session.display import Page, footer, rows_within
 from lsp_server.session.session import Session
 from lsp_server.write.changes import Change
 
 NOT_ON_DISK = "[Changed in the editor, which has unsaved changes. It is not on disk yet.]"
+_MAX_ECHOED_LINES = 40
+_FILE_LIST = Budget(20_000, 500)
 
 
 def report(
-    session: Session, change: Change, spans: list[Span] | None = None
-) -> tuple[list[str], dict[str, Any]]:
-    """The new rows and version, as lines of text and as data."""
+    session: Session, changes: Sequence[Change], *, sent: bool = True
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """Lines of text that fit one result, and data for each file.
+
+    `sent` says that the caller has just sent the new text, which then counts as seen.
+    """
+    endings = ["\n".join(_ending(change)) for change in changes]
+    listed = _FILE_LIST.fitting(endings) if session.limit else endings
+    # Room for each file's version and warnings comes before any rows.
+    page = Page(session, session.budget_beside(*listed))
+    text: list[str] = []
+    data = []
+    for number, change in enumerate(changes):
+        page.is_full |= number >= len(listed)
+        start = len(page.lines)
+        if change.edits_text and not change.deletes:
+            _add_change(session, page, change, sent)
+        lines = page.lines[start:]
+        text += [*lines, *listed[number : number + 1]]
+        data.append(_data(change, [line for line in lines if not line.startswith("[")]))
+    if unlisted := len(changes) - len(listed):
+        text.append(f"[And {counted(unlisted, 'more file')}.]")
+    return text, data
+
+
+def report_write(session: Session, change: Change) -> tuple[list[str], dict[str, Any]]:
+    """For a whole file that the caller has just sent. Only a short one is shown, for its hashes."""
+    lines = change.after.lines
+    whole = Span(0, len(lines))
+    session.record_view(change.result, [whole])
+    if session.rows != "hashed":
+        return _ending(change), _data(change, [])
+    rows = rows_within(session.budget, lines, whole, session.rows)
+    echo = rows if len(rows) == len(lines) <= _MAX_ECHOED_LINES else []
+    return [*echo, *_ending(change)], _data(change, rows)
+
+
+def _add_change(session: Session, page: Page, change: Change, sent: bool) -> None:
+    file, hashed = change.result, session.rows == "hashed"
+    # The other lines were moved, copied, indented or restored.
+    placed = change.spliced.placed if sent else []
+    known = [place for splice, place in placed if splice.endings is None and not splice.source]
+    session.record_view(file, known, anchored=not hashed)
+    if not hashed:
+        _add_places(page, change, set(known))
+        return
+    spans = change.new_spans
+    is_long_new_file = not change.file.exists and len(file.text.lines) > _MAX_ECHOED_LINES
+    shown = [] if is_long_new_file else page.add_rows(file, spans)
+    left_out = sum(span.size for span in spans) - sum(span.size for span in shown)
+    if left_out and (shown or not page.is_full):
+        page.add(f"[{counted(left_out, 'more new row')} not shown.]")
+
+
+def _add_places(page: Page, change: Change, known: set[Span]) -> None:
+    """Where each edit landed: the row above it, then its line numbers instead of its text.
+
+    The row above lets the caller see that a quoted anchor was off by a line.
+    """
+    file = change.result
+    placed = sorted(change.spliced.placed, key=lambda each: each[1])
+    written = {place.start for _, place in placed if place.size}
+    done = 0
+
+    def add_row(index: int) -> None:
+        nonlocal done
+        if done <= index < len(file.text.lines) and not file.text.is_empty:
+            page.add_rows(file, [Span(index, index + 1)])
+            done = index + 1
+
+    def add_note(note: str) -> None:
+        page.is_full |= not page.room.holds(note)
+        if not page.is_full:
+            page.add(note)
+
+    for splice, place in placed:
+        add_row(place.start - 1)
+        if splice.span.size and not place.size:
+            add_note(f"[{counted(splice.span.size, 'line')} removed]")
+            if place.start not in written:
+                add_row(place.start)
+        elif place.size and place in known:
+            add_note(f"[new {place}]")
+        elif place.size:  # Its first and last row can serve as anchors.
+            add_row(place.start)
+            if place.size > 2:
+                add_note(f"[{Span(place.start + 1, place.stop - 1)}]")
+            add_row(place.stop - 1)
+        done = max(done, place.stop)
+
+
+def _ending(change: Change) -> list[str]:
     file, old_name = change.result, shown_name(change.file.name)
     if change.deletes:
-        return [f"[{old_name} deleted]"], {"path": file.name, "deleted": True}
-    renamed = {"renamed_from": change.file.name} if change.renamed_to else {}
-    notes = [f"[{old_name} renamed to {shown_name(file.name)}]"] if renamed else []
+        return [f"[{old_name} deleted]"]
+    lines = [f"[{old_name} renamed to {shown_name(file.name)}]"] if change.renamed_to else []
+    if change.edits_text:
+        lines += [f"[Warning: {warning}]" for warning in change.warnings]
+        lines += [NOT_ON_DISK] if file.unsaved else []
+        lines.append(footer(file, counted(len(file.text.lines), "line")))
+    return lines
+
+
+def _data(change: Change, rows: list[str]) -> dict[str, Any]:
+    file = change.result
+    data: dict[str, Any] = {"path": file.name}
+    if change.deletes:
+        return data | {"deleted": True}
+    if change.renamed_to:
+        data["renamed_from"] = change.file.name
     if not change.edits_text:
-        return notes, {"path": file.name, **renamed}
-    spans = change.new_spans if spans is None else spans
-    body: list[str] = []
-    shown = []
-    room = MAX_READ_BYTES
-    for span in spans:
-        rows = fitting_rows(file.text.lines, span, False, room)[: MAX_READ_LINES - len(body)]
-        room -= sum(len(row.encode()) + 1 for row in rows)
-        body += rows
-        shown.append(Span(span.start, span.start + len(rows)))
-        if len(rows) < span.size:
-            break
-    session.record_view(file, shown)
-    notes += [f"[Warning: {warning}]" for warning in change.warnings]
-    if left_out := sum(span.size for span in spans) - len(body):
-        notes.append(f"[{counted(left_out, 'more new row')} not shown.]")
-    if file.unsaved:
-        notes.append(NOT_ON_DISK)
-    data = {
-        "path": file.name,
+        return data
+    return data | {
         "version": file.text.version,
-        "rows": body,
+        "rows": rows,
+        "created": not change.file.exists,
         "unsaved": file.unsaved,
         "warnings": list(change.warnings),
-        **renamed,
     }
-    return [*body, *notes, footer(file, counted(len(file.text.lines), "line"))], data

@@ -47,9 +47,8 @@ def undo(session: Session, *, skip: bool = False) -> Result:
         changes = commit(session, changes, undoes=entry)
         folders = {folder for file in files for folder in file.new_folders}
         remove_if_empty(map(session.workspace.locate, sorted(folders, reverse=True)))
-        reports = [report(session, change) for change in changes]
-        lines = ["Undone.", *(line for rows, _ in reports for line in rows)]
-        return Result("\n".join(lines), {"files": [data for _, data in reports]})
+        lines, data = report(session, changes, sent=False)
+        return Result("\n".join(["Undone.", *lines]), {"files": data})
 
     whose = None if session.name == DEFAULT_SESSION else session.name
     with refusals():

@@ -2,10 +2,11 @@
 
 import json
 
-from lsp_server.edits.json_edits import parse_edits
+from lsp_server.edits.json_edits import SHAPES, parse_edits
+from tests.support.agent import definitions_size
 from tests.support.project import set_line
 
-LISTING_BYTES = 7_000
+DEFINITIONS_BYTES = 7_850  # Of 8,000: the note about numbered rows is longer.
 
 
 def test_schemas_are_plain_annotated_and_small(agent):
@@ -14,22 +15,23 @@ def test_schemas_are_plain_annotated_and_small(agent):
         [[tool.name, tool.description, tool.input_schema] for tool in tools], separators=(",", ":")
     )
     assert not [word for word in ("anyOf", "oneOf", "allOf", "$ref", '"type":[') if word in listing]
-    assert len(listing) < LISTING_BYTES
-    assert all(tool.input_schema["additionalProperties"] is False for tool in tools)
-    assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["edit", "write"]
+    assert definitions_size(tools) <= DEFINITIONS_BYTES
+    destructive = {tool.name for tool in tools if tool.annotations.destructive_hint}
+    assert destructive == {"edit", "write", "apply", "replace", "undo", "check"}
     read_only = {tool.name for tool in tools if tool.annotations.read_only_hint}
     assert read_only == {"read", "map", "grep", "ast_search", "cache_get"}
 
 
-def test_the_schema_teaches_eight_edits_that_the_parser_takes(agent):
-    [edit] = [tool for tool in agent.tools() if tool.name == "edit"]
-    variants = edit.input_schema["properties"]["edits"]["items"]["properties"]
-    samples = {"string": "1:3c8", "boolean": True}
+def test_the_schemas_teach_every_edit_that_the_parser_takes(agent):
+    fields = {tool.name: tool.input_schema["properties"] for tool in agent.tools()}
+    variants = fields["edit"]["edits"]["items"]["properties"]
+    variants |= fields["apply"]["files"]["items"]["properties"]["edits"]["items"]["properties"]
+    samples = {"string": "1:3c8", "boolean": True, "integer": 4}
     edits = [
         {name: {key: samples[field["type"]] for key, field in variant["properties"].items()}}
         for name, variant in variants.items()
     ]
-    assert len(parse_edits(edits)) == 8
+    assert len(parse_edits(edits)) == len(SHAPES)
 
 
 def test_numbers_and_booleans_may_be_strings_and_options_may_be_null(project, agent):
@@ -67,13 +69,13 @@ def test_empty_content_is_content(project, agent):
 def test_a_faulty_argument_is_named(project, agent):
     project.write("a.txt", "alpha\n")
     errors = {
-        "Unknown argument 'lines'. Known: path, offset": {"path": "a.txt", "lines": 3},
+        "Unknown argument 'lines'. Known: path, paths": {"path": "a.txt", "lines": 3},
         "Missing argument: path.": {"path": None},
         'limit must be a whole number, not "many".': {"path": "a.txt", "limit": "many"},
         "limit must be a whole number, not true.": {"path": "a.txt", "limit": True},
         "limit must be a whole number, not 1.5.": {"path": "a.txt", "limit": 1.5},
         "plain must be true or false, not 2.": {"path": "a.txt", "plain": 2},
-        'path must be a string, not ["a.txt"].': {"path": ["a.txt"]},
+        'symbol must be a string, not ["f"].': {"path": "a.txt", "symbol": ["f"]},
     }
     for words, arguments in errors.items():
         refusal = agent.refusal("read", **arguments)

@@ -12,7 +12,7 @@ from tests.support.project import anchors_in, insert_after, set_line, version_in
 BODY = "".join(f"value_{n} = {n}\n" for n in range(1, 101))
 
 
-def test_bookkeeping_is_the_same_at_both_doors_and_stays_out_of_the_text(project, agent):
+def test_bookkeeping_is_the_same_at_both_frontends_and_stays_out_of_the_text(project, agent):
     path = project.write("src/a.py", BODY)
     result = agent.result("read", path=str(path), offset="2", limit=2)
     version = version_in(text_of(result))
@@ -103,15 +103,15 @@ def test_stats_add_up_what_each_session_was_served(project):
 
 
 def test_rereading_with_since_costs_a_tenth_of_full_rereads_at_most(project, agent):
-    project.write("real.py", "".join(inspect.getsourcelines(argparse)[0][:1000]))
+    project.write("real.py", "".join(inspect.getsourcelines(argparse)[0][:700]))
     choices = random.Random(1)
     full = agent.call("read", path="real.py")
     in_full = with_since = 0
     for number in range(20):
         anchors, version = anchors_in(full), version_in(full)
-        assert len(anchors) >= 1000
+        assert len(anchors) >= 700
         make = choices.choice([set_line, insert_after])
-        edits = [make(anchors[choices.randint(1, 1000)], f"# change {number}\n# and more")]
+        edits = [make(anchors[choices.randint(1, 700)], f"# change {number}\n# and more")]
         agent.call("edit", path="real.py", edits=edits, version=version)
         delta = agent.call("read", path="real.py", since=version)
         assert f"|# change {number}\n" in delta

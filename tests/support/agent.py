@@ -1,5 +1,6 @@
 """The MCP SDK's own client, connected to a real `hashline mcp`, for tests that are not async."""
 
+import json
 import os
 from contextlib import contextmanager
 
@@ -45,14 +46,23 @@ def text_of(result):
     return content.text
 
 
+def definitions_size(tools):
+    """The bytes that a client puts into each request for these tools."""
+    definitions = [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.input_schema}
+        for tool in tools
+    ]
+    return len(json.dumps(definitions, separators=(",", ":")).encode())
+
+
 @contextmanager
-def connect(project, *options, env=None, cwd=None, command=HASHLINE, mode="auto"):
+def connect(project, *options, env=None, cwd=None, command=HASHLINE, mode="auto", **client):
     server = StdioServerParameters(
         command=command[0],
         args=[*command[1:], "mcp", *options],
         cwd=cwd or project.root,
         env={**os.environ, **(env or {})},
     )
-    client = Client(server, mode=mode, read_timeout_seconds=120)
+    client = Client(server, mode=mode, read_timeout_seconds=120, **client)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Agent(portal, client)

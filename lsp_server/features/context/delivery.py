@@ -11,8 +11,7 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import encodable
-from lsp_server.anchors.text import line_hash
+from lsp_server.anchors.rows import encodable, row_labels
 from lsp_server.features.context.resolved import Document
 from lsp_server.features.context.verdicts import CHANGED, LOAD, Verdict
 from lsp_server.session.display import file_notes, footer, size_of
@@ -60,18 +59,23 @@ class Excerpt(NamedTuple):
         return {"delivered": self.next_offset is None, "rows": self.rows, "since": self.since}
 
 
-def page(verdict: Verdict, start: int, room: float, plain: bool) -> Excerpt:
+def page(session: Session, verdict: Verdict, start: int, room: float, plain: bool) -> Excerpt:
     """As many lines as fit. None is clipped, as a read would: all of the text must arrive."""
     lines = verdict.document.file.text.lines
-    rows = []
+    rows: list[str] = []
     for index in range(start, len(lines)):
-        anchor = "" if plain else f"{index + 1}:{line_hash(lines[index])}|"
-        row = anchor + encodable(lines[index])
+        [label] = row_labels([lines[index]], index, "plain" if plain else session.rows)
+        row = label + encodable(lines[index])
         room -= size_of(row)
-        if room < 0:
+        if room < 0 or not has_room_for(session, len(rows) + 1):
             break
         rows.append(row)
     return Excerpt(verdict, rows, Span(start, start + len(rows)))
+
+
+def has_room_for(session: Session, line_count: int) -> bool:
+    """Whether the caller's client passes on a result of so many lines."""
+    return not session.limit or line_count <= session.budget.lines
 
 
 def changes(session: Session, verdict: Verdict) -> Excerpt | None:

@@ -65,7 +65,7 @@ def enter(
         *(f"[{warning}]" for warning in resolved.warnings),
         *([delivery.reset_advice(name)] if reused else []),
     ]
-    excerpts = _packed(session, loads, form, size_of(*listing, *_ending(name, loads)))
+    excerpts = _packed(session, loads, form, [*listing, *_ending(name, loads)])
     pending = [verdict for verdict in loads if verdict.document.name not in excerpts]
     texts = [_framed(excerpts[v.document.name]) for v in loads if v.document.name in excerpts]
     data = {
@@ -111,17 +111,21 @@ def _why_dropped(finder: Finder, name: str, held: Held, service: str | None) -> 
     return "no longer in the policy"
 
 
-def _packed(session: Session, loads: list[Verdict], form: Format, used: int) -> dict[str, Excerpt]:
-    """The documents that fit whole. The brief is fitted first."""
-    room = form.budget - used
+def _packed(
+    session: Session, loads: list[Verdict], form: Format, rest: list[str]
+) -> dict[str, Excerpt]:
+    """The documents that fit whole. The brief is fitted first. `rest` is the other text."""
+    room, line_count = form.budget - size_of(*rest), len(rest)
     excerpts = {}
     for verdict in sorted(loads, key=lambda verdict: verdict.document.tier != BRIEF):
         excerpt = delivery.changes(session, verdict) if form.changes else None
-        excerpt = excerpt or delivery.page(verdict, 0, room, form.plain)
-        size = size_of(*_framed(excerpt))
-        if excerpt.next_offset is None and size <= room:
+        excerpt = excerpt or delivery.page(session, verdict, 0, room, form.plain)
+        lines = _framed(excerpt)
+        fits = size_of(*lines) <= room and delivery.has_room_for(session, line_count + len(lines))
+        if excerpt.next_offset is None and fits:
             excerpts[verdict.document.name] = excerpt
-            room -= size
+            room -= size_of(*lines)
+            line_count += len(lines)
     return excerpts
 
 

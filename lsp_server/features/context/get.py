@@ -85,18 +85,23 @@ def _excerpt(session: Session, verdict: Verdict, offset: int | None, form: Forma
     room = form.budget - _FOOTER_BYTES - 2 * size_of(name)
     if form.changes and offset is None:
         excerpt = delivery.changes(session, verdict)
-        if excerpt and size_of(*excerpt.rows) <= room:
+        if (
+            excerpt
+            and size_of(*excerpt.rows) <= room
+            and delivery.has_room_for(session, len(excerpt.rows))
+        ):
             return excerpt
     start = (offset or 1) - 1
     if start >= len(lines):
         raise HashlineError(
             "offset-past-end", f"offset {offset} is past the end: {name} ends at line {len(lines)}."
         )
-    excerpt = delivery.page(verdict, start, room, form.plain)
+    excerpt = delivery.page(session, verdict, start, room, form.plain)
     if not excerpt.rows:
         raise HashlineError(
             "too-large",
             f"Line {start + 1} of {name} takes {size_of(lines[start]):,} bytes, which a budget of "
-            f"{form.budget:,} has no room for. Raise the budget.",
+            f"{form.budget:,} has no room for. Raise the budget"
+            + (" on the command line." if session.limit else "."),
         )
     return excerpt

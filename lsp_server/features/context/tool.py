@@ -56,7 +56,8 @@ def context(
     names = {"track": track, "phase": phase, "service": service}
     options = {"force": force, "offset": offset, "changes": changes, "plain": plain}
     _check(action, {**names, **options, "brief": brief, "path": path, "budget": budget})
-    form = Format(DEFAULT_BUDGET if budget is None else budget, plain, changes)
+    budget = DEFAULT_BUDGET if budget is None else budget
+    form = Format(min(budget, session.budget.bytes) if session.limit else budget, plain, changes)
     table = session.workspace.settings.context
     if action == "enter":
         assert track and phase

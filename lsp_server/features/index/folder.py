@@ -41,7 +41,7 @@ class _ListedFile:
         except HashlineError:
             return
         if outline := outline_for(session.workspace, file):
-            self.file, self.entries = file, entries_of(file, outline, plain)
+            self.file, self.entries = file, entries_of(session, file, outline, plain)
             version = "" if plain else f" @{file.text.version}"
             self._heading += version + (" (partial)" if outline.partial else "")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lsp_server.anchors.anchor import Range, Span
+from lsp_server.anchors.anchor import Span
 from lsp_server.maps.model import CODE_KINDS, Outline, Symbol
 from lsp_server.session.display import size_of
 from lsp_server.session.session import Session
@@ -16,7 +16,8 @@ class Entry(NamedTuple):
     name: str
     symbol: Symbol
     depth: int
-    range: Range | None
+    range: str
+    """Its anchors. Empty in a plain map."""
 
     def __str__(self) -> str:
         place = f"{self.range} " if self.range else ""
@@ -25,18 +26,19 @@ class Entry(NamedTuple):
     def data(self) -> dict[str, object]:
         symbol = self.symbol
         data = {"name": self.name, "kind": symbol.kind, "signature": symbol.signature}
-        place = {"start": symbol.start + 1, "end": symbol.stop, "range": str(self.range)}
+        place = {"start": symbol.start + 1, "end": symbol.stop, "range": self.range}
         return {**data, "depth": self.depth, **(place if self.range else {})}
 
 
-def entries_of(file: File, outline: Outline, plain: bool) -> list[Entry]:
+def entries_of(session: Session, file: File, outline: Outline, plain: bool) -> list[Entry]:
     """A plain map holds nothing that an edit to a function's body could change."""
     lines = file.text.lines
 
     def entries(symbols: Sequence[Symbol], prefix: str, depth: int) -> Iterator[Entry]:
         for symbol in symbols:
             name = prefix + symbol.label
-            place = None if plain else Range.at(lines, Span(symbol.start, symbol.stop))
+            ends = () if plain else _ends(symbol)
+            place = "..".join(session.anchor(lines, index) for index in ends)
             yield Entry(name, symbol, depth, place)
             if not (plain and symbol.kind in CODE_KINDS):
                 yield from entries(symbol.children, f"{name}.", depth + 1)
@@ -69,6 +71,10 @@ def name_list(names: Sequence[str], room: int) -> str:
 
 def record_anchors(session: Session, file: File, entries: list[Entry]) -> None:
     """Let the session edit with the anchors it was shown. The lines between were not shown."""
-    ends = [anchor.line for entry in entries if entry.range for anchor in entry.range]
+    ends = [index for entry in entries if entry.range for index in _ends(entry.symbol)]
     if ends:
-        session.record_view(file, [Span(line - 1, line) for line in ends])
+        session.record_view(file, [Span(index, index + 1) for index in ends])
+
+
+def _ends(symbol: Symbol) -> list[int]:
+    return sorted({symbol.start, symbol.stop - 1})

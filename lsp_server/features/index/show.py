@@ -31,6 +31,7 @@ def map_tool(
     budget = DEFAULT_BUDGET if budget is None else budget
     if budget < MIN_BUDGET:
         raise HashlineError("invalid-usage", f"budget must be {MIN_BUDGET} or more, not {budget}.")
+    budget = session.within_limit(budget)
     real = session.locate(path)
     if os.path.isdir(real):
         return folder_map(session, real, plain, budget)
@@ -57,7 +58,8 @@ def map_tool(
 def file_map(session: Session, file: File, outline: Outline, *, plain: bool = False) -> str:
     """A map to put below a file's rows. Its anchors are recorded as shown."""
     heading = f"[Map of {file.name}:]"
-    lines, _, _ = _fitted(session, file, outline, plain, APPENDED_BUDGET - size_of(heading))
+    room = min(APPENDED_BUDGET, session.budget.bytes // 2) - size_of(heading)
+    lines, _, _ = _fitted(session, file, outline, plain, room)
     return "\n".join([heading, *lines])
 
 
@@ -68,7 +70,7 @@ def _fitted(
     imports = name_list(_imports(outline), room // 10)
     above = [f"imports: {imports}"] if imports else []
     below = [f"[The map is partial: {outline.problem}.]"] if outline.partial else []
-    entries = entries_of(file, outline, plain)
+    entries = entries_of(session, file, outline, plain)
     room -= size_of(*above, *below)
     shown = outermost(entries, room)
     if len(shown) < len(entries):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import counted, row, shown_name
+from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
 from lsp_server.session.display import file_notes
 from lsp_server.session.session import Session
@@ -41,7 +41,7 @@ def anchored_places(session: Session, lines: Sequence[str]) -> list[str]:
             continue
         rows = {}
         for index in usable:
-            line = f"{shown_name(file.name)}:>>{row(file.text.lines, index)}"
+            line = f"{shown_name(file.name)}:>>{session.row(file.text.lines, index)}"
             if rows_left and len(line) <= room:
                 rows[index] = line
                 room, rows_left = room - len(line), rows_left - 1
