@@ -5,9 +5,9 @@ import sys
 
 NAMES = (
     *("drift", "keystroke", "server_start", "read_speed", "resolve_speed", "index_speed"),
-    *("outline_accuracy", "check_speed", "grep_speed", "transcript_size", "cache_hit"),
+    *("outline_accuracy", "check_speed", "grep_speed", "tokens", "cache_hit"),
     *("server_memory", "c_outlines"),
-    "long_session",
+    *("long_session", "mcp_start", "off_by_one"),
 )
 
 

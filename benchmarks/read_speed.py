@@ -20,7 +20,7 @@ from benchmarks.harness import (
 
 LINES = 2_000
 ROUNDS = 61
-GOAL = 4
+GOAL = 6
 
 
 def figures() -> Iterator[Figure]:
