@@ -12,11 +12,11 @@ from lsp_server.anchors.text import Lines, Text
 from lsp_server.documents.effects import Comparison, Effect, effect_at_end
 from lsp_server.documents.resolved import AnyEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
-from lsp_server.edits.indentation import reindented
 from lsp_server.edits.operations import FileVerb, SymbolEdit
 from lsp_server.edits.splices import Splice
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import committed_texts, texts_elsewhere
+from lsp_server.resolve.symbols import fitted_body
 from lsp_server.workspace.git import GitError
 
 _MAX_REVISIONS = 50
@@ -132,7 +132,7 @@ class Splitter:
             return []
         (text, span), asked = seen[0], each.source.edit
         if isinstance(asked, SymbolEdit):
-            body = reindented(asked.body, span.of(text.lines))
+            body = fitted_body(each.target.file._replace(text=text), span, asked.body)
             return [self._part(each.target, text, Splice(span, body))]
         try:
             *here, last = asked.splices([span for _, span in seen], text, each.label)

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, composed
-from lsp_server.anchors.text import Lines, version_of
+from lsp_server.anchors.text import Lines, Text, version_of
 from lsp_server.edits.indentation import reindented
 from lsp_server.edits.operations import SymbolEdit
 from lsp_server.edits.splices import Splice
 from lsp_server.errors import HashlineError
+from lsp_server.maps.languages import language_for
 from lsp_server.maps.lookup import find_symbol, walk
 from lsp_server.maps.model import Outline, Symbol
 from lsp_server.resolve.mismatch import Mismatch, describe_state
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Tracker, Transition
 from lsp_server.store import memos
-from lsp_server.workspace.outlines import required_outline
+from lsp_server.workspace.files import File
+from lsp_server.workspace.outlines import required_outline, string_lines
 
 
 def span_of(symbol: Symbol) -> Span:
@@ -27,6 +29,17 @@ def saw_bounds(shown: Sequence[Span], symbol: Symbol) -> bool:
     """Whether the shown lines include a symbol's decorators, name and last line."""
     lines = [*range(symbol.start, symbol.name_line + 1), symbol.stop - 1]
     return all(any(span.start <= line < span.stop for span in shown) for line in lines)
+
+
+def fitted_body(file: File, span: Span, body: Lines) -> Lines:
+    """A new definition at the indentation of the old one at `span`, with its strings as sent."""
+    lines, language = file.text.lines, language_for(file.name)
+    if not language or reindented(body, span.of(lines)) == body:
+        return body
+    # Parsed in its place, as a method alone may not be valid code.
+    in_place = Text("\n".join([*lines[: span.start], *body, *lines[span.stop :]]))
+    in_string = {line - span.start for line in string_lines(language, in_place)}
+    return reindented(body, span.of(lines), in_string)
 
 
 class SymbolTracker:
@@ -83,7 +96,7 @@ class SymbolTracker:
                 f"{label}: {edit.symbol} has a syntax error, so where it ends is uncertain. "
                 "Edit it by its anchors.",
             )
-        return Splice(span, reindented(edit.body, span.of(self._tracker.current_text.lines)), label)
+        return Splice(span, fitted_body(self._tracker.file, span, edit.body), label)
 
     def _absorbs_other_lines(
         self, digest: str, kept: Sequence[Run], old: Symbol, new: Symbol

@@ -75,3 +75,27 @@ METHOD, BRACED = "    def f(self):\n        return 1", "  f() {\n    return 1\n 
 )
 def test_a_definition_is_shifted_once(old, body, expected):
     assert "\n".join(reindented(body.split("\n"), old.split("\n"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "body", "expected"),
+    [
+        (
+            "a.py",
+            "class A:\n    def f(self):\n        pass\n",
+            'def f(self):\n    """Doc\n    more."""\n    return """\nfirst\n  second\n"""',
+            'class A:\n    def f(self):\n        """Doc\n        more."""\n'
+            '        return """\nfirst\n  second\n"""\n',
+        ),
+        (
+            "a.js",
+            "class A {\n  f() {\n  }\n}\n",
+            "f() {\n  return `\nfirst\n`;\n}",
+            "class A {\n  f() {\n    return `\nfirst\n`;\n  }\n}\n",
+        ),
+    ],
+)
+def test_shifting_a_definition_leaves_its_strings(project, author, name, text, body, expected):
+    author.given(name, text)
+    author.edit(name, replace_symbol("A.f", body))
+    assert project.text(name) == expected
