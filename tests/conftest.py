@@ -24,11 +24,13 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
-    """Keep every test away from the user's store and git configuration."""
+    """Keep every test away from the user's store, agent clients and git configuration."""
     for name in [name for name in os.environ if name.startswith(("GIT_", "HASHLINE_"))]:
         monkeypatch.delenv(name)
     monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
     monkeypatch.setenv("HASHLINE_CACHE_DIR", str(tmp_path / "store"))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "config"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
 

@@ -10,9 +10,11 @@ from lsp_server import __version__
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.settings import cache_settings
 from lsp_server.features.context.problems import policy_problems
+from lsp_server.features.setup import setup
 from lsp_server.maps.languages import EXTRA_PACKAGE, LANGUAGES, package_folder
 from lsp_server.maps.parsing import ParseFailure, query_of
 from lsp_server.session.session import Result, Session
+from lsp_server.store import hook_problems
 from lsp_server.store.schema import SCHEMA_VERSION
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace import git
@@ -109,6 +111,16 @@ def _editors(workspace: Workspace) -> Verdict:
     return Verdict("ok", f"unsaved: {', '.join(unsaved)}" if unsaved else "nothing unsaved")
 
 
+def _clients(workspace: Workspace) -> Verdict:
+    clients, problems = setup.check(workspace)
+    if problems:
+        return Verdict("fault", " ".join(problems))
+    found = f"hooks for {', '.join(clients)}" if clients else "no hooks; `hashline setup` adds them"
+    if last := hook_problems.recent():
+        return Verdict("note", f"{found}. A hook last had a problem at {last}")
+    return Verdict("ok", found)
+
+
 _CHECKS = {
     "hashline": _program,
     "workspace": _workspace,
@@ -117,6 +129,7 @@ _CHECKS = {
     "store": _store,
     "grammars": _grammars,
     "editors": _editors,
+    "clients": _clients,
 }
 
 TOOL = Tool(

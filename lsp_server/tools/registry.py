@@ -25,6 +25,7 @@ _TOOLS = {
     "cache_put": (MCP,),
     "run": (CLI,),
     "stats": (CLI,),
+    "setup": (CLI,),
     "doctor": (CLI,),
 }
 

@@ -1,0 +1,1 @@
+"""`hashline setup`: registering the MCP server and the hooks with an agent client."""

@@ -1,0 +1,134 @@
+"""Adding Hashline to a client's settings, taking it out again, and checking what is there."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from difflib import unified_diff
+from importlib.resources import files as package_files
+from typing import NamedTuple
+
+from lsp_server.anchors.rows import escape_controls
+from lsp_server.errors import HashlineError
+from lsp_server.features.setup import files
+from lsp_server.features.setup.clients import CLIENTS, PROGRAM, TRUST_NOTES, installation
+from lsp_server.session.session import Result, Session
+from lsp_server.workspace.workspace import Workspace
+
+_PLUGIN_MARK = "// Written by `hashline setup opencode`"
+_DONE = {"create": "Created", "update": "Updated", "remove": "Removed"}
+_NOT_ON_PATH = (
+    "`hashline` is not on your PATH, so the client will not find it. Add it there, or use --user, "
+    "which writes its full path."
+)
+
+
+class FileChange(NamedTuple):
+    path: str
+    name: str
+    contents: str
+    """What Hashline has in the file, in words."""
+    before: str | None
+    after: str | None
+
+    @property
+    def action(self) -> str:
+        return "create" if self.before is None else "remove" if self.after is None else "update"
+
+    def diff(self) -> str:
+        before, after = ((text or "").splitlines() for text in (self.before, self.after))
+        lines = unified_diff(before, after, self.name, self.name, n=0, lineterm="")
+        return escape_controls("\n".join(lines))
+
+
+def set_up(
+    session: Session, client: str, user: bool = False, remove: bool = False, dry_run: bool = False
+) -> Result:
+    # Every file is read and checked before any is written.
+    changes = list(_changes(session.workspace, client, user, remove))
+    lines = []
+    for change in changes:
+        if dry_run:
+            lines += [f"Would {change.action} {change.name} ({change.contents}).", change.diff()]
+        else:
+            files.write(change.path, change.name, change.after)
+            lines.append(f"{_DONE[change.action]} {change.name} ({change.contents}).")
+    if not changes:
+        state = "is not" if remove else "is already"
+        lines.append(f"Hashline {state} set up for {client} {'for this user' if user else 'here'}.")
+    notes = [] if remove else [f"Restart the client. {TRUST_NOTES[client]}"]
+    if not remove and not shutil.which(_program(user)):
+        notes.append(_NOT_ON_PATH)
+    written = [{"path": change.name, "action": change.action} for change in changes]
+    return Result("\n".join([*lines, *notes]), {"files": written, "notes": notes})
+
+
+def check(workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The clients that have Hashline's hooks, and what is wrong with their settings."""
+    found, problems = [], []
+    for client, user in ((client, user) for client in CLIENTS for user in (False, True)):
+        label = client + " --user" * user
+        try:
+            if not any(
+                "hooks" in each.contents for each in _changes(workspace, client, user, True)
+            ):
+                continue
+            outdated = [each.name for each in _changes(workspace, client, user, False)]
+        except HashlineError as error:
+            if error.details.get("names_hashline"):
+                problems.append(error.message.removeprefix("Nothing was written. "))
+            continue
+        found.append(label)
+        if outdated:
+            problems.append(f"{', '.join(outdated)}: out of date. Run `hashline setup {label}`.")
+        if not shutil.which(_program(user)):
+            problems.append(_NOT_ON_PATH)
+    return found, list(dict.fromkeys(problems))
+
+
+def _changes(workspace: Workspace, client: str, user: bool, remove: bool) -> Iterator[FileChange]:
+    program = _program(user)
+    parts, plugin = installation(client, None if user else workspace.root, program)
+    for path in dict.fromkeys(part.path for part in parts):
+        name = _name(workspace, path, user)
+        before = after = files.read(path, name)
+        changed = []
+        for part in (part for part in parts if part.path == path):
+            text = files.edited(after, name, part.remove if remove else part.add)
+            changed += [part.name] * (text != after)
+            after = text
+        if changed:
+            yield FileChange(path, name, " and ".join(changed), before, after)
+    if plugin:
+        name = _name(workspace, plugin, user)
+        before, after = files.read(plugin, name), None if remove else _plugin_text(program)
+        if before is not None and _PLUGIN_MARK not in before:
+            if not remove:
+                message = f"Nothing was written. {name} exists, and Hashline did not write it."
+                raise HashlineError("invalid-settings", message)
+        elif (before and before.replace("\r\n", "\n")) != after:
+            yield FileChange(plugin, name, "hooks", before, after)
+
+
+def _name(workspace: Workspace, path: str, user: bool) -> str:
+    if user:
+        return path
+    name = workspace.name_of(path)
+    workspace.locate(name)  # A repository's link must not redirect the write.
+    return name
+
+
+def _program(user: bool) -> str:
+    """A project's files are shared, so only the user's may hold a path of this machine."""
+    if not user:
+        return PROGRAM
+    is_script = os.path.basename(sys.argv[0]).removesuffix(".exe") == PROGRAM
+    running = shutil.which(sys.argv[0]) if is_script else None
+    found = os.environ.get("HASHLINE_PROGRAM") or shutil.which(PROGRAM) or running
+    return os.path.abspath(found) if found else PROGRAM
+
+
+def _plugin_text(program: str) -> str:
+    template = package_files(__package__).joinpath("opencode_plugin.js").read_text("utf-8")
+    return template.replace(f'PROGRAM = "{PROGRAM}"', f"PROGRAM = {json.dumps(program)}")
