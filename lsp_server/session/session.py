@@ -17,6 +17,8 @@ from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace, expand_home
 
 DEFAULT_SESSION = "default"
+EDITOR_SESSION = "editor"
+"""The person, acting through the language server."""
 # Kept free under a client's limit, for a heading, a few notes and the footer.
 _MARGIN = Budget(1_000, 20)
 

@@ -35,7 +35,7 @@ class Store:
         self.problem: str | None = None
         self.in_memory_since = 0.0
         self._next_probe = 0.0
-        self._notify = notify
+        self.notify = notify
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._lock = threading.RLock()
@@ -139,7 +139,7 @@ class Store:
                 for suffix in ("-wal", "-shm", ""):
                     with suppress(OSError):
                         os.remove(self.path + suffix)
-            self._notify(f"The store was damaged ({error}), so it was started afresh.")
+            self.notify(f"The store was damaged ({error}), so it was started afresh.")
             return
         memory = _connect(":memory:")
         # What the old store knows is still evidence about anchors.
@@ -152,7 +152,7 @@ class Store:
         self._connection = memory
         self.problem = _cause_of(error)
         self.in_memory_since = self.in_memory_since or time.time()
-        self._notify(
+        self.notify(
             f"The store cannot be used ({self.problem}), so nothing is remembered past this "
             "process: state the version with each edit. See `hashline doctor`."
         )

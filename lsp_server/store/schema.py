@@ -66,6 +66,20 @@ ALTER TABLE timeline ADD COLUMN reindented TEXT;
 CREATE INDEX timeline_by_digest ON timeline (path, digest);
 """
 
+_REVIEW = """
+CREATE TABLE review (path TEXT PRIMARY KEY, revision INTEGER NOT NULL, at REAL NOT NULL,
+    listed INTEGER NOT NULL, digests TEXT NOT NULL, write_at REAL, encoding TEXT,
+    packed BLOB NOT NULL, unwritten BLOB);
+CREATE INDEX review_by_write ON review (write_at);
+
+CREATE TABLE review_authors (session TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT,
+    PRIMARY KEY (session, path)) WITHOUT ROWID;
+CREATE INDEX review_authors_by_path ON review_authors (path);
+
+CREATE TABLE review_ids (last INTEGER NOT NULL);
+INSERT INTO review_ids VALUES (0);
+"""
+
 MIGRATIONS = [
     "".join(
         [
@@ -79,6 +93,7 @@ MIGRATIONS = [
     "".join(
         [
             _DEPARTURES,
+            _REVIEW,
         ]
     ),
 ]

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from lsp_server.store import review
 from lsp_server.store.database import Store
 
 
@@ -36,5 +37,6 @@ def leave_memory(store: Store) -> None:
         )
         for (name,) in memory.rows(touched, since, since):
             copy_history(memory, name, store, name)
+        review.copy_since(memory, store, since)
         for row in memory.rows("SELECT session, at, packed FROM undo WHERE at >= ?", since):
             store.rows("INSERT INTO undo (session, at, packed) VALUES (?, ?, ?)", *row)

@@ -51,6 +51,12 @@ def latest(store: Store, session: str | None) -> tuple[int, list[Replaced]] | No
     return None
 
 
+def origin(store: Store, entry: int) -> tuple[str, float] | None:
+    """The session that made a write, and when."""
+    found = store.rows("SELECT session, at FROM undo WHERE id = ?", entry)
+    return found[0] if found else None
+
+
 def drop(store: Store, entry: int) -> None:
     store.rows("DELETE FROM undo WHERE id = ?", entry)
 

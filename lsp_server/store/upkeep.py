@@ -2,6 +2,7 @@
 
 import time
 
+from lsp_server.store import review
 from lsp_server.store.database import Store
 
 _DAY_S = 86_400
@@ -23,11 +24,19 @@ def trim_if_due(store: Store, max_bytes: int) -> None:
     with store.transaction():
         _trim_rows(store)
         trim_by_size(store, "undo", "id", "length(packed)", max_bytes // 4)
-        trim_by_size(store, "texts", "used", "size", max_bytes // 2)
+        _trim_texts(store, max_bytes // 2)
         trim_by_size(store, "maps", "used", "size", max_bytes // 4)
         trim_by_size(store, "context_tracks", "at", "length(packed)", max_bytes // 20)
         store.rows("REPLACE INTO memos VALUES ('upkeep', ?, ?)", time.time(), _bytes_in_use(store))
     store.rows("PRAGMA incremental_vacuum")
+
+
+def _trim_texts(store: Store, max_bytes: int) -> None:
+    """Listed changes and the texts that they need come first, and other texts get the rest."""
+    if lost := review.evict(store, max_bytes):
+        store.notify(review.eviction_note(lost))
+    unpinned = f"digest NOT IN ({review.PINNED_DIGESTS})"
+    trim_by_size(store, "texts", "used", "size", max_bytes - review.size(store), unpinned)
 
 
 def _bytes_in_use(store: Store) -> int:
@@ -59,11 +68,13 @@ def _trim_rows(store: Store) -> None:
             store.rows(f"DELETE FROM {table} WHERE rowid IN ({oldest})", cap)
 
 
-def trim_by_size(store: Store, table: str, age: str, size: str, max_bytes: int) -> None:
+def trim_by_size(
+    store: Store, table: str, age: str, size: str, max_bytes: int, where: str = "true"
+) -> None:
     """Drop the oldest rows past `max_bytes`. The newest stays, however large."""
     store.rows(
         f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, {size} AS own,"
-        f" sum({size}) OVER (ORDER BY {age} DESC ROWS UNBOUNDED PRECEDING) AS total FROM {table})"
-        " WHERE total > ? AND total > own)",
+        f" sum({size}) OVER (ORDER BY {age} DESC ROWS UNBOUNDED PRECEDING) AS total FROM {table}"
+        f" WHERE {where}) WHERE total > ? AND total > own)",
         max_bytes,
     )

@@ -1,6 +1,7 @@
 """The command line's streams: results to standard output, messages to standard error."""
 
 import json
+import os
 import sys
 from typing import NamedTuple, TextIO
 
@@ -32,6 +33,17 @@ def show(result: Result, as_json: bool) -> None:
         _write(sys.stderr, escape_controls(notice))
     if result.message:
         warn(result.message)
+
+
+def wants_colour() -> bool:
+    return (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+
+
+def show_styled(text: str) -> None:
+    """For text with colour codes of its own, whose other control characters are escaped."""
+    _write(sys.stdout, text)
 
 
 def fail(error: HashlineError, as_json: bool) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from lsp_server.errors import HashlineError
+from lsp_server.features.review.notices import take_notices
 from lsp_server.session.calls import Call, Classification
 from lsp_server.session.session import Result, Session
 from lsp_server.session.transcript import transcribe
@@ -53,7 +54,7 @@ class Tool(NamedTuple):
         if not self.classification:
             return work(session)
         call = Call(self.name, self.classification, arguments)
-        return transcribe(session, call, work)
+        return transcribe(session, call, work, take_notices(session))
 
     def refuse(self, session: Session, arguments: dict[str, Any], error: HashlineError) -> Result:
         """Raise `error` as the outcome of a call that could not start."""

@@ -126,12 +126,16 @@ class Workspace:
         """This workspace, and the others that `home_of` has given."""
         return list(self._homes.values())
 
+    def path_of(self, name: str) -> str:
+        """The reverse of `name_of`. Nothing is checked, and no link is followed."""
+        return os.path.normpath(os.path.join(self.root, name))
+
     def history(self, file: File) -> History:
         return self.history_of(file.path)
 
     def history_of(self, name: str) -> History:
         """For a file's name in this workspace, or its real path."""
-        home = self.home_of(real := os.path.normpath(os.path.join(self.root, name)))
+        home = self.home_of(real := self.path_of(name))
         return History(home, home.name_of(real))
 
     def locate(self, path: str, base: str | None = None) -> str:

@@ -13,6 +13,7 @@ from lsp_server.store import undo
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import encode
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.write import attribution
 from lsp_server.write.changes import Change
 from lsp_server.write.disk import locked, write_files
 from lsp_server.write.history import record_steps, steps_of
@@ -51,12 +52,17 @@ def with_lock_and_retry(session: Session, paths: Iterable[str], attempt: Callabl
 
 
 def commit(
-    session: Session, changes: Sequence[Change], *, undoes: int | None = None
+    session: Session,
+    changes: Sequence[Change],
+    *,
+    undoes: int | None = None,
+    review: Callable[[float], list[attribution.Update]] | None = None,
 ) -> list[Change]:
     """Make all of the changes or none: through the editors that hold their files, else on disk.
 
     Call it inside `with_lock_and_retry`. In the changes that it returns, `file.unsaved` says
-    whether the result is still only in an editor.
+    whether the result is still only in an editor. A rejection is no change to be reviewed, so it
+    gives `review`, which makes the files' records for the time of the write.
     """
     workspace, editors = session.workspace, session.workspace.editors
     held = [each for each in changes if each.file.unsaved or editors.holds(buffer_edit(each))]
@@ -70,6 +76,8 @@ def commit(
         Entries(time.time(), before, undoes),
     )
     steps = steps_of(session, changes)
+    at = job.entries.at
+    updates = review(at) if review else attribution.updates_for(session, changes, at, undoes)
     undo_record = [] if undoes else [_replaced(workspace, change) for change in changes]
     recorded = False
     unsaved: set[str] | None = None
@@ -80,8 +88,9 @@ def commit(
         # only now, as there is a journal by which a recovery can retract the record.
         with session.store.transaction():
             record_steps(session, changes, steps, undoing=bool(undoes))
+            attribution.begin(updates, at)
             if undo_record:
-                undo.push(session.store, session.name, undo_record, job.entries.at)
+                undo.push(session.store, session.name, undo_record, at)
         recorded = True
         if held:
             unsaved = editors.apply(list(map(buffer_edit, held)))
@@ -98,6 +107,7 @@ def commit(
         if recorded and not is_finished(job):  # Else it came too late to stop the write.
             retract(workspace, job.entries)
         raise
+    attribution.confirm(updates, at)
     if undoes:
         undo.drop(session.store, undoes)
     with session.store.transaction():
@@ -134,9 +144,12 @@ def _take_back(workspace: Workspace, held: Sequence[Change], cause: HashlineErro
 
 def record_outside(session: Session, changes: Sequence[Change]) -> None:
     """Remember changes that the session has made with another tool. `undo` leaves them alone."""
-    steps = steps_of(session, changes)
+    steps, at = steps_of(session, changes), time.time()
+    updates = attribution.updates_for(session, changes, at)
     with session.store.transaction():
         record_steps(session, changes, steps)
+        attribution.begin(updates, at)
+        attribution.confirm(updates, at)
 
 
 def _write(change: Change) -> Write:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from lsp_server.store import timeline, undo
+from lsp_server.store import review, timeline, undo
 from lsp_server.store.location import make_private
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import staging
@@ -146,6 +146,8 @@ def retract(workspace: Workspace, entries: Entries) -> None:
         for path, digest in entries.before:
             history = workspace.history_of(path)
             timeline.record_sighting(history.store, history.name, digest)
+        for home in workspace.homes:
+            review.retract(home.store, entries.at)
         undo.drop_made_at(workspace.store, entries.at)
 
 

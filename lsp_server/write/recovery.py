@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from lsp_server.errors import HashlineError
-from lsp_server.store import undo
+from lsp_server.store import review, undo
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import journal
 from lsp_server.write.locks import holding, lock_name
@@ -48,6 +48,8 @@ def _finish_or_roll_back(workspace: Workspace, job: journal.Job, editors_done: b
         return "A write was interrupted before it began, and was rolled back."
     if editors_done or _editor_took_part(workspace, job) or journal.is_finished(job):
         outcome, left = "finished", journal.roll_forward(job)
+        for home in {workspace.home_of(path) for path in job.paths}:
+            review.confirm(home.store, job.entries.at)
         if job.entries.undoes:
             undo.drop(workspace.store, job.entries.undoes)
     else:

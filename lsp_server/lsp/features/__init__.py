@@ -9,6 +9,8 @@ from lsp_server.lsp.features import (  # noqa: F401
     hints,
     lifecycle,
     navigation,
+    review,
+    review_actions,
     symbols,
     texts,
 )

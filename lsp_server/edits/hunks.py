@@ -1,0 +1,129 @@
+"""The runs of lines in which two texts really differ, line endings included."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.diffs import pairings, tokens
+from lsp_server.anchors.runs import Run
+from lsp_server.anchors.text import Lines, Text
+from lsp_server.edits.splices import Splice, Spliced
+
+
+class Hunk(NamedTuple):
+    old: Span
+    new: Span
+
+    @property
+    def growth(self) -> int:
+        return self.new.size - self.old.size
+
+
+def real_lines(text: Text) -> Lines:
+    """`text.lines`, without the one row that an empty file has to be anchored on."""
+    return () if text.is_empty else text.lines
+
+
+def whole(text: Text) -> Span:
+    return Span(0, len(real_lines(text)))
+
+
+def ended_lines(text: Text, span: Span) -> list[str]:
+    """Lines with their endings. A last line that has none gets that of the line above it."""
+    endings = text.endings
+    return [
+        line + (endings[index] or endings[index - 1] or "\n")
+        for index, line in enumerate(span.of(real_lines(text)), span.start)
+    ]
+
+
+def split_ended(text: str) -> list[str]:
+    """The reverse of joining `ended_lines`."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)", text)
+
+
+def newline_of(text: Text) -> str:
+    """The ending that all lines have. Empty where they are mixed, or there is none."""
+    kinds = set(text.endings) - {""}
+    return kinds.pop() if len(kinds) == 1 else ""
+
+
+def has_final_newline(text: Text) -> bool:
+    return text.is_empty or bool(text.endings[-1])
+
+
+def differences(old: Lines, new: Lines) -> list[Hunk]:
+    runs: list[Run] = []
+    if not set(old).isdisjoint(new):
+        runs = max(pairings(*tokens(old, new)), key=lambda runs: sum(run[2] for run in runs))
+    return between(runs, len(old), len(new))
+
+
+def between(runs: Sequence[Run], old_count: int, new_count: int) -> list[Hunk]:
+    """What lies between runs of shared lines, which are in the same order in both texts."""
+    hunks = []
+    old_done = new_done = 0
+    for old, new, size in [*runs, (old_count, new_count, 0)]:
+        if (old, new) != (old_done, new_done):
+            hunks.append(Hunk(Span(old_done, old), Span(new_done, new)))
+        old_done, new_done = old + size, new + size
+    return hunks
+
+
+def splices_between(old: Text, new: Text, kept: Sequence[Run] = ()) -> Spliced:
+    """The splices that turn `old` into exactly `new`, and leave the lines `kept` alone."""
+    placed = [
+        (Splice(span, place.of(new.lines), endings=place.of(new.endings)), place)
+        for span, place in between(kept, whole(old).size, whole(new).size)
+    ]
+    return Spliced(new, list(kept), placed)
+
+
+def hunks_of(before: Text, spliced: Spliced) -> list[Hunk]:
+    """What some splices changed. Lines that a splice wrote again as they were are left out."""
+    old_count, new_count = whole(before).size, whole(spliced.text).size
+    if not old_count or not new_count:
+        return between([], old_count, new_count)
+    written = [Hunk(splice.span, place) for splice, place in spliced.placed]
+    hunks = []
+    for old, new in joined(written):
+        if old.stop == old_count and not has_final_newline(before) and old.start and new.start:
+            # The line above gained or lost an ending, which may be the only one of its kind.
+            old, new = Span(old.start - 1, old.stop), Span(new.start - 1, new.stop)
+        found = differences(ended_lines(before, old), ended_lines(spliced.text, new))
+        hunks += [shifted(hunk, old.start, new.start) for hunk in found]
+    return joined(hunks)
+
+
+def shifted(hunk: Hunk, old_by: int, new_by: int) -> Hunk:
+    old, new = hunk
+    return Hunk(old.moved_to(old.start + old_by), new.moved_to(new.start + new_by))
+
+
+def joined(hunks: Iterable[Hunk]) -> list[Hunk]:
+    """Hunks, which are in order, with those that adjoin made one."""
+    result: list[Hunk] = []
+    for old, new in hunks:
+        if result and result[-1].old.stop >= old.start:
+            upper = result.pop()
+            old, new = Span(upper.old.start, old.stop), Span(upper.new.start, new.stop)
+        result.append(Hunk(old, new))
+    return result
+
+
+def with_ends(hunks: list[Hunk], extent: Hunk, *, first: bool, last: bool) -> list[Hunk]:
+    """Hunks that reach the first or last line of `extent`, to carry a BOM or a final newline."""
+    old, new = extent
+    size = min(old.size, new.size, 1)
+    if first and not (hunks and hunks[0].old.start == old.start):
+        top = Hunk(Span(old.start, old.start + size), Span(new.start, new.start + size))
+        hunks = [top, *hunks]
+    if last and not (hunks and hunks[-1].old.stop == old.stop):
+        hunks = [*hunks, Hunk(Span(old.stop - size, old.stop), Span(new.stop - size, new.stop))]
+    return joined(hunks)
+
+
+def overlap(one: Span, other: Span) -> bool:
+    """Whether they share a line, or an empty one lies strictly inside the other."""
+    return one.start < other.stop and other.start < one.stop

@@ -1,0 +1,1 @@
+"""Listing, keeping and rejecting what sessions wrote."""

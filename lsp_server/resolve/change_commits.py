@@ -1,0 +1,97 @@
+"""Which recorded changes git's current commit holds."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from lsp_server.anchors.alignment import Alignment
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.text import Text
+from lsp_server.edits.hunks import real_lines
+from lsp_server.errors import HashlineError
+from lsp_server.resolve.change_matching import Fit, Matcher
+from lsp_server.store.review import Kind, Ledger, Record
+from lsp_server.workspace import git
+from lsp_server.workspace.files import decode
+
+
+class Commits:
+    """A workspace's commits at one moment. Where git cannot answer, nothing is committed."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._blobs: dict[str, bytes | None] = {}
+
+    @cached_property
+    def head(self) -> str | None:
+        return git.head(self._root)
+
+    def prefetch(self, ledgers: Iterable[Ledger]) -> None:
+        """Ask git once for the files that have records from before the current commit."""
+        wanted = {
+            git.at(commit, ledger.name)
+            for ledger in ledgers
+            for then in {record.head for record in ledger.records}
+            if self.head and then != self.head
+            for commit in filter(None, (then, self.head))
+        }
+        if missing := sorted(wanted - self._blobs.keys()):
+            self._blobs.update(zip(missing, git.blobs(self._root, missing), strict=True))
+
+    def blob(self, commit: str | None, name: str) -> bytes | None:
+        if not commit:
+            return None
+        if (key := git.at(commit, name)) not in self._blobs:
+            [self._blobs[key]] = git.blobs(self._root, [key])
+        return self._blobs[key]
+
+
+class CommittedFile:
+    """One file as the current commit has it."""
+
+    def __init__(self, commits: Commits, ledger: Ledger) -> None:
+        self._commits = commits
+        self._ledger = ledger
+        self._matchers: dict[str, Matcher] = {}
+        self._alignments: dict[str, Alignment] = {}
+
+    @cached_property
+    def text(self) -> Text | None:
+        with suppress(HashlineError):
+            if self._blob is not None:
+                return decode(self._blob, self._ledger.name, self._ledger.encoding)
+        return None
+
+    def changed_since(self, record: Record) -> bool:
+        """Otherwise a change that puts committed lines back would pass for committed itself."""
+        head = self._commits.head
+        if not head or head == record.head:
+            return False
+        return self._commits.blob(record.head, self._ledger.name) != self._blob
+
+    def holds(self, record: Record, version: Text | None) -> bool:
+        """`version` is the text that the record's span is in."""
+        if record.kind is not Kind.EDIT:
+            return (self._blob is None) == (record.kind is Kind.REMOVE)
+        if not self.text or not version:
+            return False
+        if record.span.size:
+            return self.has_lines(version, record.span)
+        if version.digest not in self._matchers:
+            runs = self._alignment(version, self.text).certain_runs()
+            self._matchers[version.digest] = Matcher(version.lines, real_lines(self.text), runs)
+        return self._matchers[version.digest].match(record).fit in (Fit.EXACT, Fit.NEAR)
+
+    def has_lines(self, text: Text, span: Span) -> bool:
+        if not self.text or text.digest == self.text.digest:
+            return bool(self.text)
+        return span.size > 0 and self._alignment(text, self.text).place(span).intact
+
+    @property
+    def _blob(self) -> bytes | None:
+        return self._commits.blob(self._commits.head, self._ledger.name)
+
+    def _alignment(self, text: Text, committed: Text) -> Alignment:
+        if text.digest not in self._alignments:
+            self._alignments[text.digest] = Alignment(text.lines, committed.lines)
+        return self._alignments[text.digest]

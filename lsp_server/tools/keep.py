@@ -1,0 +1,22 @@
+"""The `keep` command."""
+
+from typing import Any
+
+from lsp_server.features.review import decisions
+from lsp_server.session.session import Result, Session
+from lsp_server.tools.changes import CHOICE, chosen, decided
+from lsp_server.tools.tool import Tool
+
+
+def keep(session: Session, **choice: Any) -> Result:
+    return decided("kept", decisions.keep(session.workspace, chosen(session, **choice)))
+
+
+TOOL = Tool(
+    "keep",
+    "Accept listed changes",
+    CHOICE,
+    keep,
+    details="Takes them off the list that `changes` prints. No file is written.",
+    changes="state",
+)

@@ -1,0 +1,25 @@
+"""The `reject` command."""
+
+from typing import Any
+
+from lsp_server.features.review import decisions
+from lsp_server.session.session import Result, Session
+from lsp_server.tools.arguments import STRING, Argument
+from lsp_server.tools.changes import CHOICE, chosen, decided
+from lsp_server.tools.tool import Tool
+
+
+def reject(session: Session, reason: str = "", **choice: Any) -> Result:
+    return decided("rejected", decisions.reject(session, chosen(session, **choice), reason))
+
+
+TOOL = Tool(
+    "reject",
+    "Take back listed changes, and tell their author",
+    [*CHOICE, Argument("reason", STRING, "--reason TEXT", "what to tell the author")],
+    reject,
+    details="Puts the old text back, all or nothing, and leaves everyone else's work alone.\n"
+    "A touched change is refused, unless what touched it is rejected too.\n"
+    "`hashline undo` takes a rejection back.",
+    changes="files",
+)

@@ -1,0 +1,129 @@
+-- Drawing the listed changes: a sign, a tint, and the author's name.
+-- The marks ride along as you type, and are drawn again when the server says so.
+local buffers = require('hashline.buffers')
+
+local M = {}
+
+local NAMESPACE = vim.api.nvim_create_namespace('hashline-review')
+local TINT = 0.12
+local PRIORITY = 7 -- Above the signs of git plugins, and below those of diagnostics.
+
+local function colour(group, part)
+  return vim.api.nvim_get_hl(0, { name = group, link = false })[part]
+end
+
+--- A little of a group's colour on the editor's background. DiffAdd is too loud to leave on.
+local function tint(group)
+  local background = colour('Normal', 'bg') or (vim.o.background == 'dark' and 0 or 0xffffff)
+  local foreground = colour(group, 'fg') or background
+  local mixed = 0
+  for _, shift in ipairs({ 16, 8, 0 }) do
+    local under, over = bit.rshift(background, shift) % 256, bit.rshift(foreground, shift) % 256
+    mixed = mixed + bit.lshift(math.floor(under + (over - under) * TINT + 0.5), shift)
+  end
+  return mixed
+end
+
+function M.define_highlights()
+  for name, look in pairs({
+    HashlineChangeSign = { link = 'Added' },
+    HashlineDeletionSign = { link = 'Removed' },
+    HashlineTouchedSign = { link = 'DiagnosticWarn' },
+    HashlineChange = { bg = tint('Added') },
+    HashlineTouched = { bg = tint('DiagnosticWarn') },
+    HashlineAuthor = { link = 'NonText' },
+  }) do
+    vim.api.nvim_set_hl(0, name, vim.tbl_extend('error', look, { default = true }))
+  end
+end
+
+--- The first and the last line that show a change, from 1. A deletion shows on the line above it.
+function M.lines_of(change)
+  local first, last = change.range.start.line + 1, change.range['end'].line
+  if last < first then
+    return math.max(last, 1), math.max(last, 1)
+  end
+  return first, last
+end
+
+local function label(change)
+  local what = change.kind ~= 'edit' and change.summary or nil
+  if not what and change.after == '' then
+    local _, count = change.before:gsub('\n', '')
+    what = ('deleted %d line%s'):format(count, count == 1 and '' or 's')
+  end
+  local text = change.session .. (what and ' ' .. what or '')
+  return vim.fn.strtrans(text) .. (change.state == 'touched' and ', touched' or '')
+end
+
+local function draw(bufnr, change)
+  local count = vim.api.nvim_buf_line_count(bufnr)
+  local first, last = M.lines_of(change)
+  first, last = math.min(first, count), math.min(last, count)
+  local is_touched = change.state == 'touched'
+  local mark = { priority = PRIORITY, sign_hl_group = is_touched and 'HashlineTouchedSign' or nil }
+  if change.range['end'].line > change.range.start.line then
+    mark.end_row = last - 1
+    mark.sign_text = is_touched and '┆' or '▎'
+    mark.sign_hl_group = mark.sign_hl_group or 'HashlineChangeSign'
+    if change.kind == 'edit' then -- A new file is not tinted from top to bottom.
+      mark.line_hl_group = is_touched and 'HashlineTouched' or 'HashlineChange'
+    end
+  elseif change.kind == 'edit' then
+    mark.sign_text = change.range.start.line == 0 and '▔' or '▁'
+    mark.sign_hl_group = mark.sign_hl_group or 'HashlineDeletionSign'
+  end
+  vim.api.nvim_buf_set_extmark(bufnr, NAMESPACE, first - 1, 0, mark)
+  vim.api.nvim_buf_set_extmark(bufnr, NAMESPACE, first - 1, 0, {
+    virt_text = { { ' ' .. label(change), 'HashlineAuthor' } },
+    hl_mode = 'combine',
+  })
+end
+
+local function redraw(bufnr, changes)
+  vim.api.nvim_buf_clear_namespace(bufnr, NAMESPACE, 0, -1)
+  vim.b[bufnr].hashline_changes = #changes
+  if vim.g.hashline_review_marks ~= false and vim.g.hashline_review_marks ~= 0 then
+    for _, change in ipairs(changes) do
+      draw(bufnr, change)
+    end
+  end
+end
+
+function M.refresh(bufnr)
+  if not vim.api.nvim_buf_is_loaded(bufnr) then
+    return
+  end
+  local client = buffers.client_of(bufnr)
+  if not client then
+    return redraw(bufnr, {})
+  end
+  local tick = vim.b[bufnr].changedtick
+  local params = { textDocument = { uri = vim.uri_from_bufnr(bufnr) } }
+  client:request('hashline/changes', params, function(_, result)
+    if not (result and vim.api.nvim_buf_is_loaded(bufnr)) then
+      return
+    end
+    if vim.b[bufnr].changedtick == tick or #result.changes == 0 then
+      redraw(bufnr, result.changes)
+    else -- The places are those of an older text.
+      vim.defer_fn(function()
+        M.refresh(bufnr)
+      end, 500)
+    end
+  end, bufnr)
+end
+
+function M.on_changed(_, params, context)
+  local client = vim.lsp.get_client_by_id(context.client_id)
+  for bufnr in pairs(client and client.attached_buffers or {}) do
+    if vim.list_contains(params.uris, vim.uri_from_bufnr(bufnr)) then
+      M.refresh(bufnr)
+    end
+  end
+  require('hashline.review').refresh_quickfix()
+end
+
+M.define_highlights()
+
+return M
