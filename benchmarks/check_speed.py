@@ -22,7 +22,7 @@ SOURCES = 50
 COMMITS = 10
 CHANGED_PER_COMMIT = 5
 ROUNDS = 15
-_GIT = ("git", "-c", "user.name=dev", "-c", "user.email=dev@example.com")
+GIT = ("git", "-c", "user.name=dev", "-c", "user.email=dev@example.com")
 
 
 def run(root: Path, *command: str) -> bytes:
@@ -48,7 +48,7 @@ def fill(root: Path) -> list[str]:
             (root / name).parent.mkdir(exist_ok=True)
             (root / name).write_text("\n".join(lines) + "\n", "utf-8")
         run(root, "git", "add", "-A")
-        run(root, *_GIT, "commit", "-qm", f"Step {commit}")
+        run(root, *GIT, "commit", "-qm", f"Step {commit}")
     return list(documents)
 
 

@@ -1,7 +1,6 @@
 """The `apply` tool: all of a plan's edits, or none."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import os
 
 from lsp_server.anchors.rows import counted
 from lsp_server.documents.analysis import DocumentAnalyzer
@@ -9,6 +8,7 @@ from lsp_server.documents.planned import Planned, plan_changes
 from lsp_server.edits.document import Kind, kind_of, parse_document
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_REQUEST_BYTES
+from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
@@ -32,8 +32,9 @@ def apply(
         planned = plan_changes(analysis, trust=trust, literal=literal)
         if dry_run:
             return preview(planned.changes, summary(planned), _counts(planned))
-        commit(session, planned.changes)
-        lines, data = report(session, planned.changes, sent=False)
+        refuse_unseen(session, planned.unseen())
+        changes = commit(session, planned.changes)
+        lines, data = report(session, changes, sent=False)
         text = "\n".join([f"Applied {summary(planned)}.", *lines])
         return Result(text, {**_counts(planned), "files": data})
 
@@ -53,10 +54,12 @@ def summary(planned: Planned) -> str:
     return f"{counted(len(planned.edits), 'edit')} to {files_named(planned.changes)}{skipped}"
 
 
-def _paths(session: Session, plan: File, kind: Kind) -> Iterator[str]:
-    for section in parse_document(plan.text, kind).plan.sections:
-        with suppress(HashlineError):  # The analysis reports it, with its position.
-            yield session.workspace.locate(section.path)
+def _paths(session: Session, plan: File, kind: Kind) -> set[str]:
+    """The files to lock."""
+    contents = parse_document(plan.text, kind)
+    files = DocumentAnalyzer(session.workspace).plan_files(plan, contents)
+    entries = [path for each in files.file_edits(()) for path in (each.path, each.new_path) if path]
+    return {*(each.file.path for each in files.files.values()), *map(os.path.realpath, entries)}
 
 
 def _counts(planned: Planned) -> dict[str, int]:

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
+from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
 from lsp_server.errors import HashlineError
-from lsp_server.workspace.files import File
+from lsp_server.workspace.files import File, read_bytes
 from lsp_server.workspace.globs import matcher
 from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.workspace import Workspace, is_within
@@ -49,7 +50,11 @@ def analyses(
 ) -> Iterator[tuple[str, DocumentAnalysis | HashlineError]]:
     """For each of the files that may hold anchors."""
     seen: set[str] = set()
+    unsaved = analyzer.workspace.editors.unsaved_paths()
     for name in names:
+        path = os.path.join(analyzer.workspace.root, name)
+        if path not in unsaved and _cites_nothing(path, name, analyzer.links):
+            continue
         try:
             document = _document(analyzer.workspace, name)
             if not document or document.path in seen:
@@ -59,6 +64,18 @@ def analyses(
                 yield document.name, analyzer.analyze(document)
         except HashlineError as error:
             yield name, error
+
+
+def _cites_nothing(path: str, name: str, links: bool) -> bool:
+    """A shortcut for most files: opening one through the workspace costs several times as much."""
+    try:
+        data = None if os.path.islink(path) else read_bytes(path, name)
+    except HashlineError:
+        return False
+    if data is None or b"\0" in data:  # It may be UTF-16.
+        return False
+    text = Text(data.decode(errors="surrogateescape"))
+    return not may_hold_anchors(text, kind_of(name), links=links)
 
 
 def _document(workspace: Workspace, name: str) -> File | None:

@@ -151,6 +151,15 @@ def test_one_line_without_a_twin_needs_no_trust(planner):
     assert planner.text("f.txt") == "a\nc\n"
 
 
+@pytest.mark.parametrize("plan", ["file f.txt\ndelete 1:[a]..3:[c]\n", "remove f.txt\n"])
+def test_lines_between_two_that_were_shown_are_shown_first(planner, plan):
+    planner.read("f.txt", ABC, limit=1)
+    planner.read("f.txt", offset=3)
+    error = planner.refusal(plan)
+    assert (error.code, hashed("2:[b]|b") in error.message) == ("lines-not-shown", True)
+    assert planner.apply().data["edits"] == 1
+
+
 def test_a_line_that_was_shown_clipped_needs_literal(planner):
     long = "x" * 3000
     planner.read("f.txt", f"{long}\n")

@@ -39,10 +39,12 @@ def test_a_warning_fails(moved):
 def test_json(moved):
     reply = moved.project.json("check")
     assert reply["findings"][0].pop("message")
+    del reply["meta"]
     place = {"path": "docs/a,b.md", "line": 1, "column": 5, "end_column": 20}
     target = {"path": "src/f.txt", "line": 3, "end_line": 3}
     finding = {**place, "code": "anchor-moved", "severity": "information", "target": target}
-    assert reply == {"findings": [finding], "documents": 1, "anchors": 1, "applied": 0, "fixed": 0}
+    counts = {"documents": 1, "anchors": 1, "applied": 0, "fixed": 0, "skipped": 0}
+    assert reply == {"findings": [finding], **counts}
 
 
 def test_an_applied_plan_is_no_finding(planner):
