@@ -65,6 +65,15 @@ def test_writes_can_be_undone(project, released):
     assert not (project.root / "new.py").exists()
 
 
+def test_changes_are_listed_from_the_upgrade_on(project, released):
+    anchors = anchors_in(released("read", "m.py"))
+    released("edit", "m.py", stdin=json.dumps({"edits": [set_line(anchors[2], "    return 2")]}))
+    assert project.json("changes")["changes"] == []
+    assert project.edit("m.py", set_line(anchors[6], "    return 3")) == "ok"
+    assert project.json("reject", "--all") == {"rejected": [1]}
+    assert project.text("m.py") == SOURCE.replace("1", "2", 1)
+
+
 def test_pins_keep_their_versions(project, released):
     """No read or commit vouches for these references, so only their pins can."""
     anchor = anchors_in(released("--session", "other", "read", "m.py"))[5]
