@@ -2,22 +2,15 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.copies import REACH, possible_original
-from lsp_server.anchors.diffs import has_equal_rival, increasing, pairings, tokens
-from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.runs import (
-    Run,
-    approximate_span,
-    common,
-    composed,
-    joined,
-    map_span,
-    shifted,
-)
+from lsp_server.anchors.comparison import Comparison
+from lsp_server.anchors.diffs import increasing
+from lsp_server.anchors.placement import Placement
+from lsp_server.anchors.runs import Run, composed, joined, shifted
 from lsp_server.anchors.text import Lines
 
 # Longer texts are cut at landmarks, and only the parts that are asked about are compared.
@@ -27,17 +20,15 @@ _LANDMARK_TRIES = 12
 _LANDMARK_CONTEXT = 4
 
 
-class _Part:
-    """Corresponding parts of two texts, and every pairing of their lines."""
+class _Part(NamedTuple):
+    """Corresponding parts of two texts, and where each starts."""
 
-    def __init__(self, old: Lines, new: Lines, old_start: int, new_start: int) -> None:
-        self.old, self.new = old, new
-        self.old_start, self.new_start = old_start, new_start
-        self.tokens = tokens(old, new)
-        self.pairings = pairings(*self.tokens)
+    comparison: Comparison
+    old_start: int
+    new_start: int
 
     def place(self, span: Span) -> Placement:
-        local = self._place(span.moved_to(span.start - self.old_start))
+        local = self.comparison.place(span.moved_to(span.start - self.old_start))
         now, *others = (
             s.moved_to(s.start + self.new_start) for s in (local.span, *local.candidates)
         )
@@ -45,54 +36,9 @@ class _Part:
             Placement.found(span, now) if local.intact else Placement(local.state, now, (*others,))
         )
 
-    def _place(self, span: Span) -> Placement:
-        """Lines count from the start of the part."""
-        verdicts = {map_span(runs, span) for runs in self.pairings}
-        places = sorted(place for place in verdicts if place)
-        if not places:
-            return Placement.lost(approximate_span(self.pairings[0], span, len(self.new)))
-        if len(verdicts) > 1 or self._is_tied(span, places[0]):
-            return Placement(State.AMBIGUOUS, places[0], tuple(places))
-        for runs in self.pairings:
-            if original := possible_original(self.old, self.new, runs, span):
-                return Placement(State.AMBIGUOUS, places[0], tuple(sorted([original, places[0]])))
-        return Placement.found(span, places[0])
-
-    def _is_tied(self, then: Span, now: Span) -> bool:
-        """Whether either end may as well be a twin, and no unique line settles it."""
-        a, b = self.tokens
-        if self._is_unchanged or not self._unique.isdisjoint(a[then.start : then.stop]):
-            return False
-        ends = {(then.start, now.start), (then.stop - 1, now.stop - 1)}
-        return any(has_equal_rival(a, b, self.pairings[0], i, j) for i, j in ends)
-
-    @cached_property
-    def _is_unchanged(self) -> bool:
-        return self.old == self.new
-
-    @cached_property
-    def _unique(self) -> set[int]:
-        in_old, in_new = map(Counter, self.tokens)
-        return {token for token, count in in_old.items() if count == in_new[token] == 1}
-
-    @cached_property
+    @property
     def certain_runs(self) -> list[Run]:
-        """Doubt starts at a run's ends, so lines are tried inward until a few are certain."""
-        certain = []
-        for old, new, size in reduce(common, self.pairings):
-            doubted: set[int] = set()
-            for inward in (range(size), reversed(range(size))):
-                streak = 0
-                for n in inward:
-                    streak += 1
-                    if n in doubted or not self._place(Span(old + n, old + n + 1)).intact:
-                        doubted.add(n)
-                        streak = 0
-                    if streak == REACH:
-                        break
-            for above, below in pairwise([-1, *sorted(doubted), size]):
-                certain.append((old + above + 1, new + above + 1, below - above - 1))
-        return shifted(joined(certain), self.old_start, self.new_start)
+        return shifted(self.comparison.certain_runs, self.old_start, self.new_start)
 
 
 class Alignment:
@@ -105,6 +51,16 @@ class Alignment:
     def place(self, span: Span) -> Placement:
         """What became of `span`. Every line must be unchanged and still adjacent."""
         return self._part_around(span).place(span)
+
+    def remains(self, line: int) -> float:
+        """How much of an old line still stands, from 0 to 1."""
+        part = self._part_around(Span(line, line + 1))
+        return part.comparison.remains(line - part.old_start)
+
+    @property
+    def is_in_parts(self) -> bool:
+        """If so, `place` does not see a block that moved from one part to another."""
+        return len(self._landmarks) > 2
 
     def certain_runs(self) -> list[Run]:
         """The lines that `place` finds intact, without asking about each."""
@@ -125,7 +81,7 @@ class Alignment:
         if (first, last) not in self._parts:
             (start, new_start), (stop, new_stop) = marks[first], marks[last]
             old, new = self._old[start:stop], self._new[new_start:new_stop]
-            self._parts[first, last] = _Part(old, new, start, new_start)
+            self._parts[first, last] = _Part(Comparison(old, new), start, new_start)
         return self._parts[first, last]
 
     @cached_property

@@ -15,7 +15,8 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz.distance import Indel
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.runs import Run, index_at
+from lsp_server.anchors.matching import Matching
+from lsp_server.anchors.runs import Run, as_pairs, composed, index_at
 from lsp_server.anchors.text import Lines
 
 # How far from the insertion a line can be and still be suspected.
@@ -50,6 +51,39 @@ def possible_original(old: Lines, new: Lines, runs: Sequence[Run], span: Span) -
         if _looks_copied(edge.of(old), there.of(new), between, context, size):
             return span.moved_to(span.start + shift)
     return None
+
+
+def original_under_header(
+    matching: Matching, runs: Sequence[Run], then: int, now: int
+) -> int | None:
+    """For a line that has left the block of a unique line: what resembles it in that block."""
+    old, new = matching.old, matching.new
+    for header in filter(matching.unique.__contains__, old.ancestors(then)):
+        block = new.block(matching.unique[header])
+        if block.start < now < block.stop:
+            continue
+        paired = {j for _, j in as_pairs(composed(runs, [(block.start, block.start, block.size)]))}
+        for line in new.worded(block)[1:]:
+            if line not in paired and _alike(old.lines[then], new.lines[line]):
+                return line
+    return None
+
+
+def is_in_whole_block(matching: Matching, then: Span, now: Span) -> bool:
+    """Whether the lines are in, or start, a block that kept its unique header and all its lines.
+
+    Such a block is itself, however much a new function beside it resembles it.
+    """
+    old, new, shift = matching.old, matching.new, now.start - then.start
+    for header in [then.start, *old.ancestors(then.start)]:
+        block = old.block(header)
+        if block.size == 1 or matching.unique.get(header) != header + shift:
+            continue
+        there = new.block(header + shift)
+        outer = [old.keys[n] for n in old.ancestors(header)]
+        if block.of(old.lines) == there.of(new.lines):
+            return outer == [new.keys[n] for n in new.ancestors(there.start)]
+    return False
 
 
 def _looks_copied(

@@ -3,11 +3,12 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from rapidfuzz.distance import Indel
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.runs import Run, approximate_span, joined, shifted
+from lsp_server.anchors.runs import Run, approximate_span, joined, map_span, shifted
 from lsp_server.anchors.text import Lines
 
 Tokens = list[int]
@@ -26,17 +27,42 @@ def tokens(old: Lines, new: Lines) -> tuple[Tokens, Tokens]:
     return a, b
 
 
-def pairings(a: Tokens, b: Tokens) -> list[list[Run]]:
-    """LCS and patience, each top-down and bottom-up. The top-down LCS is first."""
-    found = []
-    for method in (_lcs, _patience):
-        upside_down = method(a[::-1], b[::-1])
-        found.append(joined(method(a, b)))
-        found.append(joined((len(a) - i - n, len(b) - j - n, n) for i, j, n in upside_down))
-    return found
+class Diffs:
+    """LCS and patience, each run top-down and bottom-up. The top-down LCS is first."""
+
+    def __init__(self, a: Tokens, b: Tokens) -> None:
+        self.a, self.b = a, b
+        self.pairings: list[list[Run]] = []
+        for method in (_lcs, _patience):
+            upside_down = method(a[::-1], b[::-1])
+            self.pairings.append(joined(method(a, b)))
+            self.pairings.append(
+                joined((len(a) - i - n, len(b) - j - n, n) for i, j, n in upside_down)
+            )
+
+    def places(self, span: Span) -> tuple[list[Span], bool]:
+        """Where the diffs put `span`, and whether they all agree."""
+        verdicts = {map_span(runs, span) for runs in self.pairings}
+        return sorted(filter(None, verdicts)), len(verdicts) == 1
+
+    def is_tied(self, then: Span, now: Span) -> bool:
+        """Whether either end may as well be a twin, and no unique line settles it."""
+        if not self._unique.isdisjoint(self.a[then.start : then.stop]):
+            return False
+        ends = {(then.start, now.start), (then.stop - 1, now.stop - 1)}
+        return any(_has_equal_rival(self.a, self.b, self.pairings[0], i, j) for i, j in ends)
+
+    @cached_property
+    def _unique(self) -> set[int]:
+        in_old, in_new = Counter(self.a), Counter(self.b)
+        return {token for token, count in in_old.items() if count == in_new[token] == 1}
 
 
-def has_equal_rival(a: Tokens, b: Tokens, runs: Sequence[Run], i: int, j: int) -> bool:
+def patience(a: Tokens, b: Tokens) -> list[Run]:
+    return joined(_patience(a, b))
+
+
+def _has_equal_rival(a: Tokens, b: Tokens, runs: Sequence[Run], i: int, j: int) -> bool:
     """Whether a pairing as good as `runs` can do without `a[i]` or without `b[j]`.
 
     All four diffs may choose the same one of two equally good twins. This test finds such ties.

@@ -26,6 +26,8 @@ class Placement(NamedTuple):
     candidates: tuple[Span, ...] = ()
     path: str | None = None
     """The name of the file that `span` and `candidates` are in, if the lines left their own."""
+    reason: str = ""
+    """For lines that left their file: a sentence on why it is uncertain where they went."""
 
     @property
     def intact(self) -> bool:
@@ -36,6 +38,14 @@ class Placement(NamedTuple):
     def vouched(self) -> bool:
         """Whether these are certainly the same lines, in whatever file and format."""
         return self.state in (State.FRESH, State.MOVED, State.REFORMATTED)
+
+    def after(self, earlier: State) -> "Placement":
+        """This outcome, for lines that an earlier change had left in the state `earlier`."""
+        if earlier is State.REFORMATTED and self.vouched:
+            return self._replace(state=earlier)
+        if earlier is State.CHANGED and self.span.size:
+            return self._replace(state=earlier, candidates=())
+        return self
 
     @classmethod
     def found(cls, then: Span, now: Span) -> "Placement":

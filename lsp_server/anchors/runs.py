@@ -1,7 +1,7 @@
 """A pairing of old and new lines, as sorted runs of lines that both texts share."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
 from lsp_server.anchors.anchor import Span
@@ -77,3 +77,20 @@ def common(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
     """The pairs of lines that both pairings have."""
     there_and_back = composed(first, swapped(second))
     return composed([run for run in there_and_back if run[0] == run[1]], first)
+
+
+def as_pairs(runs: Iterable[Run]) -> Iterator[tuple[int, int]]:
+    """Each old line with its new line."""
+    for old, new, size in runs:
+        yield from zip(range(old, old + size), range(new, new + size), strict=True)
+
+
+def hole_around(
+    runs: Sequence[Run], line: int, old_count: int, new_count: int
+) -> tuple[Span, Span]:
+    """The unpaired old lines after the last run that starts by `line`, and the new ones there."""
+    index = index_at(runs, line)
+    old, new, size = runs[index] if index >= 0 else (0, 0, 0)
+    old_stop = runs[index + 1][0] if index + 1 < len(runs) else old_count
+    new_stop = min((at for _, at, _ in runs if at >= new + size), default=new_count)
+    return Span(old + size, old_stop), Span(new + size, new_stop)

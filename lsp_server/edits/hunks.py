@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.diffs import pairings, tokens
+from lsp_server.anchors.diffs import Diffs, tokens
 from lsp_server.anchors.runs import Run
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.edits.splices import Splice, Spliced
@@ -56,7 +56,7 @@ def has_final_newline(text: Text) -> bool:
 def differences(old: Lines, new: Lines) -> list[Hunk]:
     runs: list[Run] = []
     if not set(old).isdisjoint(new):
-        runs = max(pairings(*tokens(old, new)), key=lambda runs: sum(run[2] for run in runs))
+        runs = max(Diffs(*tokens(old, new)).pairings, key=lambda runs: sum(run[2] for run in runs))
     return between(runs, len(old), len(new))
 
 

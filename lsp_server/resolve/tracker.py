@@ -1,122 +1,82 @@
-"""Following lines from a remembered version of a file to its current text."""
+"""Following lines from a remembered version of a file to where they are now."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
-from lsp_server.anchors.alignment import Alignment, occurrences
-from lsp_server.anchors.anchor import Range, Span
+from lsp_server.anchors.alignment import occurrences
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.crossing import Crossing, across_write
 from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.runs import Run, approximate_span, composed, map_span
-from lsp_server.anchors.text import Text, version_of
-from lsp_server.anchors.version_history import Step, writes_in_effect
-from lsp_server.resolve.committed import committed_version
-from lsp_server.store import memos, texts, timeline
+from lsp_server.anchors.runs import Run, approximate_span, composed
+from lsp_server.anchors.text import Text
+from lsp_server.anchors.version_history import Departure, Step
+from lsp_server.errors import HashlineError
+from lsp_server.resolve.elsewhere import Search
+from lsp_server.resolve.surroundings import Surroundings
+from lsp_server.resolve.versions import CACHED_TEXTS, Transition, Versions, undo_key
+from lsp_server.store import timeline
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
+__all__ = ["Tracker", "Transition", "undo_key"]
+
 _MAX_CANDIDATES = 5
-_CACHED_TEXTS = 16
+_MAX_FILES_CROSSED = 30
 
 
-class Transition(NamedTuple):
-    """From one version to the next: a write by Hashline, or else changes by anyone."""
+class Tracker(Versions):
+    """Finds the old lines of one file as things are now. Make a new one when a file changes."""
 
-    before: str
-    after: str
-    write: Step | None = None
-
-
-def undo_key(digest: str) -> str:
-    """The edit key of a write that undoes the write that made version `digest`."""
-    return f"undo:{digest}"
-
-
-class Tracker:
-    """Finds old lines in one file as it is now. Make a new one when the file changes."""
-
-    def __init__(self, workspace: Workspace, file: File) -> None:
-        self.workspace = workspace
-        self.file = file
-        self.current_text = file.text
-        self.history = workspace.history(file)
-        self.is_missing = False
-        self._texts: dict[str, Text | None] = {}
-        self._alignments: dict[tuple[str, str], Alignment | None] = {}
-        self._transitions: dict[str, list[Transition]] = {}
-        self._versions: dict[str, list[str]] = {}
+    def __init__(
+        self, workspace: Workspace, file: File, surroundings: Surroundings | None = None
+    ) -> None:
+        super().__init__(workspace, file)
+        self.surroundings = surroundings or Surroundings(workspace)
+        self.is_missing = not file.exists and file.text.is_empty and not os.path.exists(file.path)
+        self._crossings: dict[tuple[str, str, bool], Crossing] = {}
+        self._searches: dict[str, Search] = {}
         self._followed: dict[tuple[str, Span], Placement] = {}
+        self._others: dict[str, Tracker] = {}
+        self._files_crossed = 0
 
     @classmethod
-    def of_missing(cls, workspace: Workspace, real: str) -> Self:
+    def of_missing(
+        cls, workspace: Workspace, real: str, surroundings: Surroundings | None = None
+    ) -> Self:
         """For a file that no longer exists. Its current text counts as empty."""
-        name = workspace.name_of(real)
-        tracker = cls(workspace, File(real, name, Text(""), workspace.encoding_of(name)))
-        tracker.is_missing = True
+        tracker = cls(workspace, workspace.absent(real))
+        tracker.surroundings = surroundings or tracker.surroundings
         return tracker
 
     def renamed_to(self) -> str | None:
-        """The name that a missing file has now, if that is certain."""
-        departures = self._steps[-1].departures if self.is_missing and self._steps else ()
-        return next((each.path for each in departures if each.is_rename), None)
+        """The name that a missing file has now, if that is certain.
+
+        Raises `git.GitError` if git cannot tell, and `too-large` if too much has changed.
+        """
+        return self._renamed.name if self._renamed else None
 
     def file_of(self, placement: Placement) -> File:
         """The file that the lines of a placement are in."""
-        return self.workspace.open(placement.path) if placement.path else self.file
-
-    def text_at(self, digest: str) -> Text | None:
-        if digest == self.current_text.digest:
-            return self.current_text
-        if digest not in self._texts:
-            if len(self._texts) >= _CACHED_TEXTS:
-                self._texts.clear()
-            self._texts[digest] = texts.load(self.history.store, digest)
-        return self._texts[digest]
-
-    def digests_of(self, version: str) -> list[str]:
-        """The known versions of this file that start with these eight digits; rarely two."""
-        if version not in self._versions:
-            known = {self.current_text.digest, *(step.digest for step in self._steps)}
-            found = sorted(d for d in known if version_of(d) == version and self.text_at(d))
-            self._versions[version] = found or self.recover(version)
-        return self._versions[version]
-
-    def recover(self, version: str) -> list[str]:
-        """Bring a version from git's history into the store, and give its digest."""
-        store, key = self.history.store, f"version:{version}:{self.history.name}"
-        if (digest := memos.recall(store, key)) and self.text_at(digest):
-            return [digest]
-        file = self.file._replace(name=self.history.name)
-        if not (text := committed_version(self.history.workspace, file, version)):
-            return []
-        texts.save(store, text)
-        memos.keep(store, key, text.digest)
-        self._texts[text.digest] = text
-        return [text.digest]
-
-    def matching(self, digests: Iterable[str], anchors: Range) -> list[str]:
-        """Those of the versions in which the anchors name lines."""
-        return [d for d in digests if (text := self.text_at(d)) and anchors.matches(text.lines)]
-
-    def was_applied(self, edit_key: str) -> bool:
-        return edit_key in self._applied
-
-    def transitions(self, digest: str) -> list[Transition]:
-        if digest not in self._transitions:
-            self._transitions[digest] = self._transitions_from(digest)
-        return self._transitions[digest]
+        if not placement.path:
+            return self.file
+        real = self.workspace.locate(placement.path)
+        return self.surroundings.file(real) or self.workspace.load(real)
 
     def follow(self, digest: str, span: Span) -> Placement:
-        """What became of lines `span` of the version `digest`."""
-        placement = self._follow(digest, span)
-        if not placement.intact:
-            return self._with_candidates(placement, digest, span)
-        then = self.text_at(digest)
+        """What became of lines `span` of the version `digest`, in this file or another."""
+        placement, then = self._follow(digest, span), self.text_at(digest)
+        if not placement.vouched:
+            return self._with_candidates(placement, then, span)
         if not then:
             return Placement(State.UNKNOWN, self.clamped(span))
-        if span.of(then.lines) != placement.span.of(self.current_text.lines):
-            return Placement.lost(self.clamped(placement.span))
-        return Placement.found(span, placement.span)
+        if span.of(then.lines) == placement.span.of(self.file_of(placement).text.lines):
+            stayed = placement.span == span and not placement.path
+            return placement._replace(state=State.FRESH if stayed else State.MOVED)
+        if placement.state is State.REFORMATTED:
+            return placement
+        return Placement.lost(self.clamped(placement.span))
 
     def follow_directly(self, digest: str, span: Span) -> Placement:
         """Like `follow`, but compares only the two texts, and ignores the writes between them."""
@@ -127,10 +87,13 @@ class Tracker:
         placements = [self.follow(digest, span) for digest in reversed(digests)]
         if not placements:
             return Placement(State.UNKNOWN, self.clamped(span))
-        places = sorted({placement.span for placement in placements if placement.intact})
-        if not places or (len(places) == 1 and all(each.intact for each in placements)):
+        vouched = [each for each in placements if each.vouched]
+        outcomes = {(each.vouched, each.intact, each.path, each.span) for each in placements}
+        if not vouched or len(outcomes) == 1:
             return placements[0]
-        return Placement(State.AMBIGUOUS, places[0], tuple(places[:_MAX_CANDIDATES]))
+        path = min((each.path for each in vouched), key=bool)
+        places = sorted({each.span for each in vouched if each.path == path})
+        return Placement(State.AMBIGUOUS, places[0], tuple(places[:_MAX_CANDIDATES]), path)
 
     def surviving_runs(self, digest: str) -> list[Run]:
         """All the lines of a version that are still intact."""
@@ -140,18 +103,20 @@ class Tracker:
             if transition.write:
                 runs = composed(runs, transition.write.kept)
             else:
-                alignment = self._alignment(transition)
-                runs = composed(runs, alignment.certain_runs() if alignment else [])
+                crossing = self._crossing(transition)
+                runs = composed(runs, crossing.alignment.certain_runs() if crossing else [])
         return runs
 
     def cross(self, transition: Transition, span: Span) -> Placement:
-        if not transition.write:
-            alignment = self._alignment(transition)
-            return alignment.place(span) if alignment else Placement(State.UNKNOWN, span)
-        if now := map_span(transition.write.kept, span):
-            return Placement.found(span, now)
-        after = self.text_at(transition.after) or self.current_text
-        return Placement.lost(approximate_span(transition.write.kept, span, len(after.lines)))
+        """What one transition made of `span`, looking in this file alone."""
+        write = transition.write
+        if write and (known := across_write(write, span)):
+            return known
+        if crossing := self._crossing(transition):
+            return crossing.place(span)
+        if write:
+            return Placement.lost(approximate_span(write.kept, span, len(self.current_text.lines)))
+        return Placement(State.UNKNOWN, span)
 
     def clamped(self, span: Span) -> Span:
         count = len(self.current_text.lines)
@@ -160,30 +125,102 @@ class Tracker:
     def _follow(self, digest: str, span: Span) -> Placement:
         # Many versions of one anchor lead through the same transitions, so each result is kept.
         visited = []
-        placement = Placement.found(span, span)
+        result = Placement.found(span, span)
         transitions = self.transitions(digest)
         for index, transition in enumerate(transitions):
-            if known := self._followed.get((transition.before, placement.span)):
-                placement = known
+            key = (transition.before, result.span)
+            if known := self._followed.get(key):
+                result = known
                 break
-            visited.append((transition.before, placement.span))
-            placement = self.cross(transition, placement.span)
-            if not placement.intact:
-                placement = self._last_known_place(placement, transitions[index + 1 :])
+            here = self.cross(transition, result.span)
+            away = None if here.vouched else self._away(digest, transition, result.span, here)
+            if away or not (here.vouched or here.state is State.CHANGED):
+                result = away or here
+                if not away or away.reason:
+                    result = self._last_known_place(result, transitions[index + 1 :])
+                self._followed[key] = result
                 break
-        self._followed.update(dict.fromkeys(visited, placement))
-        return placement
+            visited.append((key, here.state))
+            result = Placement.found(here.span, here.span)
+        for key, state in reversed(visited):
+            result = self._followed[key] = result.after(state)
+        return result
+
+    def _away(
+        self, origin: str, transition: Transition, span: Span, here: Placement
+    ) -> Placement | None:
+        """Where lines are now that left the file in a transition. None if they did not leave.
+
+        `origin` is the version that they were seen in, and `here` what this file has of them.
+        """
+        for departure in transition.write.departures if transition.write else ():
+            if placement := self._after_departure(transition.before, departure, span):
+                return placement
+        crossing, old = self._crossing(transition), self.text_at(transition.before)
+        if not crossing or not old:
+            return None
+        in_renamed = elsewhere = None
+        try:
+            if renamed := self._renamed if transition.after == self._current else None:
+                crossing = self._crossing_of(old, renamed.text)
+                in_renamed = crossing.place(span)._replace(path=renamed.name)
+            if not (in_renamed and in_renamed.vouched) and (left := crossing.losses.around(span)):
+                elsewhere = self._search(old, origin).place(left, span, renamed)
+        except HashlineError as error:
+            if here.state is not State.GONE:
+                return None
+            reason = f"It may have moved to another file. {error.message}".removesuffix(".")
+            return Placement(State.UNKNOWN, here.span, reason=reason)
+        if elsewhere and elsewhere.reason:
+            return elsewhere._replace(span=here.span)
+        return elsewhere or in_renamed
+
+    def _after_departure(self, before: str, departure: Departure, span: Span) -> Placement | None:
+        arrived = across_write(departure, span)
+        if self._files_crossed > _MAX_FILES_CROSSED or not (arrived or departure.is_rename):
+            return None
+        other = self._other(departure.path)
+        if not arrived:  # The write that renamed the file also changed these lines.
+            old, new = self.text_at(before), other.text_at(departure.digest)
+            if not old or not new:
+                return None
+            arrived = Crossing(old.lines, new.lines, departure).place(span)
+        if arrived.span.size:
+            found = other._follow(departure.digest, arrived.span).after(arrived.state)
+        else:
+            found = other._last_known_place(arrived, other.transitions(departure.digest))
+        if found.reason or (other.is_missing and not found.path):
+            return None
+        path = found.path or other.file.name
+        return found._replace(path=None if path == self.file.name else path)
+
+    def _search(self, old: Text, origin: str) -> Search:
+        if old.digest not in self._searches:
+            seen_at = timeline.first_seen(*self._key, origin)
+            self._searches[old.digest] = Search(self.surroundings, self.file, old, seen_at)
+        return self._searches[old.digest]
+
+    def _other(self, name: str) -> "Tracker":
+        """`name` is in the workspace that keeps this file's history."""
+        if name not in self._others:
+            real = os.path.normpath(os.path.join(self.history.workspace.root, name))
+            if file := self.surroundings.file(real):
+                other = Tracker(self.workspace, file, self.surroundings)
+            else:
+                other = Tracker.of_missing(self.workspace, real, self.surroundings)
+            other._files_crossed = self._files_crossed + 1
+            self._others[name] = other
+        return self._others[name]
 
     def _last_known_place(self, lost: Placement, transitions: Sequence[Transition]) -> Placement:
         span = lost.span
         for transition in transitions:
             span = self.cross(transition, Span(span.start, max(span.stop, span.start + 1))).span
         span = self.clamped(span if lost.span.size else Span(span.start, span.start))
-        return Placement(lost.state, span, () if transitions else lost.candidates)
+        return lost._replace(span=span, candidates=() if transitions else lost.candidates)
 
-    def _with_candidates(self, lost: Placement, digest: str, span: Span) -> Placement:
-        then = self.text_at(digest)
-        if lost.candidates or not then or not any(map(str.strip, span.of(then.lines))):
+    def _with_candidates(self, lost: Placement, then: Text | None, span: Span) -> Placement:
+        if lost.candidates or lost.path or not then or not any(map(str.strip, span.of(then.lines))):
             return lost
         if then.lines[span.start] not in self._current_lines:  # Spares a search for each anchor.
             return lost
@@ -192,61 +229,33 @@ class Tracker:
         )
         return lost._replace(candidates=tuple(same))
 
-    def _alignment(self, transition: Transition) -> Alignment | None:
-        key = (transition.before, transition.after)
-        if key not in self._alignments:
-            if len(self._alignments) >= _CACHED_TEXTS:
-                self._alignments.clear()
-            old, new = self.text_at(transition.before), self.text_at(transition.after)
-            self._alignments[key] = Alignment(old.lines, new.lines) if old and new else None
-        return self._alignments[key]
+    def _crossing(self, transition: Transition) -> Crossing | None:
+        old, new = self.text_at(transition.before), self.text_at(transition.after)
+        return self._crossing_of(old, new, transition.write) if old and new else None
 
-    def _transitions_from(self, digest: str) -> list[Transition]:
-        if digest == self.current_text.digest:
-            return []
-        if digest in self._transition_indexes:
-            return self._all_transitions[self._transition_indexes[digest] :]
-        return self._with_outside_changes(
-            digest, writes_in_effect(self._steps, self.current_text.digest, digest)
-        )
+    def _crossing_of(self, old: Text, new: Text, write: Step | None = None) -> Crossing:
+        if (key := (old.digest, new.digest, bool(write))) not in self._crossings:
+            if len(self._crossings) >= CACHED_TEXTS:
+                self._crossings.clear()
+            self._crossings[key] = Crossing(old.lines, new.lines, write)
+        return self._crossings[key]
 
-    def _with_outside_changes(self, start: str, writes: Sequence[Step]) -> list[Transition]:
-        transitions = []
-        for write in [*writes, Step(self.current_text.digest, self.current_text.digest)]:
-            before = write.before or start
-            if before != start:
-                transitions.append(Transition(start, before))
-            transitions.append(Transition(before, write.digest, write))
-            start = write.digest
-        return transitions[:-1]
+    @cached_property
+    def _renamed(self) -> File | None:
+        if not self.is_missing or self._files_crossed > _MAX_FILES_CROSSED:
+            return None
+        seen = None
+        if last := timeline.latest(*self._key):
+            if renames := [each.path for each in last.departures if each.is_rename]:
+                other = self._other(renames[0])
+                return other._renamed if other.is_missing else other.file
+            was_removed = last.before and last.digest == self._current
+            seen = self.text_at(last.before if last.before and was_removed else last.digest)
+        if seen and (file := self._search(seen, seen.digest).renamed()):
+            return file
+        committed = self.surroundings.last_committed(self.file)
+        return self._search(committed, committed.digest).renamed() if committed else None
 
     @cached_property
     def _current_lines(self) -> set[str]:
         return set(self.current_text.lines)
-
-    @cached_property
-    def _all_transitions(self) -> list[Transition]:
-        writes = writes_in_effect(self._steps, self.current_text.digest)
-        return self._with_outside_changes(writes[0].before or "", writes) if writes else []
-
-    @cached_property
-    def _transition_indexes(self) -> dict[str, int]:
-        return {transition.before: index for index, transition in enumerate(self._all_transitions)}
-
-    @cached_property
-    def _applied(self) -> set[str]:
-        writes = [transition.write for transition in self._all_transitions if transition.write]
-        keys: set[str] = set()
-        for write in reversed(writes):
-            if undo_key(write.digest) not in keys:
-                keys.update(write.edits)
-        return keys
-
-    @cached_property
-    def _steps(self) -> Sequence[Step]:
-        store, name, current = self.history.store, self.history.name, self.current_text.digest
-        steps = timeline.steps(store, name)
-        # An undo or a checkout brought an earlier version back. Record it before it is edited.
-        if steps and steps[-1].digest != current and any(step.digest == current for step in steps):
-            timeline.record_sighting(store, name, current)
-        return steps

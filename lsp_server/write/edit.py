@@ -13,6 +13,7 @@ from lsp_server.edits.operations import Edit, FileEdit, FileVerb, LineEdit, Symb
 from lsp_server.edits.splices import Splice
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.mismatch import Mismatch, refusal
+from lsp_server.resolve.missing import explain_missing
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.symbols import SymbolTracker, note_refusal, resolve_symbol
 from lsp_server.resolve.text_matches import resolve_text
@@ -131,7 +132,10 @@ class _Call:
         if isinstance(edit, FileEdit):
             self._add_file_edit(request, edit, label)
             return
-        target = self._target(request.path, request.version)
+        try:
+            target = self._target(request.path, request.version)
+        except HashlineError as error:
+            raise explain_missing(error, self._session, request) from None
         if isinstance(edit, LineEdit):
             self._add_line_edit(target, edit, label)
             return

@@ -84,7 +84,8 @@ def test_a_range_with_ends_from_two_versions_needs_both_intact(project, author):
 def test_a_change_of_whitespace_is_a_change(project, author):
     at = author.given("a.txt", "a\nb\n")
     project.write("a.txt", "a\n  b\n")
-    assert state_of(author.refused("edit", "a.txt", insert_after(at[2], "x"))) == "anchor-changed"
+    error = author.refused("edit", "a.txt", insert_after(at[2], "x"))
+    assert state_of(error) == "anchor-reformatted"
 
 
 def test_a_change_of_line_endings_is_none(project, author):

@@ -1,0 +1,196 @@
+"""Deciding what became of some lines, from two texts that are short enough to compare whole.
+
+There are two bars. `Matching` locates a line by its best guess. A line is vouched for only if the
+guess and four diffs of the exact lines all agree, or if it is in a block that clearly moved.
+"""
+
+from functools import cached_property, reduce
+from itertools import pairwise
+
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.copies import (
+    REACH,
+    is_in_whole_block,
+    original_under_header,
+    possible_original,
+)
+from lsp_server.anchors.diffs import Diffs, tokens
+from lsp_server.anchors.layout import Layout, is_reformatted
+from lsp_server.anchors.locate import locate, replacement
+from lsp_server.anchors.matching import Matching
+from lsp_server.anchors.placement import Placement, State
+from lsp_server.anchors.runs import Run, approximate_span, common, joined
+from lsp_server.anchors.settled import settled_pairs
+from lsp_server.anchors.text import Lines
+
+_MAX_CANDIDATES = 5
+
+
+class Comparison:
+    def __init__(self, old: Lines, new: Lines) -> None:
+        self._old, self._new = old, new
+        self._is_unchanged = old == new
+
+    def place(self, span: Span) -> Placement:
+        if self._is_unchanged:
+            return Placement.found(span, span)
+        if moved := self._as_moved(span):
+            return moved
+        verdict = self._by_diffs(self._diffs, span)
+        if self._is_confirmed(verdict, span):
+            return verdict
+        guess = locate(self.matching, span)
+        if guess and not guess.intact:
+            return guess
+        if guess or self._is_settled_blank(span, verdict):
+            verdict = self._by_diffs(self._settled_diffs, span)
+        if self._is_confirmed(verdict, span):
+            return verdict
+        if guess and self._has_intact_core(span):
+            return guess
+        if not guess and (verdict.state is State.GONE or self._is_taken(span)):
+            return replacement(self.matching, span) or Placement.lost(self._approximate(span))
+        places = {
+            *verdict.candidates,
+            *(each.span for each in (verdict, guess) if each and each.intact),
+        }
+        return _ambiguous(places)
+
+    def remains(self, line: int) -> float:
+        """How much of an old line still stands, from 0 to 1."""
+        if line in self.matching.moves.doubts:
+            return 1
+        link = self.matching.link(line)
+        return link.similarity if link else 0
+
+    @cached_property
+    def certain_runs(self) -> list[Run]:
+        """Doubt starts at a run's ends, so lines are tried inward until a few are certain."""
+        if self._is_unchanged:
+            return joined([(0, 0, len(self._old))])
+        moved = self.matching.moves.by_line
+        certain = [
+            (i, i + m.shift, 1) for i, m in moved.items() if self._old[i] == self._new[i + m.shift]
+        ]
+        agreed = reduce(common, self._diffs.pairings)
+        for old, new, size in agreed:
+            doubted: set[int] = set()
+            for inward in (range(size), reversed(range(size))):
+                streak = 0
+                for n in inward:
+                    streak += 1
+                    if n in doubted or self._intact_at(old + n) != new + n:
+                        doubted.add(n)
+                        streak = 0
+                    if streak == REACH:
+                        break
+            for above, below in pairwise([-1, *sorted(doubted), size]):
+                certain.append((old + above + 1, new + above + 1, below - above - 1))
+        # Next to those runs are lines that the diffs dispute, and that the layout may settle.
+        known = {i for old, _, size in certain for i in range(old, old + size)}
+        asked = {i for old, _, size in joined(certain) for i in (old - 1, old + size)}
+        while asked := {
+            i for i in asked - known if 0 <= i < len(self._old) and self._old[i] in self._new_lines
+        }:
+            known |= asked
+            found = [(i, j, 1) for i in asked if (j := self._intact_at(i)) is not None]
+            certain += found
+            asked = {i + step for i, _, _ in found for step in (-1, 1)}
+        return joined(certain)
+
+    @cached_property
+    def matching(self) -> Matching:
+        return Matching(Layout(self._old), Layout(self._new))
+
+    @cached_property
+    def _new_lines(self) -> set[str]:
+        return set(self._new)
+
+    @cached_property
+    def _diffs(self) -> Diffs:
+        return Diffs(*self.matching.without_moves(*tokens(self._old, self._new)))
+
+    @cached_property
+    def _settled(self) -> dict[int, int]:
+        return settled_pairs(self.matching)
+
+    @cached_property
+    def _settled_diffs(self) -> Diffs:
+        """A second opinion, in which a settled line can only pair with its counterpart."""
+        a, b = list(self._diffs.a), list(self._diffs.b)
+        unused = 4 * (len(a) + len(b))
+        for i, j in self._settled.items():
+            if i not in self.matching.moves.by_line:
+                a[i] = b[j] = unused + i
+        return Diffs(a, b)
+
+    def _intact_at(self, line: int) -> int | None:
+        placement = self.place(Span(line, line + 1))
+        return placement.span.start if placement.intact else None
+
+    def _worded(self, span: Span) -> list[int]:
+        return self.matching.old.worded(span)
+
+    def _approximate(self, span: Span) -> Span:
+        return approximate_span(self._diffs.pairings[0], span, len(self._new))
+
+    def _is_confirmed(self, verdict: Placement, span: Span) -> bool:
+        """Whether the guess, which is blind to formatting, puts both ends where the diffs do."""
+        worded, shift = self._worded(span), verdict.span.start - span.start
+        links = map(self.matching.link, worded[:1] + worded[-1:])
+        return verdict.intact and all(
+            link and link.new == link.old.moved_to(link.old.start + shift) for link in links
+        )
+
+    def _is_settled_blank(self, span: Span, verdict: Placement) -> bool:
+        """The layout may break a tie over blank lines, but not overrule all the diffs."""
+        if self._worded(span) or not verdict.candidates:
+            return False
+        return any(self._settled.get(span.start) == place.start for place in verdict.candidates)
+
+    def _is_taken(self, span: Span) -> bool:
+        """Whether the twins that the diffs offer for lines are all known to be other lines."""
+        return bool(self._worded(span)) and not self._settled_diffs.places(span)[0]
+
+    def _has_intact_core(self, span: Span) -> bool:
+        """Whether only blank lines at the ends of a range with a unique line are in doubt."""
+        worded = self._worded(span)
+        core = Span(worded[0], worded[-1] + 1)
+        has_unique_line = not self.matching.unique.keys().isdisjoint(worded)
+        return core != span and has_unique_line and self.place(core).intact
+
+    def _as_moved(self, span: Span) -> Placement | None:
+        moves, lines = self.matching.moves, range(*span)
+        for line in filter(moves.doubts.__contains__, lines):
+            starts = (max(place - line + span.start, 0) for place in moves.doubts[line])
+            return _ambiguous({span.moved_to(start).widened(0, len(self._new)) for start in starts})
+        move = next((moves.by_line[i] for i in lines if i in moves.by_line), None)
+        if not move or span.start < move.extent.start or span.stop > move.extent.stop:
+            return None
+        now = span.moved_to(span.start + move.shift)
+        if span.of(self._old) == now.of(self._new):
+            return Placement.found(span, now)
+        same = is_reformatted(span.of(self._old), now.of(self._new))
+        return Placement(State.REFORMATTED if same else State.CHANGED, now)
+
+    def _by_diffs(self, diffs: Diffs, span: Span) -> Placement:
+        """Intact, ambiguous, or else gone."""
+        places, is_unanimous = diffs.places(span)
+        runs = diffs.pairings[0]
+        if not places or span.of(self._old) != places[0].of(self._new):
+            return Placement(State.GONE, Span(0, 0))
+        now = places[0]
+        if not is_unanimous or diffs.is_tied(span, now):
+            return _ambiguous(set(places))
+        if (line := original_under_header(self.matching, runs, span.start, now.start)) is not None:
+            return _ambiguous({now, Span(line, line + 1)})
+        for runs in diffs.pairings:
+            original = possible_original(self._old, self._new, runs, span)
+            if original and not is_in_whole_block(self.matching, span, now):
+                return _ambiguous({now, original})
+        return Placement.found(span, now)
+
+
+def _ambiguous(places: set[Span]) -> Placement:
+    listed = sorted(places)[:_MAX_CANDIDATES]
+    return Placement(State.AMBIGUOUS, listed[0], tuple(listed))

@@ -1,0 +1,73 @@
+"""What one change to a file made of its lines, whether Hashline wrote it or someone else did."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from lsp_server.anchors.alignment import Alignment
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.arrivals import Arrivals, Losses
+from lsp_server.anchors.layout import keys_of
+from lsp_server.anchors.placement import Placement, State
+from lsp_server.anchors.runs import Run, approximate_span, hole_around, joined, map_span
+from lsp_server.anchors.text import Lines
+from lsp_server.anchors.version_history import Departure, Step
+
+
+def across_write(write: Step | Departure, span: Span) -> Placement | None:
+    """Where a write put lines that it kept, moved or only indented. That takes no texts."""
+    if now := map_span(write.kept, span):
+        return Placement.found(span, now)
+    now = map_span(_carried(write), span) if write.reindented else None
+    return Placement(State.REFORMATTED, now) if now else None
+
+
+class Crossing:
+    """`write` is given if Hashline made the change, so that the kept lines are known exactly."""
+
+    def __init__(self, old: Lines, new: Lines, write: Step | Departure | None = None) -> None:
+        self._old, self._new, self._write = old, new, write
+        self.alignment = Alignment(old, new)
+        self._holes: dict[Span, Alignment] = {}
+
+    def place(self, span: Span) -> Placement:
+        if span.stop > len(self._old):  # The place of lines that were deleted from the end.
+            return Placement(State.GONE, Span(len(self._new), len(self._new)))
+        if self._write:
+            return across_write(self._write, span) or self._overwritten(_carried(self._write), span)
+        placement = self.alignment.place(span)
+        if placement.vouched or not self.alignment.is_in_parts:
+            return placement
+        departed = self.losses.around(span)
+        if not departed or self._new_keys.isdisjoint(departed.telling_keys(span, 3)):
+            return placement
+        return departed.find(span, self._arrivals) or placement
+
+    @cached_property
+    def losses(self) -> Losses:
+        return Losses(self._old, self.alignment.remains)
+
+    def _overwritten(self, kept: Sequence[Run], span: Span) -> Placement:
+        """Lines that the write replaced are looked for among the lines that replaced them."""
+        old, new = hole_around(kept, span.start, len(self._old), len(self._new))
+        if not (old.start <= span.start and span.stop <= old.stop and new.size > 0):
+            return Placement.lost(approximate_span(kept, span, len(self._new)))
+        if old not in self._holes:
+            self._holes[old] = Alignment(old.of(self._old), new.of(self._new))
+        state, place, *_ = self._holes[old].place(span.moved_to(span.start - old.start))
+        place = place.moved_to(place.start + new.start)
+        return Placement(state, place) if state is State.REFORMATTED else Placement.lost(place)
+
+    @cached_property
+    def _new_keys(self) -> set[str]:
+        return set(keys_of(self._new))
+
+    @cached_property
+    def _arrivals(self) -> Arrivals:
+        return Arrivals(self._new, [self._old], same_file=True)
+
+
+def _carried(write: Step | Departure) -> Sequence[Run]:
+    if not write.reindented:
+        return write.kept
+    # Runs that come from the store are lists.
+    return joined((old, new, size) for old, new, size in [*write.kept, *write.reindented])
