@@ -1,7 +1,10 @@
 """The `grep` tool, and the arguments that it shares with `ast_search`."""
 
+from typing import Any
+
 from lsp_server.features.search.grep import grep
 from lsp_server.features.search.report import DEFAULT_LIMIT, SCOPES
+from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, STRINGS, Argument, choice
 from lsp_server.tools.tool import Tool
 
@@ -9,7 +12,8 @@ DETAILS = """\
 Rows are PATH:>>LINE:HASH|match and PATH:  LINE:HASH|context, then the file's version.
 They can be edited without a read. The last line gives the totals and what was left out."""
 SEARCH_ARGUMENTS = [
-    Argument("path", STRING, "[PATH]", "a file or a folder (default: .)"),
+    Argument("path", STRING),
+    Argument("paths", STRINGS, "[PATH...]", "files and folders (default: .)"),
     Argument(
         "glob", STRINGS, "-g --glob GLOB", "only these files; !GLOB excludes", "!GLOB excludes"
     ),
@@ -19,16 +23,24 @@ SEARCH_ARGUMENTS = [
     Argument("scope", choice(SCOPES), "--scope", "symbol: show the definition around each match"),
 ]
 
+
+def _grep(session: Session, files: bool = False, **arguments: Any) -> Result:
+    if files and "pattern" in arguments:  # The command line's first word is a path then.
+        arguments["paths"] = [arguments.pop("pattern"), *arguments.get("paths", ())]
+    return grep(session, **arguments)
+
+
 TOOL = Tool(
     "grep",
-    "Find lines by a regular expression, as rows that can be edited",
+    "Find lines by a regular expression, as rows that can be edited; or list files",
     [
-        Argument("pattern", STRING, "PATTERN", "in RE2's syntax", "RE2, one line", required=True),
+        Argument("pattern", STRING, "[PATTERN]", "in RE2's syntax", "RE2. Omit to list files"),
         *SEARCH_ARGUMENTS,
         Argument("ignoreCase", BOOLEAN, "-i --ignore-case", "either case", keyword="ignore_case"),
         Argument("literal", BOOLEAN, "-F --literal", "PATTERN is plain text", "No regex"),
+        Argument("files", BOOLEAN, "--files", "list the files of each PATH; no PATTERN", None),
     ],
-    grep,
+    _grep,
     details=DETAILS,
     description="Search files, except gitignored ones. Edit by the rows' anchors without a read.",
     classification="search",

@@ -12,6 +12,7 @@ from lsp_server.workspace.listing import is_ignored, list_files
 from lsp_server.workspace.workspace import Workspace, is_within
 
 NO_FILE_FITS = "No file fits the globs. Write them as *.py, *.{ts,tsx}, src/**/*.py or !tests."
+_MAX_CONFLICTS = 2
 
 
 def skip_reason(code: str) -> str:
@@ -60,6 +61,8 @@ class Selection:
             if name in self.named:
                 raise
             self.skip(name, skip_reason(error.code))
+            if error.code == "editor-conflict" and len(self.skipped[error.code]) <= _MAX_CONFLICTS:
+                self.notes.append(error.message)  # Only the editor knows what the conflict is.
             return None
 
     def skip(self, name: str, reason: str) -> None:

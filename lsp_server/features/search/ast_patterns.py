@@ -25,6 +25,10 @@ class Compiled(NamedTuple):
     """Text that every match holds."""
 
 
+def load() -> None:
+    _parse("", "python")
+
+
 def compile_pattern(pattern: str, language: str) -> Compiled:
     """ast-grep takes nearly any text as a pattern, so it is judged by parsing it as code."""
     rule: dict[str, Any] = {"pattern": pattern}

@@ -10,6 +10,7 @@ from lsp_server.features.search import ast_patterns
 from lsp_server.features.search.ast_languages import language_named, language_of
 from lsp_server.features.search.ast_patterns import Compiled
 from lsp_server.features.search.counting import searchable
+from lsp_server.features.search.files import select
 from lsp_server.features.search.regex import MAX_PATTERN_CHARS
 from lsp_server.features.search.report import Layout, Report, timeout
 from lsp_server.process.workers import SHARED, WorkerError
@@ -27,6 +28,7 @@ def ast_search(
     pattern: str,
     path: str | None = None,
     *,
+    paths: Sequence[str] = (),
     lang: str | None = None,
     glob: str | Sequence[str] | None = None,
     context: int | None = None,
@@ -41,7 +43,8 @@ def ast_search(
     if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
         message = f"The pattern must have 1 to {MAX_PATTERN_CHARS:,} characters."
         raise HashlineError("invalid-pattern", message)
-    selection = Selection(session.workspace, [session.locate(path or ".")], glob)
+    _load_ast_grep()
+    selection = select(session, path, paths, glob)
     languages = _languages(selection, chosen)
     compiled = _compile(pattern, {*languages.values(), *([chosen] if chosen else [])})
     deadline = time.monotonic() + MAX_SECONDS
@@ -59,6 +62,18 @@ def ast_search(
             "matches there may be missing."
         )
     return report.finish(selection)
+
+
+def _load_ast_grep() -> None:
+    """This comes first, so that a broken installation is not taken for a bad pattern."""
+    try:
+        SHARED.call(MAX_FILE_SECONDS, ast_patterns.load)
+    except WorkerError as error:
+        raise HashlineError(
+            "ast-grep-unavailable",
+            f"ast-grep cannot be used: loading it {error}. Reinstall the package ast-grep-py, "
+            "which has no build for Windows on Arm or for musl. `grep` works without it.",
+        ) from None
 
 
 def _search(file: File, language: str, compiled: Compiled, report: Report) -> str:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from lsp_server.anchors.anchor import Span
 from lsp_server.errors import HashlineError
 from lsp_server.features.search.counting import count_matches, searchable
+from lsp_server.features.search.files import list_selection, select
 from lsp_server.features.search.regex import LinePattern, tokens
 from lsp_server.features.search.report import Layout, Report, timeout
 from lsp_server.process.workers import SHARED, WorkerError, on_all_cores
@@ -28,9 +29,10 @@ _PITFALLS = {
 
 def grep(
     session: Session,
-    pattern: str,
+    pattern: str | None = None,
     path: str | None = None,
     *,
+    paths: Sequence[str] = (),
     glob: str | Sequence[str] | None = None,
     ignore_case: bool = False,
     literal: bool = False,
@@ -39,11 +41,14 @@ def grep(
     summary: bool = False,
     scope: str | None = None,
 ) -> Result:
+    """Without a pattern, this lists the files that would be searched."""
     layout = Layout(context, limit, summary, scope)
+    if pattern is None:
+        return list_selection(session, select(session, path, paths, glob), layout)
     report = Report(session, layout, ("matching line", "matching lines"))
     query = LinePattern(pattern, literal, ignore_case)
     query.check()
-    selection = Selection(session.workspace, [session.locate(path or ".")], glob)
+    selection = select(session, path, paths, glob)
     deadline = time.monotonic() + MAX_SECONDS
     for name, count in _counts(query, selection, deadline):
         if isinstance(count, str):

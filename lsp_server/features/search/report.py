@@ -27,7 +27,7 @@ _SKIPPED = {
     "link": "linked",
     "too-large": "too large",
     "unreadable": "unreadable",
-    "editor-conflict": "held differently by two editors",
+    "editor-conflict": "with a conflict in an editor",
     "unparsed": "that the parser gave up on",
     "other-language": "in a language that the pattern is not valid in",
 }
@@ -128,7 +128,7 @@ class Report:
             with self._session.store.transaction():
                 for file, spans in self._views:
                     self._session.record_view(file, spans)
-        notes = [*self.notes, *selection.notes, *_skipped_note(skipped)]
+        notes = [*self.notes, *selection.notes, *skipped_note(skipped)]
         left_out = self._left_out()
         searched = f"{counted(self.searched, 'file')} searched"
         found = f"{self._amount(self.matches)} in {counted(self._matching_files, 'file')}"
@@ -209,7 +209,7 @@ def _covered(found: Sequence[Span], rows: dict[int, str]) -> set[int]:
     return {index for span in spans for index in range(span.start, min(span.stop, last + 1))}
 
 
-def _skipped_note(skipped: dict[str, set[str]]) -> list[str]:
+def skipped_note(skipped: dict[str, set[str]]) -> list[str]:
     parts = []
     for reason, words in _SKIPPED.items():
         if names := sorted(skipped.get(reason, [])):

@@ -172,5 +172,42 @@ def test_editors_that_disagree_or_hang_do_not_end_a_search(project):
     write_all(project, "a.txt", "b.txt")
     errors = {"a.txt": "editor-conflict", "b.txt": "editor-unresponsive"}
     text = grep(with_buffers(project, {}, errors), "alpha").text
-    assert text.startswith("b.txt:>>1:") and "1 held differently by two editors (a.txt)" in text
+    assert text.startswith("b.txt:>>1:") and "two editors" not in text
+    assert (
+        "[No text of a.txt.]\n[Files not searched: 1 with a conflict in an editor (a.txt)" in text
+    )
     assert project.notices == ["No text of b.txt. This is the text on disk."]
+
+
+def test_several_paths_are_searched_once_each(project, session):
+    write_all(project, "a.py", "b.py", "src/c.py", "src/d.md", "lib/e.py")
+    paths = ["src", "a.py", "src/c.py"]
+    assert found(session, "lib", paths=paths, glob="*.py") == ["a.py", "lib/e.py", "src/c.py"]
+    assert project.json("grep", "alpha", "src", "a.py")["searched_files"] == 3
+    assert project.json("ast-search", "alpha", "src", "a.py")["total_matches"] == 2
+    for pattern in ("alpha", None):
+        with pytest.raises(HashlineError, match=r"gone\.py") as refusal:
+            grep(session, pattern, paths=["src", "gone.py"])
+        assert refusal.value.code == "file-not-found"
+
+
+def test_without_a_pattern_the_files_are_listed(project):
+    project.write(".gitignore", "*.log\n")
+    write_all(project, "a.log", "deleted.py", "src/b.py", "src/c.md")
+    project.write("src/image.png", b"\0")
+    project.commit()
+    (project.root / "deleted.py").unlink()
+    session = with_buffers(project, {"new.py": ""})
+    assert grep(session, glob="*.{py,log}").text == "new.py\nsrc/b.py\n[2 files.]"
+    listed = project.run("grep", "--files", "src").stdout
+    assert listed == "src/b.py\nsrc/c.md\nsrc/image.png\n[3 files.]\n"
+    assert project.json("grep", "-g", "*.md")["files"] == [{"path": "src/c.md"}]
+    assert grep(session, glob="*.rs").text.startswith("[No file fits the globs.")
+
+
+def test_a_long_listing_says_what_it_left_out(project, session):
+    write_all(project, *(f"{'long' * 50}{number}" for number in range(300)))
+    assert "[300 files. Left out 298 by the limit of 2" in grep(session, limit=2).text
+    whole = grep(session, limit=1000)
+    assert whole.data["truncated"] and "for size" in whole.text
+    assert len(whole.text.encode()) <= session.budget.bytes
