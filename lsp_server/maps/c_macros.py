@@ -19,6 +19,7 @@ from lsp_server.maps.languages import Language
 from lsp_server.maps.layout import Span
 from lsp_server.maps.parsing import parse
 
+_MAX_BYTES = 3_000_000  # A megabyte takes about two seconds.
 _MAX_ATTEMPTS = 200
 _MAX_SUBSETS = 32
 _MAX_SCOPE_DEPTH = 32
@@ -52,7 +53,9 @@ class Repaired(NamedTuple):
 
 
 def repair(language: Language, source: bytes) -> Repaired | None:
-    """None if the brackets do not pair up, as then the code is really broken."""
+    """None for a huge file, and where the brackets do not pair up, which is a real error."""
+    if len(source) > _MAX_BYTES:
+        return None
     repaired = Repaired(separate(source), [], [])
     if (closers := _closers(repaired.text.code)) is None:
         return None
