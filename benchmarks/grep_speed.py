@@ -23,8 +23,10 @@ ROUNDS = 9
 LIMIT = 2000
 # Few enough lines match these for one result to hold them all.
 RARE = ["getaddrinfo", "no_such_text_anywhere", r"\w+_cache\(", "(?i)fixme", "HACK|KLUDGE"]
-# Too many match these, so both tools print a count for each file.
+# Too many match these, so both tools print a count for each file. Only the test modules are
+# searched, as one result could not hold a count for every file.
 COMMON = ["self", r"^class \w+", r"\w+Error\b", r"\d{4}-\d\d", r"^\s*$"]
+COUNTED_FILES = "test_*.py"
 
 
 def output(root: Path, *command: str) -> str:
@@ -32,8 +34,8 @@ def output(root: Path, *command: str) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def ripgrep(root: Path, pattern: str, option: str) -> str:
-    return output(root, "rg", "--no-config", "--hidden", "--crlf", option, pattern, ".")
+def ripgrep(root: Path, pattern: str, *options: str) -> str:
+    return output(root, "rg", "--no-config", "--hidden", "--crlf", *options, pattern, ".")
 
 
 def check_same(pattern: str, ours: str, theirs: str) -> None:
@@ -50,8 +52,10 @@ def figures() -> Iterator[Figure]:
         shutil.copytree(sysconfig.get_path("stdlib"), root, ignore=left_out, dirs_exist_ok=True)
         for pattern in RARE + COMMON:
             counts = pattern in COMMON
-            ours = partial(agent.call, "grep", pattern=pattern, limit=LIMIT, summary=counts)
-            theirs = partial(ripgrep, root, pattern, "--count" if counts else "--line-number")
+            arguments = {"summary": True, "glob": COUNTED_FILES} if counts else {}
+            options = ["--count", "--glob", COUNTED_FILES] if counts else ["--line-number"]
+            ours = partial(agent.call, "grep", pattern=pattern, limit=LIMIT, **arguments)
+            theirs = partial(ripgrep, root, pattern, *options)
             check_same(pattern, ours(), theirs())
             shown = pattern.replace("|", r"\|")
             work = f"`grep` for `{shown}`, {'counts' if counts else 'rows'}"

@@ -90,19 +90,16 @@ class _Repairer:
         """Repair each declaration of a file, a namespace or a class."""
         while (at := self._next_start(at, stop)) < stop:
             end, body, kind = self._extent(at, stop)
-            # What is between the braces says nothing about the words around them.
-            head_attempts, extent = self._attempts(at, end), (at, end)
-            if not self._blank_until_it_parses(
-                extent, [body] if body else [], head_attempts, in_class
-            ):
+            # The words around the braces come first, without what is between them.
+            extent, inside = (at, end), [body] if body else []
+            if not self._blank_until_it_parses(extent, inside, self._attempts(at, end), in_class):
                 self._repaired.unreadable.append(at)
                 blank(self._code, at, end)
             elif body and kind not in (b"", b"enum") and depth < _MAX_SCOPE_DEPTH:
                 self.scope(*body, kind in (b"class", b"struct", b"union"), depth + 1)
             elif body:
-                self._blank_until_it_parses(
-                    extent, [], [[], *self._in_enum(body, kind), [body]], in_class
-                )
+                attempts = [[], *self._in_enum(body, kind), inside]
+                self._blank_until_it_parses(extent, [], attempts, in_class)
             at = end
 
     def _next_start(self, at: int, stop: int) -> int:
