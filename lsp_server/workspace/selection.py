@@ -102,11 +102,14 @@ def _glob_test(globs: Sequence[str], root: str, folder: str) -> Callable[[str], 
         return None
     start = re.compile(rf"^(!?)(?:\.|{re.escape(root.replace(os.sep, '/'))})/")
     lines = [start.sub(r"\1/", line) for glob in globs for line in expand_braces(glob)]
-    chosen = matcher(tuple(line for line in lines if not line.startswith("!")) or ("*",))
-    excluded = matcher(tuple(line[1:] for line in lines if line.startswith("!")))
+    chosen = [line for line in lines if not line.startswith("!")]
+    excluded = [line[1:] for line in lines if line.startswith("!")]
+    is_chosen, is_excluded = (matcher(tuple(each)) if each else None for each in (chosen, excluded))
 
     def fits(name: str) -> bool:
         spellings = {name, name.removeprefix(f"{folder}/")}
-        return any(map(chosen, spellings)) and not any(map(excluded, spellings))
+        if is_chosen and not any(map(is_chosen, spellings)):
+            return False
+        return not (is_excluded and any(map(is_excluded, spellings)))
 
     return fits
