@@ -20,9 +20,13 @@ class Packed(NamedTuple):
 
 def pack(outline: Outline) -> Packed:
     names = [name for name, symbol in walk(outline) if symbol.kind not in UNSEARCHED_KINDS]
-    return Packed(
-        *(zlib.compress(text.encode(), 1) for text in (_to_json(outline), searchable(names)))
-    )
+    return Packed(_compress(_to_json(outline)), _compress(searchable(names)))
+
+
+def _compress(text: str) -> bytes:
+    # Most maps are small, and setting up zlib's default tables would take longer than using them.
+    compressor = zlib.compressobj(level=1, wbits=12, memLevel=5)
+    return compressor.compress(text.encode()) + compressor.flush()
 
 
 def searchable(qualified_names: list[str]) -> str:
