@@ -12,7 +12,7 @@ from lsp_server.maps.c_macros import EXPORTED_TYPE, repair
 from lsp_server.maps.languages import Language
 from lsp_server.maps.layout import MAX_LABEL_CHARS, Layout, Spans
 from lsp_server.maps.model import CODE_KINDS, KINDS, Import, Outline, Symbol
-from lsp_server.maps.packing import Packed, pack
+from lsp_server.maps.packing import Parsed
 from lsp_server.maps.parsing import (
     Captures,
     Match,
@@ -114,19 +114,6 @@ class _Item:
             not (self.shares_node or self.is_tangled) and layout.owns_lines(self.start, self.end),
             self.owner,
         )
-
-
-class Parsed(NamedTuple):
-    """What a worker sends back: an outline that is ready to be stored."""
-
-    packed: Packed
-    failure: str
-    """Why the outline is empty, if something went wrong."""
-    is_repeatable: bool
-
-    @classmethod
-    def of(cls, outline: Outline) -> "Parsed":
-        return cls(pack(outline), "" if outline.symbols else outline.problem, outline.is_repeatable)
 
 
 def parse_texts(texts: Sequence[tuple[Language, bytes]]) -> list[Parsed]:

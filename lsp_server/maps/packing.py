@@ -18,6 +18,19 @@ class Packed(NamedTuple):
     names: bytes
 
 
+class Parsed(NamedTuple):
+    """What a worker sends back: an outline that is ready to be stored."""
+
+    packed: Packed
+    failure: str
+    """Why the outline is empty, if something went wrong."""
+    is_repeatable: bool
+
+    @classmethod
+    def of(cls, outline: Outline) -> "Parsed":
+        return cls(pack(outline), "" if outline.symbols else outline.problem, outline.is_repeatable)
+
+
 def pack(outline: Outline) -> Packed:
     names = [name for name, symbol in walk(outline) if symbol.kind not in UNSEARCHED_KINDS]
     return Packed(_compress(_to_json(outline)), _compress(searchable(names)))

@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.maps import syntax
 from lsp_server.maps.languages import Language, language_for
 from lsp_server.maps.model import Outline
-from lsp_server.maps.outline import Parsed, parse_texts
-from lsp_server.maps.packing import unpack_outline
+from lsp_server.maps.packing import Parsed, unpack_outline
 from lsp_server.maps.version import map_key
 from lsp_server.store import maps
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-if TYPE_CHECKING:  # Imported late, as it would slow down every read that parses nothing.
+# What parsing needs is imported late, as it would slow down every read that parses nothing.
+if TYPE_CHECKING:
     from lsp_server.process.workers import Workers
 
 MAX_CPU_SECONDS = 15
@@ -52,6 +51,7 @@ def parse_in_worker(
     texts: Sequence[tuple[Language, bytes]], workers: "Workers | None" = None
 ) -> list[Parsed]:
     """A text on which its grammar crashes or hangs gets an empty outline that says so."""
+    from lsp_server.maps.outline import parse_texts
     from lsp_server.process.workers import SHARED, WorkerError
 
     try:
@@ -66,6 +66,7 @@ def parse_in_worker(
 
 def syntax_errors(language: Language, text: Text) -> list[int]:
     """The 0-based line of each error, in order. Empty too where the text cannot be parsed."""
+    from lsp_server.maps import syntax
     from lsp_server.process.workers import SHARED, WorkerError
 
     try:
@@ -76,6 +77,7 @@ def syntax_errors(language: Language, text: Text) -> list[int]:
 
 def string_lines(language: Language, text: Text) -> set[int]:
     """The 0-based lines that start inside a string, whose value would change if they moved."""
+    from lsp_server.maps import syntax
     from lsp_server.process.workers import SHARED, WorkerError
 
     try:

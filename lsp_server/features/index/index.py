@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
 from lsp_server.features.index.sources import Source, sources
-from lsp_server.maps.outline import Parsed
+from lsp_server.maps.packing import Parsed
 from lsp_server.process.workers import Workers, on_all_cores
 from lsp_server.session.session import Result, Session
 from lsp_server.store import maps
