@@ -34,6 +34,7 @@ class Selection:
         self.unsaved = workspace.editors.unsaved_paths()
         self.skipped: dict[str, set[str]] = {}
         """For each reason, the names of the files that were left out."""
+        self._encodings: dict[Workspace, str | None] = {}
         globs = list(filter(None, [globs] if isinstance(globs, str) else globs or []))
         paths, self.named = dict[str, str](), set[str]()
         for top in tops:
@@ -64,6 +65,13 @@ class Selection:
             if error.code == "editor-conflict" and len(self.skipped[error.code]) <= _MAX_CONFLICTS:
                 self.notes.append(error.message)  # Only the editor knows what the conflict is.
             return None
+
+    def encoding_of(self, name: str) -> str | None:
+        """`Workspace.encoding_of`, asked only once for files whose settings name no codecs."""
+        home = self.workspace.home_of(self.paths[name])
+        if home.settings.encoding or home not in self._encodings:
+            self._encodings[home] = self.workspace.encoding_of(name)
+        return self._encodings[home]
 
     def skip(self, name: str, reason: str) -> None:
         if reason:

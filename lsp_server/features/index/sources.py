@@ -37,7 +37,8 @@ class Source(NamedTuple):
 def sources(workspace: Workspace, folder: str | None = None) -> list[Source]:
     """The regular files under `folder` that git does not ignore."""
     found, now = [], time.time_ns()
-    for name, path in Selection(workspace, [folder or workspace.root]).paths.items():
+    selection = Selection(workspace, [folder or workspace.root])
+    for name, path in selection.paths.items():
         if not (language := language_for(name)):
             continue
         try:
@@ -45,7 +46,7 @@ def sources(workspace: Workspace, folder: str | None = None) -> list[Source]:
         except OSError:
             continue
         if stat.S_ISREG(status.st_mode):
-            encoding = workspace.encoding_of(name) or ""
+            encoding = selection.encoding_of(name) or ""
             stamp = f"{stamp_of(status)} {encoding} {mapper_version(language)}"
             found.append(Source(name, path, language, stamp, bool(settled_stamp(status, now))))
     return found

@@ -71,19 +71,20 @@ def _counts(
     query: LinePattern, selection: Selection, deadline: float
 ) -> Iterator[tuple[str, int | str | None]]:
     """Each file's count or error code, in order. None for one that was named or is unsaved."""
-    paths, encoding_of = selection.paths, selection.workspace.encoding_of
+    names = list(selection.paths)
+    on_disk = {
+        name: (path, selection.encoding_of(name))
+        for name, path in selection.paths.items()
+        if name not in selection.named and path not in selection.unsaved
+    }
 
-    def count(batch: list[str]) -> dict[str, int | str | None]:
-        on_disk = [
-            n for n in batch if n not in selection.named and paths[n] not in selection.unsaved
-        ]
-        files = [(paths[name], encoding_of(name)) for name in on_disk]
-        counts = _in_worker(deadline, batch[0], count_matches, query, files)
-        return dict.fromkeys(batch) | dict(zip(on_disk, counts, strict=True))
+    def count(start: int) -> dict[str, int | str | None]:
+        batch = names[start : start + _BATCH_FILES]
+        files = {name: on_disk[name] for name in batch if name in on_disk}
+        counts = _in_worker(deadline, batch[0], count_matches, query, list(files.values()))
+        return dict.fromkeys(batch) | dict(zip(files, counts, strict=True))
 
-    names = list(paths)
-    batches = (names[at : at + _BATCH_FILES] for at in range(0, len(names), _BATCH_FILES))
-    for counts in on_all_cores(count, batches):
+    for counts in on_all_cores(count, range(0, len(names), _BATCH_FILES)):
         yield from counts.items()
 
 
