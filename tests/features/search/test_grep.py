@@ -12,6 +12,7 @@ from lsp_server.features.search import grep as grep_module
 from lsp_server.features.search.grep import grep
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.write.edit import edit
+from tests.support.agent import connect
 from tests.support.project import HASHLINE, set_line, version_in
 
 CART = (
@@ -191,3 +192,13 @@ def test_a_terminal_is_not_sent_a_files_escapes(project):
     os.close(screen)
     os.close(terminal)
     assert r"alpha \x1b]0;title\x07\x1b[2J" in shown and "\x1b" not in shown
+
+
+def test_over_mcp_rows_are_numbered_results_fit_and_files_are_listed(project):
+    for name in ("a.txt", "src/b.txt", "other.txt"):
+        project.write(name, "alpha and some more text\n" * 3000)
+    with connect(project, "--rows", "numbered") as agent:
+        text = agent.call("grep", pattern="alpha", paths=["a.txt", "src"], limit=10**6)
+        assert text.startswith("a.txt:>>1\talpha") and len(text.encode()) <= 38_000
+        assert "[6000 matching lines in 2 files; 2 files searched. Left out" in text
+        assert agent.call("grep", path=["src", "a.txt"]) == "a.txt\nsrc/b.txt\n[2 files.]"
