@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.anchor import Span, merged
-from lsp_server.anchors.rows import counted, row, shown_name
+from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
-from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.maps.lookup import enclosing
 from lsp_server.session.display import file_data, file_notes
 from lsp_server.session.session import Result, Session
@@ -64,7 +63,8 @@ class Report:
         self._limit = layout.limit or DEFAULT_LIMIT
         self._matching_files = 0
         self._shown = 0
-        self._room = MAX_READ_BYTES - _CLOSING_BYTES
+        self._room = session.budget.bytes - _CLOSING_BYTES
+        self._max_lines = session.budget.lines
         self._is_full = False
         self._lines: list[str] = []
         self._files: list[dict[str, Any]] = []
@@ -74,7 +74,7 @@ class Report:
     def wanted(self) -> int:
         """For how many of the next file's matches `show` needs the lines. 0 once it is full."""
         is_done = self._layout.summary or self._is_full or self._shown >= self._limit
-        return 0 if is_done else MAX_READ_LINES + 1
+        return 0 if is_done else self._max_lines + 1
 
     def count(self, name: str, matches: int) -> None:
         """Call this for every file that was searched, also if nothing matched."""
@@ -86,7 +86,7 @@ class Report:
         if self._layout.summary and len(self._files) < self._limit and not self._is_full:
             line = f"{shown_name(name)}: {matches}"
             self._room -= len(utf8(line)) + 1
-            self._is_full = self._room < 0 or len(self._lines) >= MAX_READ_LINES
+            self._is_full = self._room < 0 or len(self._lines) >= self._max_lines
             if not self._is_full:
                 self._lines.append(line)
                 self._files.append({"path": name, "matches": matches})
@@ -152,7 +152,7 @@ class Report:
             outline = outline_for(self._session.workspace, file)
             if outline is None:
                 self._note("Matches in a language without maps are not widened.")
-        margin = min(self._layout.context or 0, MAX_READ_LINES)
+        margin = min(self._layout.context or 0, self._max_lines)
         for match in found:
             start, stop = match.widened(margin, len(file.text.lines))
             if outline and (named := enclosing(outline, match.start)):
@@ -165,9 +165,13 @@ class Report:
 
     def _take(self, file: File, indexes: Sequence[int], rows: dict[int, str]) -> bool:
         """Add all these lines to `rows`, or none if they do not fit."""
-        new = {index: row(file.text.lines, index) for index in indexes if index not in rows}
+        new = {
+            index: self._session.row(file.text.lines, index)
+            for index in indexes
+            if index not in rows
+        }
         size = sum(len(utf8(file.name + text)) + 4 for text in new.values())
-        if size > self._room or len(self._lines) + len(rows) + len(new) > MAX_READ_LINES:
+        if size > self._room or len(self._lines) + len(rows) + len(new) > self._max_lines:
             self._is_full = True
             return False
         self._room -= size
