@@ -10,7 +10,7 @@ from typing import Any
 
 from lsp_server.errors import HashlineError
 from lsp_server.store.location import make_private
-from lsp_server.store.schema import MIGRATIONS, SCHEMA_VERSION
+from lsp_server.store.schema import MIGRATIONS, OLDEST_COMPATIBLE_VERSION, SCHEMA_VERSION
 
 _BUSY_TIMEOUT_S = 15
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -214,21 +214,26 @@ def _create(path: str) -> None:
 
 
 def _schema_version(connection: sqlite3.Connection) -> int:
+    """It may be higher than this release's, if the later migrations only added to the store."""
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > SCHEMA_VERSION:
         raise _NewerStoreError(f"it is from a newer release of Hashline, schema {version}")
+    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'schema_version'").fetchone():
+        stated = "SELECT CAST(total(version) AS INTEGER) FROM schema_version"
+        version = max(2, connection.execute(stated).fetchone()[0])  # The table came with schema 2.
     return version
 
 
 def _migrate(connection: sqlite3.Connection) -> None:
     # The store holds no user data and damage is survived, so no write waits for the disk.
     connection.execute("PRAGMA synchronous = OFF")
-    if _schema_version(connection) == SCHEMA_VERSION:
+    if _schema_version(connection) >= SCHEMA_VERSION:
         return
     _enter_wal_mode(connection)
     connection.execute("BEGIN IMMEDIATE")
     _run(connection, MIGRATIONS[_schema_version(connection) :])
-    connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+    connection.execute("UPDATE schema_version SET version = max(version, ?)", (SCHEMA_VERSION,))
+    connection.execute(f"PRAGMA user_version = {OLDEST_COMPATIBLE_VERSION}")
     connection.commit()
 
 

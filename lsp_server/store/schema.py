@@ -2,6 +2,9 @@
 
 `MIGRATIONS[n]` takes a store from schema version n to n + 1. A released entry is never edited:
 a change is a new entry, with a test that opens a store of the version before it.
+
+An editor's extension and the command line are upgraded at different times, so two releases may
+share a store. A migration that only adds tables and columns leaves it usable by the older one.
 """
 
 _LINES = """
@@ -60,6 +63,11 @@ CREATE TABLE result_tickets (id TEXT PRIMARY KEY, at REAL NOT NULL, packed BLOB 
 CREATE TABLE result_totals (name TEXT PRIMARY KEY, total REAL NOT NULL);
 """
 
+_VERSION = """
+CREATE TABLE schema_version (version INTEGER NOT NULL);
+INSERT INTO schema_version VALUES (1);
+"""
+
 _DEPARTURES = """
 ALTER TABLE timeline ADD COLUMN departures TEXT;
 ALTER TABLE timeline ADD COLUMN reindented TEXT;
@@ -92,9 +100,12 @@ MIGRATIONS = [
     ),
     "".join(
         [
+            _VERSION,
             _DEPARTURES,
             _REVIEW,
         ]
     ),
 ]
 SCHEMA_VERSION = len(MIGRATIONS)
+# Stored as SQLite's `user_version`. A release with an older schema leaves the store alone.
+OLDEST_COMPATIBLE_VERSION = 1

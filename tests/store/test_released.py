@@ -131,3 +131,12 @@ def test_a_sessions_totals_and_watched_files_carry_over(project, released):
     project.write("other.py", "x = 1\n")
     assert "[Stale: m.py" in project.run("read", "other.py").stderr
     assert project.json("stats")["sessions"][0]["calls"] == 2
+
+
+def test_the_release_can_share_a_store_that_was_upgraded(project, released):
+    seen = project.read("m.py")
+    assert project.edit("m.py", set_line(seen[1], "# top\ndef a():")) == "ok"
+    released("edit", "m.py", stdin=json.dumps({"edits": [set_line(seen[6], "    return 2")]}))
+    assert project.text("m.py") == "# top\n" + SOURCE[:-2] + "2\n"
+    assert project.run("undo").returncode == project.run("undo").returncode == 0
+    assert project.text("m.py") == SOURCE
