@@ -183,8 +183,9 @@ class _Call:
         else:
             workspace.refuse_link(real)
             real = self._session.locate(request.path)
-            file = self._files.get(real) or workspace.load_to_rename(real)
-            self._batch.rename(file, workspace.locate_entry(edit.to_path, cwd), label)
+            if real not in self._files or not self._files[real].exists:
+                self._files[real] = workspace.load_to_rename(real)
+            self._batch.rename(self._files[real], workspace.locate_entry(edit.to_path, cwd), label)
 
     def _target(self, path: str, version: str) -> _Target:
         """Also notes it as the file that a `Mismatch` would be about."""
