@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from lsp_server.anchors.alignment import Alignment
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run, joined, shifted
 from lsp_server.anchors.text import Lines, Text
@@ -123,6 +122,8 @@ def survivors(before: Text, spliced: Spliced) -> list[Run]:
             same = (n for n, line in enumerate(old) if line == splice.lines[n])
             runs += [(splice.span.start + n, place.start + n, 1) for n in same]
         elif not set(old).isdisjoint(splice.lines):
+            from lsp_server.anchors.alignment import Alignment  # Loads rapidfuzz.
+
             again = Alignment(old, list(splice.lines)).certain_runs()
             runs += shifted(again, splice.span.start, place.start)
     return joined(runs)

@@ -1,10 +1,10 @@
 """The `apply` tool: a plan, or JSON edits to several files, all or nothing."""
 
 import os
+from functools import partial
 from typing import Any
 
 from lsp_server.anchors.text import BOM, Text
-from lsp_server.documents.apply import apply
 from lsp_server.edits.document import Kind, kind_of
 from lsp_server.edits.json_edits import parse_files_request
 from lsp_server.errors import HashlineError
@@ -12,11 +12,9 @@ from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import BOOLEAN, STRING, Argument, decode_nested, record, usage_error
 from lsp_server.tools.edit import FILE_OPERATIONS, OPERATIONS
 from lsp_server.tools.terminal import Options, read_input
-from lsp_server.tools.tool import Tool
+from lsp_server.tools.tool import NOTHING_WRITTEN, Tool, lazy
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
-from lsp_server.write.commit import refusals
-from lsp_server.write.edit import edit_files
 
 _DETAILS = """\
 A plan is a .hashline file, or the `hashline` blocks of a Markdown file:
@@ -41,15 +39,20 @@ def _files_schema(edit: dict[str, Any]) -> dict[str, Any]:
 # A model is shown only the operations that `edit` does not list, to keep the definitions small.
 _LISTED_FILES = _files_schema({**record(FILE_OPERATIONS), "additionalProperties": True})
 _FILES = _files_schema(record(OPERATIONS))
+_apply_plan = lazy("lsp_server.documents.apply:apply")
+_edit_files = lazy("lsp_server.write.edit:edit_files")
 
 
 def _apply(session: Session, path: str = "", files: object = None, **flags: bool) -> Result:
-    with refusals():
-        if bool(path) == bool(files):
+    if files and not path:
+        return _edit_files(session, files=decode_nested(_FILES, files), **flags)
+    try:
+        if files or not path:
             raise usage_error("Give `path`, which names a plan, or `files`, and not both.")
-        if files:
-            return edit_files(session, decode_nested(_FILES, files), **flags)
-        return apply(session, _load_plan(session.locate(path), session.workspace), **flags)
+        plan = _load_plan(session.locate(path), session.workspace)
+    except HashlineError as error:
+        raise error.prefixed(NOTHING_WRITTEN) from None
+    return _apply_plan(session, plan=plan, **flags)
 
 
 def _command(session: Session, options: Options, path: str, **flags: bool) -> Result:
@@ -67,12 +70,12 @@ def _command(session: Session, options: Options, path: str, **flags: bool) -> Re
     except HashlineError as error:
         return TOOL.refuse(session, given, error)
     if request is None:
-        return TOOL.tracked(session, given, lambda caller: apply(caller, plan, **flags))
+        return TOOL.tracked(session, given, partial(_apply_plan, plan=plan, **flags))
     flags = {
         name: True for name in ("dry_run", "literal") if name in flags or getattr(request, name)
     }
     given = {"files": request.files, **flags}
-    return TOOL.tracked(session, given, lambda caller: edit_files(caller, request.files, **flags))
+    return TOOL.tracked(session, given, partial(_edit_files, **given))
 
 
 def _load_plan(real: str, workspace: Workspace) -> File:

@@ -3,19 +3,19 @@
 from typing import Any
 
 from lsp_server.features.cache.settings import KINDS
-from lsp_server.features.cache.tickets import cache_get
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import INTEGER, STRING, STRINGS, Argument, choice, usage_error
-from lsp_server.tools.tool import Tool
+from lsp_server.tools.tool import Tool, lazy
 
 _SCOPE = "All it depends on: GLOB, !GLOB, FILE::SYMBOL, FILE:ANCHOR"
+_get = lazy("lsp_server.features.cache.tickets:cache_get")
 
 
 def _get_in_parts(session: Session, offset: int = 0, **request: Any) -> Result:
     """A stored result may be longer than the client passes on. `offset` counts characters."""
     if offset < 0:
         raise usage_error(f"offset must be 0 or more, not {offset}.")
-    result = cache_get(session, **request)
+    result = _get(session, **request)
     rest = result.text[offset:] if result.data["hit"] else result.text
     if session.budget.holds(rest):
         return result._replace(text=rest)

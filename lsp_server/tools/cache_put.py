@@ -1,8 +1,7 @@
 """The `cache_put` tool."""
 
-from lsp_server.features.cache.tickets import cache_put
 from lsp_server.tools.arguments import STRING, Argument
-from lsp_server.tools.tool import Tool
+from lsp_server.tools.tool import Tool, lazy
 
 TOOL = Tool(
     "cache_put",
@@ -11,7 +10,7 @@ TOOL = Tool(
         Argument("ticket", STRING, "TICKET", required=True),
         Argument("result", STRING, required=True),
     ],
-    cache_put,
+    lazy("lsp_server.features.cache.tickets:cache_put"),
     description="Store a finished result under cache_get's ticket, unless the scope changed.",
     classification="command",
     changes="state",

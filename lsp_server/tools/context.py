@@ -1,18 +1,17 @@
 """The `context` tool. Its actions are subcommands on the command line, and an argument over MCP."""
 
+import math
 from functools import partial
 from typing import Any
 
-from lsp_server.features.context.tool import ACTIONS, DEFAULT_BUDGET, UNLIMITED, context
-from lsp_server.features.index.show import map_tool
-from lsp_server.session.session import Session
+from lsp_server.limits import MAX_READ_BYTES
+from lsp_server.session.session import Result, Session
 from lsp_server.tools import terminal
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, Argument, choice
 from lsp_server.tools.tool import Tool
 
-_BUDGET = f"the most text to print (default: {DEFAULT_BUDGET:,}; with --json, no limit)"
+_BUDGET = f"the most text to print (default: {MAX_READ_BYTES:,}; with --json, no limit)"
 _ARGUMENTS = [
-    Argument("action", choice(ACTIONS), required=True),
     Argument("track", STRING, "--track NAME", "whose run of phases", "Your own; never share one"),
     Argument("phase", STRING, "PHASE"),
     Argument("service", STRING, "--service NAME", "the active service, from now on"),
@@ -25,13 +24,20 @@ _ARGUMENTS = [
     Argument("budget", INTEGER, "--budget BYTES", _BUDGET, "Bytes"),
 ]
 _FORM = ("changes", "plain", "budget")
-_context = partial(context, map_tool=map_tool)
+
+
+def _context(session: Session, action: str, **given: Any) -> Result:
+    # Imported here, as `lazy` would, so that the MCP server lists its tools sooner.
+    from lsp_server.features.context.tool import context
+    from lsp_server.features.index.show import map_tool
+
+    return context(session, action, map_tool=map_tool, **given)
 
 
 def _action(name: str, summary: str, *names: str) -> Tool:
     def command(session: Session, options: terminal.Options, **given: Any) -> int:
         if options.json and "budget" in names:
-            given.setdefault("budget", UNLIMITED)
+            given.setdefault("budget", math.inf)
         deliver = partial(terminal.show, as_json=options.json)
         return _context(session, name, **given, deliver=deliver).exit_code
 
@@ -39,10 +45,32 @@ def _action(name: str, summary: str, *names: str) -> Tool:
     return Tool(name, summary, arguments, command=command)
 
 
+_ACTIONS = [
+    _action(
+        "enter",
+        "Print what a phase must load, and list what it can reuse",
+        "phase",
+        "service",
+        "brief",
+        *_FORM,
+    ),
+    _action(
+        "get",
+        "Print one document, unless the track holds it",
+        "path",
+        "force",
+        "offset",
+        *_FORM,
+    ),
+    _action("complete", "Invalidate what the phase changed, and regenerate the snapshot"),
+    _action("invalidate", "Make a document or folder and its dependents load again", "path"),
+    _action("reset", "Make everything load again, for an agent that lost its context"),
+    _action("status", "Show what each track holds, and what its next phase would load"),
+]
 TOOL = Tool(
     "context",
     "Load only the documents that a phase of work lacks",
-    _ARGUMENTS,
+    [Argument("action", choice(each.name for each in _ACTIONS), required=True), *_ARGUMENTS],
     _context,
     details="The [context] table of hashline.toml sorts documents into tiers. A track is one\n"
     "agent's run of phases: a document is reused only within the track that loaded it.\n"
@@ -53,26 +81,5 @@ TOOL = Tool(
     "hold what it says to reuse.",
     classification="command",
     changes="state",
-    actions=[
-        _action(
-            "enter",
-            "Print what a phase must load, and list what it can reuse",
-            "phase",
-            "service",
-            "brief",
-            *_FORM,
-        ),
-        _action(
-            "get",
-            "Print one document, unless the track holds it",
-            "path",
-            "force",
-            "offset",
-            *_FORM,
-        ),
-        _action("complete", "Invalidate what the phase changed, and regenerate the snapshot"),
-        _action("invalidate", "Make a document or folder and its dependents load again", "path"),
-        _action("reset", "Make everything load again, for an agent that lost its context"),
-        _action("status", "Show what each track holds, and what its next phase would load"),
-    ],
+    actions=_ACTIONS,
 )

@@ -4,8 +4,7 @@ from typing import Any, get_type_hints
 
 from lsp_server.edits.json_edits import SHAPES, parse_request
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, Argument, record
-from lsp_server.tools.tool import Tool
-from lsp_server.write.edit import edit
+from lsp_server.tools.tool import Tool, lazy
 
 _TYPES = {str: STRING, int: INTEGER, bool: BOOLEAN}
 # Spelled out because some clients let a model write only the keys that a schema names.
@@ -52,7 +51,7 @@ TOOL = Tool(
         Argument("version", STRING, hint="Printed with the anchors' rows"),
         Argument("literal", BOOLEAN, hint="Skip the checks for mistaken text"),
     ],
-    edit,
+    lazy("lsp_server.write.edit:edit"),
     details=_DETAILS,
     description="Edit a file by anchors, all or nothing. Batch a file's edits: every anchor means "
     "the text as you saw it. No re-read is needed. Empty new_text deletes. new_body is the whole "

@@ -1,8 +1,7 @@
 """The `map` tool."""
 
-from lsp_server.features.index.show import DEFAULT_BUDGET, map_tool
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, Argument
-from lsp_server.tools.tool import Tool
+from lsp_server.tools.tool import Tool, lazy
 
 TOOL = Tool(
     "map",
@@ -10,9 +9,9 @@ TOOL = Tool(
     [
         Argument("path", STRING, "[PATH]", "a file or a folder (default: .)"),
         Argument("plain", BOOLEAN, "--plain", "no anchors: stable until a signature changes"),
-        Argument("budget", INTEGER, "--budget BYTES", f"default: {DEFAULT_BUDGET}", "Bytes"),
+        Argument("budget", INTEGER, "--budget BYTES", "the most to print", "Bytes"),
     ],
-    map_tool,
+    lazy("lsp_server.features.index.show:map_tool"),
     details="Each line is a symbol's anchored range and its signature, indented by nesting.\n"
     "The anchors can be used in an edit. Detail is dropped to fit the budget.",
     description="Outline a file's or folder's symbols, with anchors. Use it to pick what to read.",

@@ -1,4 +1,8 @@
-"""The `read` tool: a file's rows, then a line that names its version."""
+"""The `read` tool: a file's rows, then a line that names its version.
+
+Outlines and `since` are imported where they are used. They load worker processes and rapidfuzz,
+which would take longer than a plain read does.
+"""
 
 import copy
 from collections.abc import Sequence
@@ -8,15 +12,12 @@ from typing import Any
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
-from lsp_server.features.index.show import file_map
-from lsp_server.maps.lookup import find_symbol
 from lsp_server.session.budget import Budget
 from lsp_server.session.display import Page, file_data, file_notes, footer, rows_within
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, STRINGS, Argument, usage_error
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import File
-from lsp_server.workspace.outlines import outline_for, required_outline, unsupported
 
 # No further file is started with less room than this.
 _ROOM_FOR_A_FILE = Budget(4_000, 60)
@@ -36,16 +37,13 @@ def read(
 ) -> Result:
     file = session.open(path)
     lines = file.text.lines
-    whole = Span(0, len(lines))
-    if symbol is not None:
-        found = find_symbol(required_outline(session.workspace, file), symbol)
-        whole = Span(found.start, found.stop)
+    whole = Span(0, len(lines)) if symbol is None else _span_of(session, file, symbol)
     window = _window(file, whole, offset, limit)
     notes = file_notes(file)
     if with_map:
         notes += _map_notes(session, file, asked=True, plain=plain)
     if since is not None:
-        from lsp_server.features.since import read_since  # Loads rapidfuzz.
+        from lsp_server.features.since import read_since
 
         if result := read_since(session, file, window, since, plain, notes):
             return result
@@ -115,8 +113,19 @@ def _read_several(session: Session, paths: list[str], options: dict[str, Any]) -
     return Result("\n".join(page.lines), data, exit_code=int(bool(errors)))
 
 
+def _span_of(session: Session, file: File, symbol: str) -> Span:
+    from lsp_server.maps.lookup import find_symbol
+    from lsp_server.workspace.outlines import required_outline
+
+    found = find_symbol(required_outline(session.workspace, file), symbol)
+    return Span(found.start, found.stop)
+
+
 def _map_notes(session: Session, file: File, *, asked: bool, plain: bool) -> list[str]:
     """The map to put below a read's rows. Unless it was asked for, only one that has symbols."""
+    from lsp_server.features.index.show import file_map
+    from lsp_server.workspace.outlines import outline_for, unsupported
+
     outline = outline_for(session.workspace, file)
     if outline and (asked or outline.symbols):
         return [file_map(session, file, outline, plain=plain)]

@@ -1,8 +1,7 @@
 """The `replace` tool: one text or pattern, across files."""
 
 from lsp_server.tools.arguments import BOOLEAN, STRING, STRINGS, Argument
-from lsp_server.tools.tool import Tool
-from lsp_server.write.replace import replace
+from lsp_server.tools.tool import Tool, lazy
 
 TOOL = Tool(
     "replace",
@@ -15,7 +14,7 @@ TOOL = Tool(
         Argument("regex", BOOLEAN, "--regex", r"OLD is RE2, and NEW may hold \1", r"RE2; \1"),
         Argument("word", BOOLEAN, "-w --word", "only whole words"),
     ],
-    replace,
+    lazy("lsp_server.write.replace:replace"),
     details="Only lines that the session was shown are changed. If there are others, they are\n"
     "shown and nothing is written; the same command again then lands.",
     description="Replace every match across files, all or nothing. Unseen matches are shown "

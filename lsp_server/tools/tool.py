@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
 from lsp_server.errors import HashlineError
@@ -10,6 +11,8 @@ from lsp_server.session.calls import Call, Classification
 from lsp_server.session.session import Result, Session
 from lsp_server.session.transcript import transcribe
 from lsp_server.tools.arguments import Argument
+
+NOTHING_WRITTEN = "Nothing was written. "
 
 
 class Tool(NamedTuple):
@@ -60,6 +63,15 @@ class Tool(NamedTuple):
         """Raise `error` as the outcome of a call that could not start."""
 
         def fail(session: Session) -> Result:
-            raise error.prefixed("Nothing was written. " if self.changes == "files" else "")
+            raise error.prefixed(NOTHING_WRITTEN if self.changes == "files" else "")
 
         return self.tracked(session, arguments, fail)
+
+
+def lazy(handler: str) -> Callable[..., Result]:
+    """A handler, given as `module:function`, that is imported when it first runs.
+
+    The MCP server loads every declaration before it can list its tools, and some clients do not
+    wait long for that list.
+    """
+    return lambda session, **arguments: resolve_name(handler)(session, **arguments)

@@ -1,8 +1,7 @@
 """The `write` tool: a whole file."""
 
 from lsp_server.tools.arguments import BOOLEAN, STRING, Argument
-from lsp_server.tools.tool import Tool
-from lsp_server.write.overwrite import write
+from lsp_server.tools.tool import Tool, lazy
 
 TOOL = Tool(
     "write",
@@ -13,7 +12,7 @@ TOOL = Tool(
         Argument("version", STRING, "--version VERSION", "the version that you read"),
         Argument("literal", BOOLEAN, "--literal", "write the text even if it looks like a mistake"),
     ],
-    write,
+    lazy("lsp_server.write.overwrite:write"),
     details="An existing file must have been read whole, and be unchanged since.",
     description="Create a file, or replace one that you read whole and that is unchanged.",
     classification="mutation",

@@ -1,5 +1,6 @@
 """What a tool prints about the changes that it made."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from lsp_server.write.changes import Change
 
 NOT_ON_DISK = "[Changed in the editor, which has unsaved changes. It is not on disk yet.]"
 _MAX_ECHOED_LINES = 40
+_MAX_ROWS_ABOVE = 3
 _FILE_LIST = Budget(20_000, 500)
 
 
@@ -73,37 +75,45 @@ def _add_change(session: Session, page: Page, change: Change, sent: bool) -> Non
 def _add_places(page: Page, change: Change, known: set[Span]) -> None:
     """Where each edit landed: the row above it, then its line numbers instead of its text.
 
-    The row above lets the caller see that a quoted anchor was off by a line.
+    The row above lets the caller see that a quoted anchor was off by a line. A blank one
+    would not, so the rows then start further up.
     """
     file = change.result
-    placed = sorted(change.spliced.placed, key=lambda each: each[1])
-    written = {place.start for _, place in placed if place.size}
+    lines = () if file.text.is_empty else file.text.lines
+    removed = Counter[Span]()
+    for splice, place in change.spliced.placed:
+        removed[place] += splice.span.size
+    written = {place.start for place in removed if place.size}
     done = 0
 
-    def add_row(index: int) -> None:
+    def add_rows(start: int, stop: int) -> None:
         nonlocal done
-        if done <= index < len(file.text.lines) and not file.text.is_empty:
-            page.add_rows(file, [Span(index, index + 1)])
-            done = index + 1
+        span = Span(max(start, done), min(stop, len(lines)))
+        if span.size > 0:
+            page.add_rows(file, [span])
+            done = span.stop
 
     def add_note(note: str) -> None:
         page.is_full |= not page.room.holds(note)
         if not page.is_full:
             page.add(note)
 
-    for splice, place in placed:
-        add_row(place.start - 1)
-        if splice.span.size and not place.size:
-            add_note(f"[{counted(splice.span.size, 'line')} removed]")
+    for place in sorted(removed):
+        above = range(place.start - 1, max(place.start - _MAX_ROWS_ABOVE, 0), -1)
+        top = next((index for index in above if lines[index].strip()), above.stop)
+        add_rows(top, place.start)
+        if removed[place] and not place.size:
+            add_note(f"[{counted(removed[place], 'line')} removed]")
             if place.start not in written:
-                add_row(place.start)
+                add_rows(place.start, place.start + 1)
         elif place.size and place in known:
             add_note(f"[new {place}]")
-        elif place.size:  # Its first and last row can serve as anchors.
-            add_row(place.start)
-            if place.size > 2:
-                add_note(f"[{Span(place.start + 1, place.stop - 1)}]")
-            add_row(place.stop - 1)
+        elif place.size > 3:  # Its first and last row can serve as anchors.
+            add_rows(place.start, place.start + 1)
+            add_note(f"[{Span(place.start + 1, place.stop - 1)}]")
+            add_rows(place.stop - 1, place.stop)
+        else:
+            add_rows(*place)
         done = max(done, place.stop)
 
 

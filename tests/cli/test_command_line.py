@@ -151,7 +151,7 @@ def test_a_read_imports_nothing_slow(project):
     project.read("src/a.txt")
     report = project.run("read", "src/a.txt", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    slow = {"cattrs", "filelock", "rapidfuzz", "re2", "yaml"}
+    slow = {"cattrs", "filelock", "rapidfuzz", "re2", "subprocess", "yaml"}
     assert "sqlite3" in imported
     assert not imported & {*slow, "tree_sitter", "pygls", "mcp", "pathspec"}
 

@@ -75,6 +75,14 @@ def test_a_reply_shows_where_an_edit_landed_and_not_its_text(project, agent):
     assert project.text("a.py").split("\n")[2:4] == ["    pass", "    count = len(items)"]
 
 
+def test_a_reply_reaches_above_blank_rows_and_joins_removals(agent):
+    agent.call("read", path="a.py")
+    reply = agent.call("edit", path="a.py", edits=[insert_after("3~", "    pass")])
+    assert body(reply) == ["Edited.", "2\t    count = len(items)", "3\t", "[new line 4]"]
+    reply = agent.call("edit", path="a.py", edits=[set_line("2~count", ""), set_line("3~", "")])
+    assert body(reply) == ["Edited.", "1\tdef total(items):", "[2 lines removed]", "2\t    pass"]
+
+
 def test_moved_lines_can_be_edited_by_the_reply_s_rows(project, agent):
     agent.call("read", path="a.py")
     move = {"move_lines": {"start_anchor": "1~def", "end_anchor": "4~return", "to_path": "b.py"}}

@@ -1,7 +1,5 @@
 """The `context` tool: one function for every action."""
 
-import math
-
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import forget
 from lsp_server.features.context.complete import complete
@@ -17,7 +15,6 @@ from lsp_server.limits import MAX_CONTEXT_NAME_CHARS, MAX_READ_BYTES
 from lsp_server.session.session import Result, Session
 
 DEFAULT_BUDGET = MAX_READ_BYTES
-UNLIMITED = math.inf
 
 # For each action, the arguments that it needs and those that it may be given.
 _ARGUMENTS = {
@@ -28,7 +25,6 @@ _ARGUMENTS = {
     "reset": ((), ("track",)),
     "status": ((), ("track",)),
 }
-ACTIONS = tuple(_ARGUMENTS)
 
 
 def context(
@@ -80,7 +76,7 @@ def context(
 
 def _check(action: str, arguments: dict[str, object]) -> None:
     if action not in _ARGUMENTS:
-        raise _usage(f"{action!r:.60} is not an action. Choose from {', '.join(ACTIONS)}.")
+        raise _usage(f"{action!r:.60} is not an action. Choose from {', '.join(_ARGUMENTS)}.")
     needed, allowed = _ARGUMENTS[action]
     given = {name: v for name, v in arguments.items() if v is not None and v is not False}
     if missing := [name for name in needed if name not in given]:
