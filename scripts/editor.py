@@ -18,12 +18,18 @@ Place = tuple[int, int]
 """A line and a column, both from 0. The column is in the negotiated units."""
 CAPABILITIES = {
     "workspace": {
-        "workspaceEdit": {"documentChanges": True, "failureHandling": "textOnlyTransactional"},
+        "workspaceEdit": {
+            "documentChanges": True,
+            "failureHandling": "textOnlyTransactional",
+            "resourceOperations": ["create", "rename", "delete"],
+        },
+        "fileOperations": {"willRename": True, "didRename": True},
         "inlayHint": {"refreshSupport": True},
         "codeLens": {"refreshSupport": True},
     },
     "textDocument": {
         "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+        "publishDiagnostics": {"relatedInformation": True, "tagSupport": {"valueSet": [1]}},
         "hover": {"contentFormat": ["markdown"]},
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
     },
@@ -56,6 +62,7 @@ class Editor:
         self.texts: dict[str, str] = {}
         self.versions: dict[str, int] = {}
         self.on_edit: Callable[[Json], Json] = self.apply_edit
+        self.settings: Json = {}
         self._encoding = encoding
         self.wire = Wire(command, self._answer, **{"cwd": root, **popen})
         usual = {
@@ -147,10 +154,13 @@ class Editor:
             {"textDocument": {"uri": uri, "version": None}, "edits": edits}
             for uri, edits in edit["changes"].items()
         ]
-        for each in (document["textDocument"] for document in documents):
+        for each in (change["textDocument"] for change in documents if "edits" in change):
             if each["version"] not in (None, self.versions.get(each["uri"])):
                 return {"applied": False, "failureReason": "the document has changed"}
         for document in documents:
+            if "kind" in document:
+                self._operate(document)
+                continue
             uri = document["textDocument"]["uri"]
             if uri not in self.texts:
                 self.open(uri)
@@ -158,9 +168,32 @@ class Editor:
             self.change(uri, [{"range": each["range"], "text": each["newText"]} for each in edits])
         return {"applied": True}
 
+    def rename(self, old: str, new: str) -> None:
+        """A file or a folder. Open buffers follow it, with their unsaved text."""
+        old, new = self.uri(old), self.uri(new)
+        _path(new).parent.mkdir(parents=True, exist_ok=True)
+        _path(old).rename(_path(new))
+        for uri, text in list(self.texts.items()):
+            if uri == old or uri.startswith(f"{old}/"):
+                self.close(uri)
+                self.open(new + uri.removeprefix(old), text)
+
+    def _operate(self, operation: Json) -> None:
+        if operation["kind"] == "rename":
+            self.rename(operation["oldUri"], operation["newUri"])
+        elif operation["kind"] == "create":
+            _path(operation["uri"]).parent.mkdir(parents=True, exist_ok=True)
+            _path(operation["uri"]).touch(exist_ok=False)
+        else:
+            _path(operation["uri"]).unlink()
+            if operation["uri"] in self.texts:
+                self.close(operation["uri"])
+
     def _answer(self, method: str, params: Any) -> Any:
         if method == "workspace/applyEdit":
             return self.on_edit(params["edit"])
+        if method == "workspace/configuration":
+            return [self.settings.get(item["section"]) for item in params["items"]]
         return {"success": True} if method == "window/showDocument" else None
 
     def _offset(self, text: str, at: Json) -> int:

@@ -82,7 +82,7 @@ class BaseServer(LanguageServer):
         return buffer.workspace if buffer else self.folders.of(path_of(uri))
 
     def snapshot(self) -> ServerSnapshot:
-        return ServerSnapshot(self.buffers, self.client, self.analyses)
+        return ServerSnapshot(self.buffers, self.folders, self.client, self.analyses)
 
     def query(self, work: Callable[[ServerSnapshot], T]) -> asyncio.Future[T]:
         """Run `work` on the worker thread, after the queries before it."""

@@ -1,8 +1,9 @@
-"""The editor's end of the bridge: unsaved buffers, served to the CLI and to MCP servers.
+"""The editor's end of the bridge: its buffers, served to the CLI, hooks and MCP servers.
 
 workspace/editors.py is the other end. Only their owner can open the socket and the registry.
 """
 
+import asyncio
 import json
 import os
 import shutil
@@ -14,12 +15,14 @@ from contextlib import suppress
 from multiprocessing.connection import Listener
 from typing import Any
 
-from lsp_server.anchors.text import Text
+from pygls.exceptions import JsonRpcException
+
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer, log
 from lsp_server.lsp.buffer import SyncState
-from lsp_server.lsp.editing import Editing, Rewrite, prepare
+from lsp_server.lsp.editing import Editing, Options
 from lsp_server.lsp.protocol import Json
+from lsp_server.lsp.rewrites import keeps_bytes
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.store.location import make_private
 from lsp_server.workspace.editors import BufferEdit, registry_folder
@@ -35,23 +38,26 @@ class Bridge:
         self._entry = os.path.join(registry_folder(), f"{self._id}.json")
         self._folder = ""
         self._address = ""
-        self._announced: set[str] = set()
+        self._announced: tuple[list[str], list[str]] = [], []
         self._warned = False
 
     def announce(self, *, check: bool = False) -> None:
         """Update our entry in the registry. With `check`, also restore it if it was deleted."""
-        buffers = self._server.buffers.values()
-        unsaved = {each.identity.path for each in buffers if each.maybe_unsaved} - {""}
-        lost = check and unsaved and not all(map(os.path.exists, self._files))
-        if unsaved == self._announced and not lost:
+        buffers = [each for each in self._server.buffers.values() if each.identity.path]
+        unsaved = sorted(
+            {each.identity.path for each in buffers if each.maybe_unsaved or each.is_auto_saving}
+        )
+        savable = sorted(filter(self._server.client.can_save, {b.identity.path for b in buffers}))
+        lost = check and (unsaved or savable) and not all(map(os.path.exists, self._files))
+        if (unsaved, savable) == self._announced and not lost:
             return
-        self._announced = unsaved
+        self._announced = unsaved, savable
         try:
             if not self._address or lost:
                 self._listen()
             make_private(registry_folder())
             with open(f"{self._entry}.new", "w", encoding="ascii") as file:
-                json.dump({"address": self._address, "unsaved": sorted(unsaved)}, file)
+                json.dump({"address": self._address, "unsaved": unsaved, "savable": savable}, file)
             os.replace(f"{self._entry}.new", self._entry)
         except OSError as error:
             if not self._warned:
@@ -97,19 +103,56 @@ class Bridge:
             log.exception("A request over the bridge failed")
 
     async def _answer(self, request: Json) -> Json:
-        server, path = self._server, request["path"]
         try:
-            if request["do"] == "text":
-                file = await server.query_aside(lambda snapshot: _unsaved(snapshot, path))
-                return {"text": file.text.raw if file else None}
-            rewrite = await server.query_aside(lambda snapshot: _rewrite(snapshot, request))
-            # By now the caller may have given up, and be about to try again.
-            if time.time() > request["deadline"]:
-                raise HashlineError("editor-unresponsive", "The editor was too slow.")
-            await self._editing.apply("An agent's edit", [rewrite])
+            match request["do"]:
+                case "text":
+                    snapshot = await self._editing.settled_snapshot([request["path"]])
+                    file = await asyncio.to_thread(_unsaved, snapshot, request["path"])
+                    return {"text": file.text.raw if file else None}
+                case "holds":
+                    return {"holds": await self._holds(BufferEdit.from_json(request["edit"]))}
+                case "apply":
+                    edits = list(map(BufferEdit.from_json, request["edits"]))
+                    return {"unsaved": await self._apply(edits, request["deadline"])}
+                case "save":
+                    return {"saved": await self._save(request["path"])}
+            why = "The editor runs another version of Hashline. Restart it, or the agent."
+            raise HashlineError("editor-refused", why)
         except HashlineError as error:
             return {"error": {"code": error.code, "message": error.message}}
-        return {}
+
+    async def _holds(self, edit: BufferEdit) -> str | None:
+        """`unsaved`, `clean` if the editor can make the edit and save it, or None."""
+        client = self._server.client
+        can_save = client.can_save(edit.source) and await client.is_responsive()
+        snapshot = await self._editing.settled_snapshot([edit.source])
+        if await asyncio.to_thread(_unsaved, snapshot, edit.source):
+            return "unsaved"
+        buffer = snapshot.buffer_at(edit.source)
+        if not (can_save and buffer and snapshot.sync_state(buffer) is SyncState.CLEAN):
+            return None
+        return "clean" if await asyncio.to_thread(keeps_bytes, client, buffer, edit) else None
+
+    async def _apply(self, edits: list[BufferEdit], deadline: float) -> list[str]:
+        try:
+            outcome = await self._editing.apply(edits, Options("An agent's edit", True, deadline))
+        except HashlineError as error:
+            if error.code == "editor-outdated":  # The next attempt goes to the disk.
+                raise HashlineError("file-changed", error.message) from None
+            raise
+        finally:
+            self.announce()
+        return sorted(outcome.unsaved)
+
+    async def _save(self, path: str) -> bool:
+        client, snapshot = self._server.client, self._server.snapshot()
+        if not (buffer := snapshot.buffer_at(path)) or not snapshot.has_changes(buffer):
+            return True
+        with suppress(JsonRpcException):
+            if client.applies_edits and await client.is_responsive():
+                reply = await client.request("hashline/save", {"uri": buffer.uri})
+                return isinstance(reply, dict) and bool(reply.get("saved"))
+        return False
 
 
 def _unsaved(snapshot: ServerSnapshot, path: str) -> File | None:
@@ -125,10 +168,3 @@ def _unsaved(snapshot: ServerSnapshot, path: str) -> File | None:
         why = f"{file.name} is open under two names, with different unsaved changes."
         raise HashlineError("editor-conflict", f"{why} Save or revert one.")
     return file
-
-
-def _rewrite(snapshot: ServerSnapshot, request: Json) -> Rewrite:
-    file = _unsaved(snapshot, request["path"])
-    if not file or file.text.digest != request["before"]:
-        raise HashlineError("file-changed", "The file changed in the editor during the edit.")
-    return prepare(snapshot, BufferEdit(file.path, file.name, file.text, Text(request["after"])))

@@ -2,10 +2,12 @@
 
 import os
 import time
+from collections import deque
 from enum import Enum
 from functools import cached_property
 from itertools import count
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from lsp_server.anchors.text import Text, digest_of
 from lsp_server.edits.document import Kind
@@ -16,6 +18,7 @@ from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
 _SERIALS = count(1)
+_AUTO_SAVE_S = 2
 
 
 class SyncState(Enum):
@@ -39,6 +42,15 @@ class _Disk(NamedTuple):
     line_count: int
     ascii_digest: str | None
     """Set for a file that is not UTF-8, whose other bytes the editor decodes differently."""
+    is_one_blank_line: bool
+
+    @classmethod
+    def of(cls, file: File | None) -> "_Disk | None":
+        if not file:
+            return None
+        text, ascii_digest = file.text, _ascii_digest(file.text) if file.is_misdecoded else None
+        is_blank = not (text.canonical or text.is_empty)
+        return cls(text.digest, text.canonical.count(b"\n") + 1, ascii_digest, is_blank)
 
     def agrees_with(self, text: Text) -> bool:
         return text.digest == self.digest or bool(
@@ -60,50 +72,84 @@ class BufferSnapshot:
         self.uri, self.path, self.kind = buffer.identity
         self.serial = next(_SERIALS)
         self.version = buffer.version
-        self.baseline = buffer.baseline
         self.numbers_differ = buffer.content.numbers_differ
+        self._blank_is_empty = buffer.blank_is_empty
         self._lines = buffer.content.lines.copy()
 
     @cached_property
     def text(self) -> Text:
-        return Text("".join(self._lines))
+        raw = "".join(self._lines)
+        return Text("" if self._blank_is_empty and raw in ("\n", "\r\n") else raw)
 
-    def sync_state(self, workspace: Workspace) -> SyncState:
-        disk = _on_disk(workspace, self.path)
-        ours, theirs = self.text.digest, disk.text.digest if disk else None
-        if ours == theirs:
+    @property
+    def untitled_name(self) -> str:
+        """The name of a document that is no file, as its editor shows it."""
+        return "" if self.path else unquote(self.uri.removeprefix("untitled:"))
+
+
+class DiskState(NamedTuple):
+    """What a buffer knew of its file at one moment."""
+
+    baseline: Baseline
+    digest: str | None
+    is_auto_saving: bool
+
+    def sync_state(self, text: Text) -> SyncState:
+        if self.is_auto_saving:
+            return SyncState.UNSAVED
+        if text.digest == self.digest:
             return SyncState.CLEAN
-        if ours == self.baseline.buffer:
-            return SyncState.CLEAN if theirs == self.baseline.disk else SyncState.OUTDATED
-        return SyncState.UNSAVED if theirs in (self.baseline.disk, None) else SyncState.CONFLICTING
+        is_same_file = self.digest == self.baseline.disk
+        if text.digest == self.baseline.buffer:
+            return SyncState.CLEAN if is_same_file else SyncState.OUTDATED
+        return SyncState.UNSAVED if is_same_file or not self.digest else SyncState.CONFLICTING
 
 
 class Buffer:
     """Only the event loop's thread may use it."""
 
     def __init__(
-        self, identity: Identity, version: int, content: LineBuffer, workspace: Workspace
+        self,
+        identity: Identity,
+        version: int,
+        content: LineBuffer,
+        workspace: Workspace,
+        *,
+        is_neovim: bool,
     ) -> None:
         self.identity = identity
         self.version = version
         self.content = content
         self.workspace = workspace
-        self.baseline = Baseline()
+        self.ambiguous_roots: list[str] = []
+        """The workspaces that an untitled plan fits equally well, if there are several."""
         self.maybe_unsaved = True
+        self.save_times: deque[float] = deque(maxlen=2)
+        self._is_neovim = is_neovim
         self._snapshot: BufferSnapshot | None = None
-        self._stamp: tuple[object, ...] = ()
-        self._disk: _Disk | None = None
-        self._reported: str | None = None
-        self._read_disk()
-        self._stamp_at_change: tuple[object, ...] = self._stamp
+        self._stamp = self._stamp_at_change = stamp_of(identity.path)
+        self._disk = _Disk.of(self._load())
         # An editor may attach to a buffer that is modified already.
-        text, disk = self.snapshot().text, self._disk
-        if disk and disk.agrees_with(text):
-            self._mark_clean(disk.digest)
-        elif disk:
-            self.baseline, self._snapshot = Baseline(disk.digest, disk.digest), None
-        elif not text.canonical:
-            self._mark_clean(None)
+        disk = self._reported = self._disk.digest if self._disk else None
+        self._baseline = Baseline(disk, disk)
+        text = self.snapshot().text
+        if self._disk.agrees_with(text) if self._disk else not text.canonical:
+            self._mark_clean(disk)
+
+    @property
+    def blank_is_empty(self) -> bool:
+        """Neovim sends an empty buffer as one blank line. Only the file can tell them apart."""
+        return self._is_neovim and not (self._disk and self._disk.is_one_blank_line)
+
+    @property
+    def disk_state(self) -> DiskState:
+        digest = self._disk.digest if self._disk else None
+        return DiskState(self._baseline, digest, self.is_auto_saving)
+
+    @property
+    def is_auto_saving(self) -> bool:
+        """Whether it is saved so often that its file may be half written, or ahead of our copy."""
+        return len(self.save_times) == 2 and time.monotonic() - self.save_times[0] < _AUTO_SAVE_S
 
     def snapshot(self) -> BufferSnapshot:
         self._snapshot = self._snapshot or BufferSnapshot(self)
@@ -114,27 +160,37 @@ class Buffer:
         self._stamp_at_change = self._stamp
 
     def saved(self) -> None:
-        self._read_disk()
+        self._stamp = ()
+        self.compare_with_disk()
         text, disk = self.snapshot().text, self._disk
+        # Neovim reports a save for a copy under another name too, which leaves this file alone.
+        was_written = self._stamp[:1] != self._stamp_at_change[:1]
         if disk and disk.agrees_with(text):
             self._mark_clean(disk.digest)
-        # Neovim reports a save for a copy under another name too, which leaves this file alone.
-        elif self._stamp[:-1] != self._stamp_at_change[:-1]:
+        elif disk and disk.digest != self._baseline.disk and was_written:
             # Assume that this text was saved, and that a formatter then rewrote the file.
-            self._mark_clean(disk.digest if disk and disk.ascii_digest else text.digest)
+            self._baseline = Baseline(
+                text.digest, disk.digest if disk.ascii_digest else text.digest
+            )
+            self.maybe_unsaved = False
 
     def compare_with_disk(self) -> None:
-        """Notice a reload, or a save that was not reported. Usually this costs one `stat`."""
+        """Notice a reload or a save, reported or not. Usually this costs one `stat`."""
         if not self.identity.path:
             return
-        if stamp_of(self.identity.path) != self._stamp:
-            self._read_disk()
+        file = None
+        if (stamp := stamp_of(self.identity.path)) != self._stamp:
+            self._stamp, file = stamp, self._load()
+            self._disk = _Disk.of(file)
         disk = self._disk
-        if not disk or disk.digest == self.baseline.disk:
+        if not disk or disk.digest == self._baseline.disk:
             return
         may_agree = abs(len(self.content.lines) - disk.line_count) <= 1
         if may_agree and disk.agrees_with(self.snapshot().text):
             self._mark_clean(disk.digest)
+        elif file and self.content.recently_held(file.text.lines):
+            self._baseline, self._reported = Baseline(disk.digest, disk.digest), disk.digest
+            self.maybe_unsaved = True
 
     def take_disk_change(self) -> bool:
         """True once for each text that is found on disk and not in the buffer."""
@@ -142,15 +198,15 @@ class Buffer:
         return self._reported not in (None, known)
 
     def _mark_clean(self, disk: str | None) -> None:
-        self.baseline = Baseline(self.snapshot().text.digest, disk)
-        self.maybe_unsaved, self._snapshot, self._reported = False, None, disk
+        self._baseline = Baseline(self.snapshot().text.digest, disk)
+        self.maybe_unsaved, self._reported = False, disk
+        self.content.forget_recent()
 
-    def _read_disk(self) -> None:
-        self._stamp, self._disk = stamp_of(self.identity.path), None
-        if file := _on_disk(self.workspace, self.identity.path):
-            text = file.text
-            ascii_digest = _ascii_digest(text) if file.is_misdecoded else None
-            self._disk = _Disk(text.digest, text.canonical.count(b"\n") + 1, ascii_digest)
+    def _load(self) -> File | None:
+        try:
+            return self.workspace.load_from_disk(self.identity.path) if self.identity.path else None
+        except HashlineError:
+            return None
 
 
 def _ascii_digest(text: Text) -> str:
@@ -165,10 +221,3 @@ def stamp_of(path: str) -> tuple[object, ...]:
     except (OSError, ValueError):
         return ()
     return stamps.stamp_of(status), stamps.is_settled(status, time.time_ns())
-
-
-def _on_disk(workspace: Workspace, path: str) -> File | None:
-    try:
-        return workspace.load_from_disk(path) if path else None
-    except HashlineError:
-        return None

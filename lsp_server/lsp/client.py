@@ -11,6 +11,7 @@ from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.protocol import Protocol
 
 T = TypeVar("T")
+_PING_S = 1.5
 # These editors do not end a line at a lone CR, although LSP says that they should.
 _LF_ONLY_EDITORS = ("neovim", "helix")
 _VS_CODE_NAMES = ("visual studio code", "code", "vscod", "cursor", "windsurf")
@@ -22,7 +23,10 @@ class Client:
     def __init__(self, protocol: Protocol) -> None:
         self.positions = Positions("utf-16")
         self.notify, self.request = protocol.notify, protocol.send_request_async
+        self.writable: set[str] | None = None
+        """The paths that it wants to write itself. None means every open file."""
         self._protocol = protocol
+        self._ping: tuple[asyncio.Future[Any], float] | None = None
 
     def stated(self, dotted: str) -> Any:
         """A value from the params of `initialize`, or None."""
@@ -42,12 +46,51 @@ class Client:
         return str(self.stated("clientInfo.name") or "").lower()
 
     @property
+    def applies_edits(self) -> bool:
+        """Whether it is one of our clients, which rebase edits and can save buffers."""
+        return self.has_extension("applyEdit")
+
+    def can_apply(self, operation: str | None) -> bool:
+        """Whether it takes text edits, and the given resource operation."""
+        if self.applies_edits:
+            return True
+        operations = self.capability("workspace.workspaceEdit.resourceOperations") or ()
+        takes_edits = self.capability("workspace.applyEdit") is not False
+        return takes_edits and (not operation or operation in operations)
+
+    def can_save(self, path: str) -> bool:
+        return self.applies_edits and (self.writable is None or path in self.writable)
+
+    async def is_responsive(self) -> bool:
+        """False for an editor that is suspended or waits at a prompt.
+
+        Once it is true, we have every change that the editor sent before.
+        """
+        if not self._ping or self._ping[0].done():
+            # Any reply will do, and LSP demands one, an error, to a request of this form.
+            reply = asyncio.ensure_future(self.request("$/hashline/ping", {}))
+            reply.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._ping = reply, self.loop.time() + _PING_S
+        reply, deadline = self._ping
+        await asyncio.wait([reply], timeout=max(deadline - self.loop.time(), 0))
+        return reply.done()
+
+    @property
+    def is_neovim(self) -> bool:
+        return self.name == "neovim"
+
+    @property
+    def reports_changes_when_idle(self) -> bool:
+        """Emacs is not idle while it waits for a command, so the changes come after our reply."""
+        return self.name == "eglot"
+
+    @property
     def is_lf_only(self) -> bool:
         return self.name in _LF_ONLY_EDITORS
 
     def as_buffer_text(self, text: str) -> str:
         """Neovim leaves out a missing final newline, yet counts it in the changes that it sends."""
-        if self.name != "neovim":
+        if not self.is_neovim:
             return text
         ending = next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
         return text if text.endswith(("\n", ending)) else text + ending

@@ -56,9 +56,10 @@ class Diagnoser:
 
 def as_diagnostic(snapshot: ServerSnapshot, text: Text, finding: Finding) -> types.Diagnostic:
     related = None
-    if anchor := finding.anchor:
-        file = anchor.target.file
-        places = [(anchor.span, "The lines now" if anchor.placement.intact else "Its place now")]
+    declared = snapshot.client.capability("textDocument.publishDiagnostics") or {}
+    if (anchor := finding.anchor) and declared.get("relatedInformation"):
+        file = anchor.file
+        places = [(anchor.span, "The lines now" if anchor.placement.vouched else "Its place now")]
         places += [(span, "A candidate") for span in anchor.placement.candidates]
         related = [
             types.DiagnosticRelatedInformation(location=snapshot.location(file, span), message=what)
@@ -70,7 +71,9 @@ def as_diagnostic(snapshot: ServerSnapshot, text: Text, finding: Finding) -> typ
         severity=_SEVERITIES[finding.severity],
         code=finding.code,
         source=SOURCE,
-        tags=[types.DiagnosticTag.Unnecessary] if finding.code == APPLIED else None,
+        tags=[types.DiagnosticTag.Unnecessary]
+        if finding.code == APPLIED and declared.get("tagSupport")
+        else None,
         related_information=related,
     )
 
@@ -81,6 +84,7 @@ def _diagnosis(
     buffer, home = snapshot.buffers[uri], snapshot.home(uri)
     analysis: DocumentAnalysis | None = None
     try:
+        snapshot.check_unambiguous(uri)
         analysis = snapshot.analyze(uri)
         found = None
     except HashlineError as error:
@@ -90,7 +94,7 @@ def _diagnosis(
     views = recent_views(home, name, EDITOR_SESSION) if name and has_store else []
     # A policy's entries can name any file, so it is looked at again now and then.
     tick = time.monotonic() // _POLICY_INTERVAL_S if name == SETTINGS_FILE else None
-    basis = (snapshot.state(uri), snapshot.analysis_serial(uri), views, tick)
+    basis = (snapshot.state(uri), snapshot.analysis_serial(uri), found, views, tick)
     if last and last[0] == basis:
         return last
     found = found or (findings(analysis) if analysis else [])
@@ -101,7 +105,7 @@ def _diagnosis(
         workspace, file, _ = snapshot.document(uri)
         stale = stale_views(workspace, file, views)[:_MAX_PER_DOCUMENT]
         diagnostics += [_view_stale(snapshot, file.text, span) for span in stale]
-    cited = [(each.target.file.path, each.span) for each in analysis.anchors] if analysis else []
+    cited = [(each.file.path, each.span) for each in analysis.anchors] if analysis else []
     return basis, Diagnosis(uri, buffer.version, diagnostics, cited)
 
 

@@ -1,242 +1,271 @@
 """Changing texts through the editor, which may apply an edit late, in part or not at all."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import os
+import time
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from hashlib import sha256
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from lsp_server.anchors.rows import encodable
-from lsp_server.anchors.text import BOM, Text, utf8
 from lsp_server.errors import HashlineError
+from lsp_server.lsp import rewrites as rewriting
 from lsp_server.lsp.base import BaseServer
-from lsp_server.lsp.buffer import Buffer, BufferSnapshot, stamp_of
-from lsp_server.lsp.folders import uri_of
-from lsp_server.lsp.line_buffer import has_lone_cr
+from lsp_server.lsp.buffer import Buffer, SyncState, stamp_of
+from lsp_server.lsp.folders import path_of
 from lsp_server.lsp.protocol import Json
-from lsp_server.lsp.snapshot import EDITOR_SESSION, ServerSnapshot
-from lsp_server.lsp.text_edits import text_edits
-from lsp_server.session.session import Session
+from lsp_server.lsp.rewrites import Rewrite
+from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.workspace.editors import BufferEdit
-from lsp_server.workspace.files import encoding_advice
-from lsp_server.workspace.workspace import Workspace
-from lsp_server.write.changes import Change
-from lsp_server.write.commit import commit, refusals
-from lsp_server.write.disk import locked
 
-# How long after its reply an editor may take to report what its buffers became.
+# How long an editor may take to report what its buffers became, after it has replied.
 _REPORT_S = 1.5
-_ATTEMPTS = 3
-T = TypeVar("T")
-_ALL_OR_NOTHING = ("transactional", "textOnlyTransactional")
+# How long our own clients may keep trying to apply an edit between keystrokes.
+_CLIENT_RETRY_S = 3
+# How long a buffer may disagree with a file that was just written, as in the middle of a save.
+_SETTLE_S = 1.5
 
 
-class Rewrite(NamedTuple):
-    """A `BufferEdit` in LSP's terms."""
-
-    uri: str
-    key: str
-    """The real path, or the URI of a document that has none."""
-    name: str
-    before: Text
-    after: Text
-    buffer: BufferSnapshot | None
-    """None if the file is not open."""
-    edits: list[types.TextEdit]
-    checksum: str
-    """Of the text that the edits were made for, with LF endings."""
+class Options(NamedTuple):
+    label: str
+    save: bool
+    """Whether to save the buffers that were clean."""
+    deadline: float
+    """The `time.time()` after which the edit is not sent any more."""
+    trust_reply: bool = False
+    """Whether to believe an editor that says it applied the edit, but reports no change."""
 
 
-def buffer_edit(change: Change) -> BufferEdit:
-    file = change.file
-    return BufferEdit(file.path, file.name, file.text, change.after, encoding=file.encoding)
+class Outcome(NamedTuple):
+    unsaved: set[str]
+    unconfirmed: list[BufferEdit]
+    """The edits that the editor says it made, but has not shown us."""
 
 
-def prepare(snapshot: ServerSnapshot, edit: BufferEdit) -> Rewrite:
-    """Refuses if the editor's buffer is not the text that was edited."""
-    client, name, before, after = snapshot.client, edit.name, edit.before, edit.after
-    if before is None or after is None or edit.renamed_from:
-        raise HashlineError("editor-refused", f"Save and close {name} in the editor first.")
-    buffer = snapshot.buffer_at(edit.path) if edit.path else snapshot.buffers.get(name)
-    if buffer and buffer.text.raw != before.raw:
-        why = f"{name} changed on disk, and the editor still shows the older text. Reload it."
-        raise HashlineError("editor-outdated", why)
-    if buffer.numbers_differ if buffer else client.is_lf_only and has_lone_cr(before.raw):
-        why = f"{name} has a lone CR, where this editor ends no line but an anchor does."
-        raise HashlineError("editor-conflict", f"{why} Save it, and use `hashline apply`.")
-    bom = "" if buffer else BOM  # An editor drops it as it opens a file.
-    old, new = (text.raw.removeprefix(bom) for text in (before, after))
-    old, new = client.as_buffer_text(old), new and client.as_buffer_text(new)
-    edits = text_edits(old, new, snapshot.positions)
-    if not buffer and any(encodable(each.new_text) != each.new_text for each in edits):
-        raise HashlineError("invalid-encoding", encoding_advice(name))
-    checksum = sha256(utf8(old.replace("\r\n", "\n").replace("\r", "\n"))).hexdigest()
-    uri = buffer.uri if buffer else uri_of(edit.path)
-    return Rewrite(uri, edit.path or uri, name, before, after, buffer, edits, checksum)
-
-
-class WritableSnapshot(ServerSnapshot):
-    """A snapshot that sends every write to the editor. It must not be used on the event loop."""
-
-    def __init__(self, server: BaseServer, editing: "Editing") -> None:
-        super().__init__(server.buffers, server.client, {})
-        self.unconfirmed: list[str] = []
-        """The names of the files that the editor says it changed, but has not shown us."""
-        self._editing, self._label = editing, "Hashline"
-
-    def commit(self, home: Workspace, label: str, changes: Sequence[Change]) -> None:
-        self._label = label
-        if not all(change.file.path for change in changes):  # An untitled document has no history.
-            self.apply(list(map(buffer_edit, changes)))
-            return
-        with locked(home, [change.file.path for change in changes]):
-            changes = [c._replace(file=c.file._replace(unsaved=True)) for c in changes]
-            commit(Session(self.overlaid(home), EDITOR_SESSION), changes)
-
-    def holds(self, edit: BufferEdit) -> bool:
-        return True
-
-    def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
-        rewrites = [prepare(self, edit) for edit in edits]
-        self.unconfirmed = self.client.wait_for(self._editing.apply(self._label, rewrites))
-        return {edit.path for edit in edits}
-
-
-class _Refusal(NamedTuple):
-    reason: str
-    is_whole: bool
-    """Whether the editor surely changed nothing. Some keep the files before the one that failed."""
+class _OvertakenError(Exception):
+    """The editor changed nothing, because a buffer is no longer the text that was edited."""
 
 
 class _Watch:
+    """What a buffer has become since its edit was sent."""
+
     def __init__(self, rewrite: Rewrite) -> None:
         self.rewrite = rewrite
-        self.arrived = asyncio.Event()
-        self.latest: str | None = rewrite.buffer.text.digest if rewrite.buffer else None
+        self.arrived = False
+        self.latest: str | None = rewrite.before.digest if rewrite.buffer else None
 
     @property
     def untouched(self) -> bool:
-        return not self.arrived.is_set() and self.latest in (None, self.rewrite.before.digest)
+        return not self.arrived and self.latest in (None, self.rewrite.before.digest)
 
 
 class Editing:
     def __init__(self, server: BaseServer) -> None:
         self._server = server
         self._watches: dict[str, _Watch] = {}
-        # Files that the editor changed without showing us, with the disk's state at the time.
-        self._unseen: dict[str, object] = {}
+        # Files that the editor changed without showing us, with their stamp at the time.
+        self._unconfirmed: dict[str, object] = {}
+        self._activity = asyncio.Event()
 
     def buffer_changed(self, buffer: Buffer) -> None:
-        """Call whenever a buffer has opened or changed."""
+        """Call whenever a buffer has opened, changed or closed."""
         key = buffer.identity.path or buffer.identity.uri
-        self._unseen.pop(key, None)
+        self._unconfirmed.pop(key, None)
         if watch := self._watches.get(key):
             watch.latest = buffer.snapshot().text.digest
-            if watch.latest == watch.rewrite.after.digest:
-                watch.arrived.set()
+            watch.arrived |= watch.latest == watch.rewrite.after.digest
+        self._activity.set()
 
-    async def run(self, work: Callable[[WritableSnapshot], T], *, save: bool) -> T:
-        """Run `work` on a thread, and again on a new snapshot if someone typed meanwhile."""
-        with refusals():
-            for _ in range(_ATTEMPTS - 1):
-                try:
-                    return await asyncio.to_thread(work, WritableSnapshot(self._server, self))
-                except HashlineError as error:
-                    if error.code != "file-changed":
-                        raise
-            return await asyncio.to_thread(work, WritableSnapshot(self._server, self))
+    def is_editing(self, buffer: Buffer) -> bool:
+        return buffer.identity.path in self._watches
 
-    async def apply(self, label: str, rewrites: Sequence[Rewrite]) -> list[str]:
-        """Returns the names of the files that the editor changed but never showed."""
+    async def wait_until(self, condition: Callable[[], object], seconds: float) -> bool:
+        """Wait for a condition on the buffers, and return whether it came true."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    self._activity.clear()
+                    await self._activity.wait()
+        return bool(condition())
+
+    async def settled_snapshot(self, paths: Collection[str]) -> ServerSnapshot:
+        """A snapshot in which these files are not in the middle of a save or a reload.
+
+        An editor's write can reach the disk before its keystrokes reach us, and a file is empty
+        for a moment while it is saved. Neither is a conflict.
+        """
+        server, deadline = self._server, time.monotonic() + _SETTLE_S
+        passing = [SyncState.CONFLICTING] + [SyncState.OUTDATED] * server.client.applies_edits
+        while True:
+            snapshot = server.snapshot()
+            unsettled = any(
+                snapshot.sync_state(buffer) in passing and _was_just_written(buffer.path)
+                for buffer in snapshot.buffers.values()
+                if buffer.path in paths
+            )
+            if not unsettled or time.monotonic() > deadline:
+                return snapshot
+            await asyncio.sleep(0.02)
+
+    async def apply(self, edits: Sequence[BufferEdit], options: Options) -> Outcome:
+        """Make the edits as one workspace edit. They are rebased for as long as someone types."""
+
+        def prepared(snapshot: ServerSnapshot) -> list[Rewrite]:
+            return [rewriting.prepare(snapshot, edit) for edit in edits]
+
+        failure = HashlineError("editor-unresponsive", "The editor was too slow.")
+        while True:
+            snapshot = await self.settled_snapshot({edit.source for edit in edits})
+            rewrites = await asyncio.to_thread(prepared, snapshot)
+            if time.time() > options.deadline:  # The caller may be about to give up and try again.
+                raise failure
+            with suppress(_OvertakenError):
+                return await self._attempt(rewrites, options)
+            failure = HashlineError(
+                "file-changed", f"{edits[0].name} keeps changing in the editor."
+            )
+
+    async def still_unconfirmed(self, edits: Sequence[BufferEdit]) -> list[str]:
+        """Wait a little longer for these edits to show, and return the names of any that do not."""
+
+        def missing() -> list[str]:
+            return [each.name for each in edits if each.path in self._unconfirmed]
+
+        await self.wait_until(lambda: not missing(), _REPORT_S)
+        return missing()
+
+    async def _attempt(self, rewrites: list[Rewrite], options: Options) -> Outcome:
         for rewrite in rewrites:
             self._check_ready(rewrite)
-        watches = {rewrite.key: _Watch(rewrite) for rewrite in rewrites}
-        self._watches |= watches
+        watches = [_Watch(rewrite) for rewrite in rewrites]
+        self._watches |= {each.rewrite.key: each for each in watches}
         try:
-            refusal = await self._ask(label, rewrites)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_REPORT_S / 5 if refusal else _REPORT_S):
-                    for watch in watches.values():
-                        await watch.arrived.wait()
+            if self._server.client.applies_edits:
+                return await self._apply_in_our_client(watches, options)
+            return await self._apply_in_any_editor(watches, options)
         finally:
-            for key in watches:
-                del self._watches[key]
-        return self._verdict(list(watches.values()), refusal)
+            for rewrite in rewrites:
+                del self._watches[rewrite.key]
 
     def _check_ready(self, rewrite: Rewrite) -> None:
-        server, key, name = self._server, rewrite.key, rewrite.name
-        if rewrite.key in self._watches:
+        key, name = rewrite.key, rewrite.edit.name
+        if key in self._watches:
             why = f"The editor has not finished an earlier edit to {name}."
             raise HashlineError("editor-unresponsive", why)
-        if key in self._unseen and self._unseen[key] == _disk_state(key):
-            why = f"The editor holds an earlier edit to {name} unsaved. Open or save the file."
-            raise HashlineError("editor-conflict", why)
-        buffers = server.buffers.values()
-        now = [b.snapshot() for b in buffers if rewrite.key in (b.identity.path, b.identity.uri)]
-        if (rewrite.buffer or now) and rewrite.buffer not in now:
-            raise HashlineError("file-changed", f"{name} changed while it was being edited.")
+        if self._unconfirmed.get(key) == stamp_of(key)[:1]:
+            why = f"The editor has not shown what an earlier edit made of {name}."
+            raise HashlineError("editor-conflict", f"{why} Open or save the file there.")
+        # Our own clients rebase an edit themselves. Others may not even check its version.
+        now = [each.snapshot() for each in self._buffers_at(key)]
+        is_current = rewrite.buffer in now if rewrite.buffer else not now
+        if not is_current and not self._server.client.applies_edits:
+            raise _OvertakenError
 
-    async def _ask(self, label: str, rewrites: Sequence[Rewrite]) -> _Refusal | None:
-        client = self._server.client
-        edit = types.WorkspaceEdit(changes={each.uri: each.edits for each in rewrites})
-        # Neovim takes versions without saying so.
-        if client.capability("workspace.workspaceEdit.documentChanges") or client.name == "neovim":
-            edit = types.WorkspaceEdit(document_changes=list(map(_versioned, rewrites)))
-        params: Json = {"label": label, "edit": edit}
+    async def _apply_in_our_client(self, watches: list[_Watch], options: Options) -> Outcome:
+        rewrites, buffers = [each.rewrite for each in watches], self._server.buffers
+        texts = rewriting.base_texts(rewrites)
+        params = {
+            "label": options.label,
+            "documentChanges": rewriting.document_changes(rewrites),
+            "texts": {uri: encodable(text) for uri, text in texts.items()},
+            "checksums": rewriting.checksums(texts),
+            "save": options.save,
+            "timeoutMs": int(1000 * min(_CLIENT_RETRY_S, options.deadline - time.time())),
+        }
+        reply = await self._request("hashline/applyEdit", params)
+        if not reply.get("applied"):
+            # It declines before it changes anything, but a file operation can fail later.
+            await self._raise_refusal(watches, reply, is_whole=not reply.get("failedChange"))
+        versions = {path_of(uri) or uri: n for uri, n in (reply.get("versions") or {}).items()}
+
+        def has_caught_up() -> bool:
+            known = {b.identity.path or uri: b.version for uri, b in buffers.items()}
+            return all(known.get(key, -1) >= version for key, version in versions.items())
+
+        await self.wait_until(has_caught_up, _REPORT_S)
+        return Outcome({path_of(uri) for uri in reply.get("unsaved") or ()}, [])
+
+    async def _apply_in_any_editor(self, watches: list[_Watch], options: Options) -> Outcome:
+        client, rewrites = self._server.client, [each.rewrite for each in watches]
+        params: Json = {"label": options.label, "edit": rewriting.workspace_edit(client, rewrites)}
         if client.has_extension("checksums"):
-            params["checksums"] = {each.uri: each.checksum for each in rewrites}
+            params["checksums"] = rewriting.checksums(rewriting.base_texts(rewrites))
+        reply = await self._request(types.WORKSPACE_APPLY_EDIT, params)
+        if reply.get("applied") is False:  # Older versions of Eglot leave it out.
+            await self._raise_refusal(watches, reply, _failed_whole(self._server, rewrites, reply))
+        # A file operation is done once the editor says so. A text may have missed its place.
+        edited = [each for each in watches if not each.rewrite.operation]
+        renamed = [each for each in rewrites if each.operation == "rename" and each.buffer]
+
+        def has_arrived() -> bool:
+            reopened = all(self._buffers_at(each.edit.path) for each in renamed)
+            return reopened and all(each.arrived for each in edited)
+
+        if not (options.trust_reply and client.reports_changes_when_idle):
+            await self.wait_until(has_arrived, _REPORT_S)
+        missing = [each for each in edited if not each.arrived]
+        for key in (each.rewrite.key for each in missing if each.untouched):
+            self._unconfirmed[key] = stamp_of(key)[:1]
+        if not all(w.latest is None or (options.trust_reply and w.untouched) for w in missing):
+            raise _divergence(watches, "did not apply the edit as sent")
+        unsaved = {each.edit.path for each in rewrites if each.text_edits or each in renamed}
+        return Outcome(unsaved, [each.rewrite.edit for each in missing])
+
+    async def _request(self, method: str, params: Json) -> Json:
         try:
-            reply = await client.request(types.WORKSPACE_APPLY_EDIT, params)
-        except JsonRpcException as error:
-            return _Refusal(error.message, is_whole=False)
-        reply = reply if isinstance(reply, dict) else {}
-        if reply.get("applied"):
-            return None
-        handling = client.capability("workspace.workspaceEdit.failureHandling")
-        is_whole = handling in _ALL_OR_NOTHING or len(rewrites) == 1
-        reason = reply.get("failureReason") or "it gave no reason"
-        return _Refusal(reason, is_whole or reply.get("failedChange") == 0)
+            reply = await self._server.client.request(method, params)
+        except JsonRpcException as error:  # Nobody knows how far it got.
+            return {"applied": False, "failureReason": error.message, "failedChange": -1}
+        return reply if isinstance(reply, dict) else {}
 
-    def _verdict(self, watches: list[_Watch], refusal: _Refusal | None) -> list[str]:
-        def names(chosen: list[_Watch]) -> str:
-            return ", ".join(watch.rewrite.name for watch in chosen)
+    async def _raise_refusal(self, watches: list[_Watch], reply: Json, is_whole: bool) -> NoReturn:
+        def has_changed() -> bool:
+            return not all(each.untouched for each in watches)
 
-        done = [each for each in watches if each.arrived.is_set()]
-        if refusal and refusal.is_whole and not done:
-            code = "editor-refused" if all(each.untouched for each in watches) else "file-changed"
-            raise HashlineError(code, f"The editor declined the edit: {refusal.reason}.")
-        unseen = [each for each in watches if each.latest is None]
-        if not refusal:
-            self._unseen |= {each.rewrite.key: _disk_state(each.rewrite.key) for each in unseen}
-        astray = [each for each in watches if each not in done and (refusal or each not in unseen)]
-        if not astray:
-            return [each.rewrite.name for each in unseen]
-        left = [each for each in astray if each.untouched]
-        differing = [each for each in astray if not each.untouched]
-        parts = [
-            f"Changed as meant: {names(done)}." if done else "",
-            f"Not changed, as far as the editor has said: {names(left)}." if left else "",
-            f"Now different from what was meant: {names(differing)}." if differing else "",
-            "Look at each, and undo in the editor what is wrong.",
-        ]
-        code = "editor-diverged" if done or differing else "editor-unconfirmed"
-        what = (
-            f"declined part of the edit ({refusal.reason})"
-            if refusal
-            else "did not apply the edit as sent"
-        )
-        raise HashlineError(code, " ".join([f"The editor {what}.", *filter(None, parts)]))
+        reason = str(reply.get("failureReason") or "it gave no reason").rstrip(".")
+        await self.wait_until(has_changed, _REPORT_S if reply.get("changed") else _REPORT_S / 5)
+        if not is_whole or any(each.arrived and each.rewrite.text_edits for each in watches):
+            raise _divergence(watches, f"declined part of the edit ({reason})")
+        if has_changed():
+            raise _OvertakenError
+        code = "file-changed" if reply.get("changed") else "editor-refused"
+        raise HashlineError(code, f"The editor declined the edit: {reason}.")
+
+    def _buffers_at(self, key: str) -> list[Buffer]:
+        buffers = self._server.buffers.values()
+        return [each for each in buffers if key in (each.identity.path, each.identity.uri)]
 
 
-def _versioned(rewrite: Rewrite) -> types.TextDocumentEdit:
-    version = rewrite.buffer.version if rewrite.buffer else None
-    document = types.OptionalVersionedTextDocumentIdentifier(uri=rewrite.uri, version=version)
-    return types.TextDocumentEdit(text_document=document, edits=rewrite.edits)
+def _was_just_written(path: str) -> bool:
+    with suppress(OSError):
+        return abs(time.time() - os.stat(path).st_mtime) < _SETTLE_S
+    return False
 
 
-def _disk_state(path: str) -> object:
-    """The file's stamp, whether or not it has settled."""
-    return stamp_of(path)[:-1]
+def _failed_whole(server: BaseServer, rewrites: list[Rewrite], reply: Json) -> bool:
+    """Whether the editor surely changed nothing. Some keep the changes before the failed one."""
+    if reply.get("failedChange") in (0, -1):
+        return bool(reply["failedChange"] == 0)
+    handling = server.client.capability("workspace.workspaceEdit.failureHandling")
+    if handling == "textOnlyTransactional":
+        return not any(each.operation for each in rewrites)
+    return handling == "transactional" or len(rewriting.document_changes(rewrites)) == 1
+
+
+def _divergence(watches: list[_Watch], what: str) -> HashlineError:
+    groups = {
+        "Changed as meant": [each for each in watches if each.arrived],
+        "Not changed, as far as the editor has said": [each for each in watches if each.untouched],
+        "Now different from what was meant": [w for w in watches if not (w.arrived or w.untouched)],
+    }
+    parts = [
+        f"{title}: {', '.join(each.rewrite.edit.name for each in group)}."
+        for title, group in groups.items()
+        if group
+    ]
+    code = "editor-unconfirmed" if all(each.untouched for each in watches) else "editor-diverged"
+    advice = "Look at each, and undo in the editor what is wrong."
+    return HashlineError(code, " ".join([f"The editor {what}.", *parts, advice]))

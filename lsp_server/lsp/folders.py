@@ -16,13 +16,17 @@ from lsp_server.workspace.workspace import Workspace, find_root, is_within
 
 def path_of(uri: str) -> str:
     """The real path, or nothing for a document that is no file."""
+    return _spelled_path(uri) and os.path.realpath(_spelled_path(uri))
+
+
+def _spelled_path(uri: str) -> str:
     try:
         parts = urlsplit(uri)
         if parts.scheme != "file":
             return ""
         # pygls would mangle a name that is not UTF-8.
         path = uris.to_fs_path(uri) if os.name == "nt" else unquote_to_bytes(parts.path)
-        return os.path.realpath(os.fsdecode(path)) if path else ""
+        return os.fsdecode(path) if path and "\0" not in os.fsdecode(path) else ""
     except ValueError:
         return ""
 
@@ -35,6 +39,8 @@ class Folders:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.roots: list[str] = []
         """The editor's workspace folders."""
+        self.links: dict[str, str] = {}
+        """The editor's paths of the folders that it opened through a link, by real path."""
         self._warn = warn
         self.options: dict[str, Any] = {}
         """For each new `Workspace`."""
@@ -45,26 +51,34 @@ class Folders:
 
     @property
     def open(self) -> list[Workspace]:
-        """The editor's folders; where it has none, those of its documents."""
-        return [*map(self._at, self.roots)] or list(self._workspaces.values())
+        """The workspaces of the editor's folders or, if it has none, of its documents."""
+        return list(dict.fromkeys(map(self.of, self.roots))) or list(self._workspaces.values())
+
+    def add(self, uri: str) -> str:
+        """Add one of the editor's folders, and return its real path."""
+        if root := path_of(uri):
+            self.roots.append(root)
+            if (spelled := os.path.normpath(_spelled_path(uri))) != root:
+                self.links[root] = spelled
+        return root
 
     def of(self, path: str) -> Workspace:
-        if not path:
-            return self._at(self.roots[0] if self.roots else find_root(os.getcwd()))
-        inside = [root for root in self.roots if is_within(path, root)]
-        folder = path if os.path.isdir(path) else os.path.dirname(path)
-        return self._at(max(inside, key=len) if inside else find_root(folder))
+        """As in a shell, the nearest folder that marks a workspace. Else the editor's folder."""
+        path = path or next(iter(self.roots), os.getcwd())
+        around = max((root for root in self.roots if is_within(path, root)), key=len, default=None)
+        return self._at(find_root(path if os.path.isdir(path) else os.path.dirname(path), around))
 
-    def configure(self, settings: object) -> None:
-        """Take the editor's settings, bare or under `hashline`."""
+    def configure(self, settings: object) -> bool:
+        """Take the editor's settings, bare or under `hashline`. False if there are none."""
         if isinstance(settings, dict) and "hashline" in settings:
             settings = settings["hashline"] or {}
         elif not (isinstance(settings, dict) and settings.keys() & Settings._fields):
-            return  # Null, or the settings of other servers.
+            return False  # Null, or the settings of other servers.
         if isinstance(settings, dict):
             self._overrides = settings
         else:
             self._warn("editor settings: hashline: expected a table")
+        return True
 
     def refresh(self) -> bool:
         """Catch up with `hashline.toml` and the editor, and say whether a setting changed."""

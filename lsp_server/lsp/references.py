@@ -99,6 +99,6 @@ def _references(
                 found += [
                     Reference(analysis.document, anchor)
                     for anchor in analysis.pending_anchors
-                    if anchor.target.file.path == file.path and anchor.is_placed
+                    if anchor.file.path == file.path and anchor.is_placed
                 ]
     return found

@@ -1,19 +1,26 @@
 """The server with all its parts. The modules in features/ register their handlers on `server`."""
 
+import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterable
 from typing import NoReturn, TypeVar
 
 from lsprotocol import types
 
+from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.bridge import Bridge
-from lsp_server.lsp.editing import Editing, WritableSnapshot
+from lsp_server.lsp.buffer import Buffer
+from lsp_server.lsp.editing import Editing
+from lsp_server.lsp.origins import Origins
 from lsp_server.lsp.publisher import Publisher
 from lsp_server.lsp.references import ReferenceIndex
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.writing import WritableSnapshot
+from lsp_server.write.commit import refusals
 
 T = TypeVar("T")
+_ATTEMPTS = 3
 ActionProvider = Callable[[ServerSnapshot, str, types.Range], Iterable[types.CodeAction]]
 HoverProvider = Callable[[ServerSnapshot, str, types.Position], types.Hover | None]
 
@@ -25,7 +32,9 @@ class Server(BaseServer):
         self.editing = Editing(self)
         self.bridge = Bridge(self, self.editing)
         self.publisher = Publisher(self, self.references)
-        self.hints_toggled = False
+        self.origins = Origins()
+        self.hints_enabled: bool | None = None
+        """Overrides the setting, until the editor's settings change."""
         self.action_providers: list[ActionProvider] = []
         self.hover_providers: list[HoverProvider] = []
         self.periodic: list[tuple[float, Callable[[], Awaitable[None]]]] = []
@@ -38,12 +47,34 @@ class Server(BaseServer):
         """Run code that calls `commit`, so that it writes through this server's editor.
 
         With `save`, buffers that were clean are saved afterwards, if the editor can do that.
+        `work` runs again, on a new snapshot, if someone changed its lines meanwhile.
         """
+
+        async def attempt() -> T:
+            return await asyncio.to_thread(work, WritableSnapshot(self, self.editing, save=save))
+
         try:
-            return await self.editing.run(work, save=save)
+            with refusals():
+                for _ in range(_ATTEMPTS - 1):
+                    try:
+                        return await attempt()
+                    except HashlineError as error:
+                        if error.code != "file-changed":
+                            raise
+                return await attempt()
         finally:
             await self.query(lambda _: self.analyses.clear())
             self.publisher.publish_now()
+
+    def assign_workspaces(self, buffers: Iterable[Buffer]) -> None:
+        """Find the workspace of each of these buffers again. Untitled ones depend on the others."""
+        for buffer in buffers:
+            if path := buffer.identity.path:
+                buffer.workspace = self.folders.of(path)
+                continue
+            in_use = (each.workspace for each in self.buffers.values() if each.identity.path)
+            candidates = dict.fromkeys([*map(self.folders.of, self.folders.roots), *in_use])
+            self.origins.assign(buffer, list(candidates) or [self.folders.of("")])
 
     def settings_changed(self) -> None:
         self.client.refresh("inlayHint")

@@ -1,6 +1,5 @@
 """The editor's documents at one moment: all that a query on a worker thread may look at."""
 
-import copy
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -12,16 +11,16 @@ from lsprotocol import types
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
-from lsp_server.documents.check import is_excluded
+from lsp_server.documents.listing import is_excluded
 from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.buffer import Buffer, BufferSnapshot, SyncState, stamp_of
 from lsp_server.lsp.client import Client
-from lsp_server.lsp.folders import path_of, uri_of
+from lsp_server.lsp.folders import Folders, path_of, uri_of
 from lsp_server.session.session import Session
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import File
-from lsp_server.workspace.workspace import Workspace
+from lsp_server.workspace.workspace import Workspace, is_within
 
 EDITOR_SESSION = "editor"
 _MAX_CACHED_ANALYSES = 64
@@ -42,6 +41,7 @@ class Document(NamedTuple):
 class CachedAnalysis(NamedTuple):
     serial: int
     analysis: DocumentAnalysis | None
+    root: str
     settings: object
     sources: dict[str, object]
     """The state of each document and path that it was made from."""
@@ -53,14 +53,21 @@ class ServerSnapshot:
     def __init__(
         self,
         buffers: Mapping[str, Buffer],
+        folders: Folders,
         client: Client,
         analyses: dict[str, CachedAnalysis],
     ) -> None:
+        for buffer in buffers.values():
+            buffer.compare_with_disk()
         self.buffers = {uri: buffer.snapshot() for uri, buffer in buffers.items()}
         self.client, self.positions = client, client.positions
         self._homes = {uri: buffer.workspace for uri, buffer in buffers.items()}
         self._analyses = analyses
-        self._sync_states: dict[str, SyncState] = {}
+        self._disk_states = {uri: buffer.disk_state for uri, buffer in buffers.items()}
+        self._ambiguous = {
+            uri: b.ambiguous_roots for uri, b in buffers.items() if b.ambiguous_roots
+        }
+        self._links = dict(folders.links)
         self._states: dict[str, object] = {}
 
     @cached_property
@@ -77,9 +84,7 @@ class ServerSnapshot:
 
     def overlaid(self, workspace: Workspace) -> Workspace:
         workspace.store.reopen_if_replaced()
-        overlay = copy.copy(workspace)
-        overlay.editors = self
-        return overlay
+        return workspace.with_editors(self)
 
     def home(self, uri: str) -> Workspace:
         return self._homes[uri]
@@ -88,15 +93,13 @@ class ServerSnapshot:
         return self._by_path.get(path)
 
     def sync_state(self, buffer: BufferSnapshot) -> SyncState:
-        if buffer.uri not in self._sync_states:
-            self._sync_states[buffer.uri] = buffer.sync_state(self._homes[buffer.uri])
-        return self._sync_states[buffer.uri]
+        return self._disk_states[buffer.uri].sync_state(buffer.text)
 
     def document(self, uri: str, home: Workspace | None = None) -> Document:
         """A document that is not open is read from the disk, in the workspace `home`."""
         if buffer := self.buffers.get(uri):
             workspace = self.overlaid(self._homes[uri])
-            name = workspace.name_of(buffer.path) if buffer.path else uri
+            name = workspace.name_of(buffer.path) if buffer.path else buffer.untitled_name
             unsaved = self.sync_state(buffer) is not SyncState.CLEAN
             encoding = workspace.encoding_of(name)
             file = File(buffer.path, name, buffer.text, encoding, unsaved=unsaved)
@@ -109,9 +112,17 @@ class ServerSnapshot:
 
     def analyze(self, uri: str, home: Workspace | None = None) -> DocumentAnalysis | None:
         """The cached analysis if nothing has changed since. None if there are no anchors."""
+        if uri in self._ambiguous:
+            return None
         home = self._homes.get(uri, home)
         known = self._analyses.get(uri)
-        if known and home and known.settings is home.settings and self.is_current(known.sources):
+        if (
+            known
+            and home
+            and known.settings is home.settings
+            and known.root == home.root
+            and self.is_current(known.sources)
+        ):
             return known.analysis
         sources = {uri: self.state(uri)}
         workspace, file, kind = self.document(uri, home)
@@ -124,7 +135,9 @@ class ServerSnapshot:
             analysis = analyzer.analyze(file, kind)
             commits = os.path.join(workspace.root, ".git", "logs", "HEAD")
             sources |= {path: self.state(path) for path in [commits, *analyzer.targets.consulted]}
-        self._analyses[uri] = CachedAnalysis(next(_SERIALS), analysis, workspace.settings, sources)
+        self._analyses[uri] = CachedAnalysis(
+            next(_SERIALS), analysis, workspace.root, workspace.settings, sources
+        )
         closed = [each for each in self._analyses if each not in self.buffers]
         for each in closed[:-_MAX_CACHED_ANALYSES]:
             del self._analyses[each]
@@ -132,8 +145,17 @@ class ServerSnapshot:
 
     def fresh_analysis(self, uri: str, home: Workspace) -> DocumentAnalysis:
         """An analysis that ignores the cache and `check.exclude`."""
+        self.check_unambiguous(uri)
         workspace, file, kind = self.document(uri, home)
         return DocumentAnalyzer(workspace, links=workspace.settings.check.links).analyze(file, kind)
+
+    def check_unambiguous(self, uri: str) -> None:
+        if roots := self._ambiguous.get(uri):
+            raise HashlineError(
+                "ambiguous-workspace",
+                f"This plan fits several workspaces: {', '.join(roots)}. "
+                "Save it in the one that it is meant for.",
+            )
 
     def analysis_serial(self, uri: str) -> int | None:
         """Changes whenever the document is analyzed again."""
@@ -152,9 +174,18 @@ class ServerSnapshot:
         return all(self.state(source) == state for source, state in sources.items())
 
     def uri_of(self, file: File) -> str:
-        if not file.path:
-            return file.name
-        return self._by_path[file.path].uri if file.path in self._by_path else uri_of(file.path)
+        if file.path:
+            return self.uri_at(file.path)
+        return next(uri for uri, each in self.buffers.items() if each.untitled_name == file.name)
+
+    def uri_at(self, path: str) -> str:
+        """The editor's name for a real path, which may lead through a link to a folder."""
+        if buffer := self._by_path.get(path):
+            return buffer.uri
+        for real, link in self._links.items():
+            if is_within(path, real):
+                return uri_of(link + path[len(real) :])
+        return uri_of(path)
 
     def location(self, file: File, span: Span) -> types.Location:
         return types.Location(uri=self.uri_of(file), range=self.positions.lines(file.text, span))
@@ -177,9 +208,6 @@ class ServerSnapshot:
     def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
         """Only the snapshot that `Server.write` gives can change buffers."""
         raise HashlineError("file-changed", f"{edits[0].name} is open in the editor.")
-
-    def replace_text(self, path: str, name: str, before: Text, after: Text) -> None:
-        self.apply([BufferEdit(path, name, before, after)])
 
     def save(self, path: str) -> bool:
         return False

@@ -13,10 +13,35 @@ _MAX_COMPARED_LINES = 20_000
 _FINAL_ENDING = re.compile(r"(?:\r\n?|\n)\Z")
 
 
-def text_edits(before: str, after: str, positions: Positions) -> list[types.TextEdit]:
-    # Neovim has no line after the final newline, so no edit reaches past it.
+def rebased(before: str, after: str, current: str) -> str | None:
+    """`current` with the changes that turn `before` into `after`. None if they might collide.
+
+    Only the lines that `current` shares with `before` at its start and at its end may change.
+    No diff is trusted, and where repeated lines could belong to either end, they belong to neither.
+    """
+    if current == before:
+        return after
+    old, new, lines = map(split_keeping_ends, (before, after, current))
+    limit = min(len(old), len(lines))
+    head = next((n for n in range(limit) if old[n] != lines[n]), limit)
+    tail = next((n for n in range(limit) if old[~n] != lines[~n]), limit)
+    overlap = max(head + tail - limit, 0)
+    low, high = head - overlap, len(old) - tail + overlap
+    growth = len(lines) - len(old)
+    for start, stop, new_start, new_stop in reversed(_differences(old, new)):
+        if stop > low and start < high:
+            return None
+        shift = 0 if stop <= low else growth
+        lines[start + shift : stop + shift] = new[new_start:new_stop]
+    return "".join(lines)
+
+
+def text_edits(
+    before: str, after: str, positions: Positions, *, whole_lines: bool = False
+) -> list[types.TextEdit]:
+    # Stock Neovim has no line after the final newline, so by default no edit reaches past it.
     old_ending, new_ending = (_FINAL_ENDING.search(text[-2:]) for text in (before, after))
-    if old_ending and new_ending and old_ending[0] == new_ending[0]:
+    if not whole_lines and old_ending and new_ending and old_ending[0] == new_ending[0]:
         before, after = before.removesuffix(old_ending[0]), after.removesuffix(new_ending[0])
     old, new = split_keeping_ends(before), split_keeping_ends(after)
 

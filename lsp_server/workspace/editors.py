@@ -1,13 +1,14 @@
-"""The editors that hold unsaved text, as the command line and the MCP server reach them.
+"""The editors that hold files open, as the command line, hooks and the MCP server reach them.
 
-Each language server keeps one small file in `registry_folder()`: the address of its socket and
-the files that it has unsaved changes to. So a tool talks to an editor only about those files,
-and a hung editor delays nothing else.
+Each language server keeps one small file in `registry_folder()`. It has the address of the
+server's socket, the files with unsaved changes, and the open files that its editor can save.
+A tool talks to an editor only about those files, so a hung editor delays nothing else.
 """
 
 import json
 import os
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
@@ -16,8 +17,10 @@ from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.store.location import shared_root
 
-TEXT_TIMEOUT_S = 1.0
-EDIT_TIMEOUT_S = 3.0
+_QUESTION_TIMEOUT_S = 4.0
+_EDIT_TIMEOUT_S = 8.0
+# An editor gets no edit in the last seconds of the wait, which are for its reply.
+_REPLY_S = 3.0
 
 
 class BufferEdit(NamedTuple):
@@ -35,6 +38,18 @@ class BufferEdit(NamedTuple):
     encoding: str | None = None
     """The codec that the user named for the file, if any."""
 
+    @property
+    def source(self) -> str:
+        return self.renamed_from or self.path
+
+    def to_json(self) -> list[str | None]:
+        return [field.raw if isinstance(field, Text) else field for field in self]
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "BufferEdit":
+        before, after = (None if raw is None else Text(raw) for raw in fields[2:4])
+        return cls(fields[0], fields[1], before, after, *fields[4:])
+
 
 class Editors(Protocol):
     def unsaved_paths(self) -> set[str]:
@@ -47,12 +62,10 @@ class Editors(Protocol):
         """Whether the edit must go through an editor, and not to the disk."""
 
     def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
-        """Make the edits, and return the paths that are unsaved afterwards.
+        """Make the edits, save the buffers that were clean, and return the paths still unsaved.
 
         Raises `file-changed` if nothing was written and the caller should resolve them again.
         """
-
-    def replace_text(self, path: str, name: str, before: Text, after: Text) -> None: ...
 
     def save(self, path: str) -> bool:
         """Have the editor save a file's unsaved changes. Returns whether it did."""
@@ -61,7 +74,8 @@ class Editors(Protocol):
 class _Registration(NamedTuple):
     file: str
     address: str
-    unsaved: list[str]
+    unsaved: frozenset[str]
+    savable: frozenset[str]
 
 
 def registry_folder() -> str:
@@ -76,7 +90,9 @@ class RunningEditors:
         return {path for editor in _registrations() for path in editor.unsaved}
 
     def unsaved_text(self, path: str, name: str) -> Text | None:
-        texts = [text for _, text in self._holders(path, name)]
+        editors = (each for each in _registrations() if path in each.unsaved)
+        replies = (self._ask(each, {"do": "text", "path": path}, name) for each in editors)
+        texts = [Text(reply["text"]) for reply in replies if reply.get("text") is not None]
         if len({text.digest for text in texts}) > 1:
             raise HashlineError(
                 "editor-conflict",
@@ -85,71 +101,75 @@ class RunningEditors:
         return texts[0] if texts else None
 
     def holds(self, edit: BufferEdit) -> bool:
-        return bool(self._holders(edit.renamed_from or edit.path, edit.name))
+        return bool(self._holders(edit))
 
     def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
-        for done, edit in enumerate(edits):
+        batches: dict[str, list[BufferEdit]] = defaultdict(list)
+        editors: dict[str, _Registration] = {}
+        for edit in edits:
+            if not (holders := self._holders(edit)):
+                why = f"{edit.name} was saved, closed or reloaded during the edit."
+                raise HashlineError("file-changed", why)
+            for editor in holders:
+                editors[editor.address] = editor
+                batches[editor.address].append(edit)
+        unsaved: set[str] = set()
+        for index, (address, batch) in enumerate(batches.items()):
             try:
-                self._apply(edit)
+                unsaved |= _send_edits(editors[address], batch)
             except HashlineError as error:
-                if not done:
+                if not index:
                     raise
-                names = ", ".join(each.name for each in edits[:done])
-                why = f"Only {names} changed, in the editor, where undo takes that back. "
-                raise HashlineError("write-interrupted", why + error.message) from None
-        return {edit.path for edit in edits}
-
-    def replace_text(self, path: str, name: str, before: Text, after: Text) -> None:
-        self.apply([BufferEdit(path, name, before, after)])
+                why = "The files are open in several editors, and not all of them took the edit."
+                raise HashlineError("editor-diverged", f"{why} {error.message}") from None
+        return unsaved
 
     def save(self, path: str) -> bool:
-        return False
-
-    def _apply(self, edit: BufferEdit) -> None:
-        path, name, before, after = edit[:4]
-        if before is None or after is None or edit.renamed_from:
-            raise HashlineError("editor-refused", f"Save and close {name} in the editor first.")
-        holders = self._holders(path, name)
-        if not holders:
-            raise HashlineError("file-changed", f"{name} was saved or closed during the edit.")
-        request = {"do": "edit", "path": path, "before": before.digest, "after": after.raw}
-        _send_edit(holders[0][0], request, name)
+        editors = [each for each in _registrations() if path in each.unsaved]
+        request = {"do": "save", "path": path}
         try:
-            for editor, _ in holders[1:]:
-                _send_edit(editor, request, name)
-        except HashlineError as error:
-            why = f"{name} is unsaved in several editors, and not all took the edit."
-            raise HashlineError("editor-diverged", f"{why} {error.message}") from None
+            self.unsaved_text(path, path)  # A save must not settle a conflict.
+            return all(self._ask(each, request, path).get("saved", True) for each in editors)
+        except HashlineError:
+            return False
 
-    def _holders(self, path: str, name: str) -> list[tuple[_Registration, Text]]:
-        holders = []
+    def _holders(self, edit: BufferEdit) -> list[_Registration]:
+        """Every editor with unsaved changes, or else one that can save its clean buffer."""
+        states = []
         for editor in _registrations():
-            if path not in editor.unsaved:
+            if edit.source not in editor.unsaved | editor.savable:
                 continue
-            reply = self._ask_for_text(editor, path, name)
-            if reply and reply["text"] is not None:
-                holders.append((editor, Text(reply["text"])))
-        return holders
+            try:
+                reply = self._ask(editor, {"do": "holds", "edit": edit.to_json()}, edit.name)
+                states.append((editor, reply.get("holds")))
+            except HashlineError as error:
+                if edit.source in editor.unsaved or error.code != "editor-unresponsive":
+                    raise
+        unsaved = [editor for editor, state in states if state == "unsaved"]
+        return unsaved or [editor for editor, state in states if state == "clean"][:1]
 
-    def _ask_for_text(self, editor: _Registration, path: str, name: str) -> Any:
+    def _ask(self, editor: _Registration, request: dict[str, Any], name: str) -> dict[str, Any]:
+        """The reply is empty if the editor is dead."""
         # One wait serves a whole search, however many files the hung editor holds.
         if time.monotonic() > self._silent_until.get(editor.address, 0):
             with suppress(TimeoutError):
-                return _ask(editor, {"do": "text", "path": path}, TEXT_TIMEOUT_S)
-            self._silent_until[editor.address] = time.monotonic() + TEXT_TIMEOUT_S
+                return _exchange(editor, request, _QUESTION_TIMEOUT_S)
+            self._silent_until[editor.address] = time.monotonic() + 1
         raise HashlineError(
             "editor-unresponsive", f"An editor with unsaved changes to {name} does not answer."
         )
 
 
-def _send_edit(editor: _Registration, request: dict[str, str], name: str) -> None:
+def _send_edits(editor: _Registration, edits: list[BufferEdit]) -> set[str]:
+    deadline = time.time() + _EDIT_TIMEOUT_S - _REPLY_S
+    request = {"do": "apply", "edits": [edit.to_json() for edit in edits], "deadline": deadline}
     with suppress(TimeoutError):
-        if _ask(editor, request, EDIT_TIMEOUT_S) is not None:
-            return
+        if reply := _exchange(editor, request, _EDIT_TIMEOUT_S):
+            return set(reply["unsaved"])
     raise HashlineError(
         "editor-unconfirmed",
-        f"The editor did not confirm the edit to {name} and may still apply it. "
-        "The disk was left alone. Read the file before you edit it again.",
+        f"The editor did not confirm the edit to {', '.join(edit.name for edit in edits)} and may "
+        "still apply it. The disk was left alone. Read the file before you edit it again.",
     )
 
 
@@ -163,22 +183,23 @@ def _registrations() -> list[_Registration]:
     for path in (os.path.join(folder, name) for name in names):
         with suppress(OSError, ValueError, KeyError), open(path, "rb") as file:
             entry = json.load(file)
-            found.append(_Registration(path, entry["address"], entry["unsaved"]))
+            unsaved, savable = frozenset(entry["unsaved"]), frozenset(entry.get("savable", ()))
+            found.append(_Registration(path, entry["address"], unsaved, savable))
     return found
 
 
-def _ask(editor: _Registration, request: dict[str, str], timeout: float) -> Any:
-    """The editor's reply, or None if it is dead. Raises TimeoutError if it hangs."""
-    from lsp_server.workspace.channel import exchange
+def _exchange(editor: _Registration, request: dict[str, Any], timeout: float) -> dict[str, Any]:
+    """The editor's reply, which is empty if it is dead. Raises TimeoutError if it hangs."""
+    from lsp_server.workspace.channel import exchange  # Loads multiprocessing.
 
     try:
-        reply = exchange(editor.address, {**request, "deadline": time.time() + timeout}, timeout)
+        reply: dict[str, Any] = exchange(editor.address, request, timeout)
     except (FileNotFoundError, ConnectionRefusedError):
         with suppress(OSError):
             os.remove(editor.file)
             os.remove(editor.address)
             os.rmdir(os.path.dirname(editor.address))
-        return None
+        return {}
     except (EOFError, OSError):  # It may be alive, so its buffers still count.
         raise TimeoutError from None
     if "error" in reply:

@@ -13,14 +13,18 @@ return {
   -- An agent must see each keystroke before it edits, and one costs the server very little.
   flags = { debounce_text_changes = 0 },
   capabilities = {
-    workspace = { workspaceEdit = { documentChanges = true, failureHandling = 'transactional' } },
-    experimental = { hashline = { checksums = true, changedOnDisk = true } },
+    workspace = { fileOperations = { willRename = true, didRename = true } },
+    experimental = { hashline = { applyEdit = true, changedOnDisk = true } },
   },
   handlers = {
     ['hashline/changedOnDisk'] = function(_, params)
       buffers.reload_if_clean(vim.uri_to_bufnr(params.uri))
     end,
-    ['workspace/applyEdit'] = edits.apply,
+    ['hashline/applyEdit'] = edits.apply,
+    ['hashline/save'] = edits.save,
+    ['$/hashline/ping'] = function()
+      return vim.NIL
+    end,
     ['textDocument/inlayHint'] = hints.on_hints,
     ['workspace/inlayHint/refresh'] = hints.on_refresh,
   },

@@ -2,9 +2,13 @@ if exists('b:current_syntax')
   finish
 endif
 
-syntax match hashlineOperation /^\s*\zs\%(replace\|insert-after\|insert-before\|delete\|move\|copy\)\ze\%(\s\|$\)/
+syntax match hashlineOperation /^\s*\zs\%(replace\|insert-after\|insert-before\|delete\|move\|copy\|indent\)\ze\%(\s\|$\)/
 syntax match hashlineOperation /^\s*\zsreplace-symbol\ze\%(\s\|$\)/ nextgroup=hashlineSymbol skipwhite
-syntax match hashlineOperation /\s\zsafter\ze\s/
+syntax match hashlineOperation /^\s*\zs\%(create\|remove\)\ze\%(\s\|$\)/ nextgroup=hashlinePath skipwhite
+syntax match hashlineOperation /^\s*\zsrename\ze\%(\s\|$\)/ nextgroup=hashlineOldPath skipwhite
+syntax match hashlineOperation /\s\@1<=\%(after\|by\)\ze\s/
+syntax match hashlineOperation /\s\@1<=\%(in\|to\)\ze\s/ nextgroup=hashlinePath skipwhite
+syntax match hashlineOldPath /"[^"]\+"\|[^ \t"].\{-}\ze\%(\s\+to\s\|\s*$\)/ contained
 syntax match hashlineFile /^\s*\zsfile\ze\%(\s\|$\)/ nextgroup=hashlinePath skipwhite
 syntax match hashlineAnchor /\<\d\+:\x\{3}\>/
 syntax match hashlineVersion /@\x\{8}\>/
@@ -16,6 +20,7 @@ syntax match hashlineBody /^\s*+.*/
 highlight default link hashlineOperation Statement
 highlight default link hashlineFile PreProc
 highlight default link hashlinePath Directory
+highlight default link hashlineOldPath Directory
 highlight default link hashlineAnchor Number
 highlight default link hashlineVersion Special
 highlight default link hashlineSymbol Function

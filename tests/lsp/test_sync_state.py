@@ -56,3 +56,25 @@ def test_typing_outlives_the_deletion_of_its_file(editor, shop):
     editor.type("cart.py", TYPED, (0, 0))
     (shop.root / "cart.py").unlink()
     assert seen(editor, shop) == TYPED + CART
+
+
+def test_an_auto_save_of_an_older_text_is_no_conflict(editor, shop):
+    for count in range(1, 4):
+        editor.type("cart.py", TYPED * 2, (0, 0))
+        saved = editor.text("cart.py")
+        editor.type("cart.py", "x", (0, 0))
+        editor.hints("cart.py")
+        shop.write("cart.py", saved)
+        if count > 1:  # The notification may be late.
+            editor.wire.notify(
+                "textDocument/didSave", {"textDocument": {"uri": editor.uri("cart.py")}}
+            )
+        assert seen(editor, shop) == "x" + saved
+
+
+def test_the_same_lines_in_another_order_on_disk_are_a_conflict(editor, shop):
+    editor.type("cart.py", TYPED, (0, 0))
+    editor.type("cart.py", "x", (0, 0))
+    editor.hints("cart.py")
+    shop.write("cart.py", CART + TYPED)
+    assert seen(editor, shop) == "editor-conflict"

@@ -60,7 +60,18 @@ def test_a_stale_edit_that_the_editor_applied_is_reported(editor):
 
 def test_an_editor_that_claims_success_and_changes_nothing(editor):
     editor.on_edit = lambda edit: {"applied": True}
-    assert apply(editor)["error"]["code"] == "editor-unconfirmed"
+    apply(editor)
+    [message] = editor.wire.wait_for(lambda: editor.messages)
+    assert "has not shown cart.py, receipt.py" in message
+
+
+def test_an_editor_that_reports_its_changes_only_after_the_command_is_told_of_success(start):
+    editor, edits = start("cart.py", FIX, hello={"clientInfo": {"name": "Eglot"}}), []
+    editor.on_edit = edits.append  # Its older versions reply with null.
+    assert apply(editor)["applied"] == 2
+    editor.apply_edit(edits[0])
+    expected = ["Applied 2 edits to cart.py, receipt.py. The 2 files are unsaved."]
+    assert editor.wire.wait_for(lambda: editor.messages) == expected
 
 
 def test_a_file_that_the_editor_changed_out_of_sight_is_not_edited_twice(editor):
@@ -68,7 +79,7 @@ def test_a_file_that_the_editor_changed_out_of_sight_is_not_edited_twice(editor)
         {"documentChanges": edit["documentChanges"][:1]}
     )
     assert apply(editor)["applied"] == 2
-    assert "has not shown receipt.py" in editor.messages[0]
+    assert "has not shown receipt.py" in editor.wire.wait_for(lambda: editor.messages)[0]
     assert apply(editor)["error"]["code"] == "editor-conflict"
 
 
@@ -101,6 +112,7 @@ def test_a_plan_that_is_run_twice_at_once_is_applied_once(editor, shop):
     editor.on_edit = run_again_first
     assert apply(editor)["applied"] == 2
     assert second_run[0]["applied"] == 0
+    assert len(editor.messages) == 1
     assert apply(editor)["error"]["code"] == "no-op"
 
 
@@ -108,7 +120,8 @@ def test_an_edit_that_the_editor_shows_late_is_not_applied_again(editor):
     editor.change(FIX, [{"text": f"file cart.py\ndelete {anchor(CART, 2)}\n"}])
     edits = []
     editor.on_edit = lambda edit: edits.append(edit) or {"applied": True}
-    assert apply(editor)["error"]["code"] == "editor-unconfirmed"
+    apply(editor)
+    assert apply(editor)["applied"] == 0
     editor.actions(FIX, (1, 0))
     editor.apply_edit(edits[0])
     editor.on_edit = editor.apply_edit

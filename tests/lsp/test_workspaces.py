@@ -1,6 +1,9 @@
+import pytest
+
 from lsp_server import line_hash
+from scripts.editor import between
 from tests.support.project import Project
-from tests.support.shop import stock
+from tests.support.shop import CART, PLAN, stock
 
 FIX = "fix.hashline"
 
@@ -71,3 +74,85 @@ def test_a_plan_cannot_reach_outside(editor, shop, tmp_path):
         assert editor.actions("evil.hashline", (1, 0)) == {}
         command = {"command": "hashline.apply", "arguments": [{"uri": editor.uri("evil.hashline")}]}
         assert editor.run(command)["error"]["code"] == "outside-workspace"
+
+
+UNTITLED = "untitled:Untitled-1"
+
+
+@pytest.fixture
+def twins(start, shop, tmp_path):
+    """Two folders with the same files."""
+    other = stock(Project(tmp_path.resolve() / "other"))
+    folders = [{"uri": each.root.as_uri(), "name": each.root.name} for each in (shop, other)]
+    editor = start("cart.py", hello={"workspaceFolders": folders})
+    editor.open(cart := (other.root / "cart.py").as_uri())
+    return editor, cart
+
+
+def new_plan(editor, name):
+    text = editor.ask("hashline/newPlan", name, range=between((0, 0), (0, 3)))["text"]
+    return text.replace("+TAX = 0.2", "+TAX = 0.3")
+
+
+def apply_untitled(editor):
+    return editor.run({"command": "hashline.apply", "arguments": [{"uri": UNTITLED}]})
+
+
+@pytest.mark.parametrize("opens_empty", [False, True])
+def test_an_untitled_plan_belongs_to_the_folder_it_was_started_from(twins, opens_empty):
+    editor, other_cart = twins
+    plan = new_plan(editor, other_cart)
+    editor.open(UNTITLED, "" if opens_empty else plan, "hashline")
+    editor.change(UNTITLED, [{"text": plan}])
+    assert apply_untitled(editor)["applied"] == 1
+    assert (editor.text("cart.py"), editor.text(other_cart)) == (CART, CART.replace("0.2", "0.3"))
+
+
+def test_an_untitled_plan_of_unknown_origin_that_fits_both_folders_is_refused(twins):
+    editor, other_cart = twins
+    plan = new_plan(editor, other_cart)
+    editor.open(UNTITLED, plan, "hashline")
+    editor.close(UNTITLED)
+    editor.open(UNTITLED, plan, "hashline")
+    editor.diagnostics(UNTITLED, ["ambiguous-workspace"])
+    assert apply_untitled(editor)["error"]["code"] == "ambiguous-workspace"
+    editor.wire.notify("hashline/planOrigin", {"uri": UNTITLED, "origin": other_cart})
+    editor.diagnostics(UNTITLED, [])
+    apply_untitled(editor)
+    assert editor.text("cart.py") == CART != editor.text(other_cart)
+
+
+def test_an_untitled_plan_that_fits_one_folder_goes_there(twins, tmp_path):
+    editor, _ = twins
+    (path := tmp_path.resolve() / "other/only.py").write_text("one\ntwo\n")
+    editor.open(UNTITLED, f"file only.py\ndelete 1:{line_hash('one')}\n", "hashline")
+    editor.run(editor.actions(UNTITLED, (1, 0)).popitem()[1])
+    assert editor.text(path.as_uri()) == "two\n"
+
+
+def test_an_untitled_plan_with_no_folder_open(start, tmp_path):
+    editor = start("cart.py", hello={"workspaceFolders": None}, cwd=tmp_path)
+    editor.open(UNTITLED, new_plan(editor, "cart.py"), "hashline")
+    editor.type("cart.py", "\n", (0, 0))
+    editor.diagnostics(UNTITLED, ["anchor-moved"])
+    assert editor.run(editor.actions(UNTITLED, (1, 9))["Update the moved anchor"]) == {"updated": 1}
+    assert apply_untitled(editor)["applied"] == 1
+    editor.type(UNTITLED, "nonsense\n", (1, 0))
+    assert "Untitled-1" in apply_untitled(editor)["error"]["message"]
+    assert not any("untitled:" in message for message in editor.messages)
+
+
+def test_an_editor_on_a_subfolder_uses_the_workspace_of_the_shell(start, shop):
+    shop.read("cart.py")
+    shop.write("docs/a.hashline", PLAN)
+    shop.write("cart.py", "\n" + CART)
+    editor = start("a.hashline", root=shop.root / "docs")
+    editor.diagnostics("a.hashline", ["anchor-moved"])
+
+
+def test_settings_are_asked_for_if_the_editor_offers_them(start):
+    editor = start("cart.py", hello={"capabilities": {"workspace": {"configuration": True}}})
+    editor.wire.wait_for(lambda: editor.wire.params_of("workspace/configuration"))
+    editor.settings = {"hashline": {"hints": {"stile": "end"}}}
+    configure(editor, None)
+    assert "stile" in editor.wire.wait_for(lambda: editor.messages)[0]

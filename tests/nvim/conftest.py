@@ -94,9 +94,9 @@ class Neovim:
     def before_the_next_edit(self, lua):
         self.lua(f"""
           local handlers = vim.lsp.get_clients()[1].handlers
-          local apply = handlers['workspace/applyEdit']
-          handlers['workspace/applyEdit'] = function(...)
-            handlers['workspace/applyEdit'] = apply
+          local apply = handlers['hashline/applyEdit']
+          handlers['hashline/applyEdit'] = function(...)
+            handlers['hashline/applyEdit'] = apply
             {lua}
             return apply(...)
           end

@@ -1,6 +1,8 @@
 """The commands that change texts: applying a plan, and repairing anchors."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Collection
 from typing import Any
 
 import attrs
@@ -13,13 +15,16 @@ from lsp_server.documents.apply import summary
 from lsp_server.documents.planned import Planned, plan_changes
 from lsp_server.documents.repairs import Repair, accept, choices, update_moved
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.editing import WritableSnapshot
+from lsp_server.lsp.editing import Outcome
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.writing import WritableSnapshot
 from lsp_server.write.changes import Change
 
+_DOUBLE_CLICK_S = 2
 _being_applied: set[str] = set()
+_applied_at: dict[str, float] = {}
 
 
 @attrs.define
@@ -61,17 +66,21 @@ async def apply(params: Apply) -> Json:
         options = {"trust": params.trust is True, "literal": params.literal is True}
         planned = plan_changes(analysis, params.line, **options)
         snapshot.commit(home, "Apply the plan", planned.changes)
-        _tell_applied(planned, snapshot.unconfirmed)
-        return {"applied": len(planned.edits), "files": [c.file.name for c in planned.changes]}
+        server.client.loop.call_soon_threadsafe(_tell_applied, planned, snapshot.outcome)
+        return {"applied": len(planned.edits), "files": [c.result.name for c in planned.changes]}
 
-    # A second Apply, as from a double click, must not wait for the first one's locks.
+    # The second click of a double click gets no message of its own, whenever it arrives.
     if params.uri in _being_applied:
         return {"applied": 0}
+    is_repeat = time.monotonic() < _applied_at.get(params.uri, -math.inf) + _DOUBLE_CLICK_S
     _being_applied.add(params.uri)
     try:
-        return await _answered(applied, {"applied": 0})
+        result = await answered(applied, {"applied": 0}, unspoken=["no-op"] * is_repeat)
     finally:
         _being_applied.remove(params.uri)
+    if result["applied"]:
+        _applied_at[params.uri] = time.monotonic()
+    return result
 
 
 @server.command("hashline.updateAnchors")
@@ -88,8 +97,8 @@ async def accept_change(params: Accept) -> Json:
         chosen = Span(*params.lines) if params.lines else offered[0] if len(offered) == 1 else None
         if not anchor or not chosen or chosen not in offered:
             raise HashlineError("no-op", "There is no such change to accept here.")
-        if params.version not in (None, anchor.target.current_text.version):
-            why = f"{anchor.target.file.name} has changed again. Look at it once more."
+        if params.version not in (None, anchor.file.text.version):
+            why = f"{anchor.file.name} has changed again. Look at it once more."
             raise HashlineError("hash-mismatch", why)
         return accept(analysis, anchor, chosen)
 
@@ -113,24 +122,46 @@ async def _repair(
         analyzer.analyze(document, analysis.kind, repair.given)
         return {"updated": repair.anchors}
 
-    return await _answered(repaired, {"updated": 0})
+    return await answered(repaired, {"updated": 0})
 
 
-async def _answered(work: Callable[[WritableSnapshot], Json], nothing: Json) -> Json:
-    """A refusal is shown to the user, since editors drop the errors of commands."""
+async def answered(
+    work: Callable[[WritableSnapshot], Json],
+    nothing: Json,
+    *,
+    save: bool = False,
+    unspoken: Collection[str] = (),
+) -> Json:
+    """Run a command that writes. Editors drop a command's error, so a refusal is shown as well."""
     try:
-        return await server.write(work)
+        return await server.write(work, save=save)
     except HashlineError as error:
-        server.client.tell(error.describe(), types.MessageType.Error)
+        if error.code not in unspoken:
+            kind = types.MessageType.Info if error.code == "no-op" else types.MessageType.Error
+            server.client.tell(error.describe(), kind)
         return {**nothing, "error": {"code": error.code, "message": error.message}}
 
 
-def _tell_applied(planned: Planned, unseen: list[str]) -> None:
-    names = [change.file.name for change in planned.changes]
-    warnings = [f"{each.file.name}: {why}" for each in planned.changes for why in each.warnings]
-    if unseen:
-        warnings.append(f"The editor has not shown {', '.join(unseen)} since, so check the result.")
-    unsaved = "It is" if len(names) == 1 else f"The {counted(len(names), 'file')} are"
-    listed = f": {', '.join(names)}" if len(names) > 5 else ""
-    message = " ".join([f"Applied {summary(planned)}. {unsaved} unsaved{listed}.", *warnings])
-    server.client.tell(message, types.MessageType.Warning if warnings else types.MessageType.Info)
+def _tell_applied(planned: Planned, outcome: Outcome) -> None:
+    changes, message = planned.changes, f"Applied {summary(planned)}."
+    unsaved = [each.result.name for each in changes if each.result.path in outcome.unsaved]
+    if len(unsaved) == len(changes) <= 5:
+        files = "It is" if len(unsaved) == 1 else f"The {counted(len(unsaved), 'file')} are"
+        message += f" {files} unsaved."
+    elif unsaved:
+        message += f" Unsaved: {', '.join(unsaved)}."
+    warnings = [f"{each.result.name}: {why}" for each in changes for why in each.warnings]
+
+    def tell() -> None:
+        kind = types.MessageType.Warning if warnings else types.MessageType.Info
+        server.client.tell(" ".join([message, *warnings]), kind)
+
+    async def tell_once_shown() -> None:
+        if missing := await server.editing.still_unconfirmed(outcome.unconfirmed):
+            warnings.append(f"The editor has not shown {', '.join(missing)} since, so check it.")
+        tell()
+
+    if outcome.unconfirmed:
+        server.spawn(tell_once_shown())
+    else:
+        tell()

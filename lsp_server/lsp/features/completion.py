@@ -38,13 +38,14 @@ async def completion(params: types.TextDocumentPositionParams) -> types.Completi
                 label=escape_controls(each.text),
                 kind=_KINDS[each.kind],
                 detail=escape_controls(each.detail),
-                label_details=types.CompletionItemLabelDetails(
-                    description=escape_controls(each.detail)
-                ),
                 sort_text=f"{rank:04}",
                 filter_text=f"{each.text} {each.detail}" if each.kind == "anchor" else each.text,
                 text_edit=types.TextEdit(range=replaced, new_text=each.text),
             )
+            if server.client.capability(
+                "textDocument.completion.completionItem.labelDetailsSupport"
+            ):
+                item.label_details = types.CompletionItemLabelDetails(description=item.detail)
             items.append(item)
         return types.CompletionList(is_incomplete=True, items=items) if items else None
 

@@ -1,5 +1,8 @@
 """Keeping the buffers as the editor has them."""
 
+import time
+
+import attrs
 from lsprotocol import types
 
 from lsp_server.edits.document import Kind, kind_of
@@ -22,8 +25,11 @@ def did_open(params: types.DidOpenTextDocumentParams) -> None:
     )
     server.publisher.before_change(item.uri)
     server.publisher.forget(item.uri)
-    buffer = Buffer(identity, item.version, content, server.folders.of(path))
+    buffer = Buffer(
+        identity, item.version, content, server.folders.of(path), is_neovim=client.is_neovim
+    )
     server.buffers[item.uri] = buffer
+    _assign_untitled()
     server.editing.buffer_changed(buffer)
     server.bridge.announce()
     server.publisher.publish_now()
@@ -35,8 +41,8 @@ def did_change(params: types.DidChangeTextDocumentParams) -> None:
     if not (buffer := server.buffers.get(uri)):
         return
     server.publisher.before_change(uri)
-    was_unsaved = buffer.maybe_unsaved
     buffer.compare_with_disk()
+    was_unsaved = buffer.maybe_unsaved
     for change in params.content_changes:
         if isinstance(change, types.TextDocumentContentChangePartial):
             buffer.content.replace(change.range, change.text)
@@ -44,6 +50,8 @@ def did_change(params: types.DidChangeTextDocumentParams) -> None:
             buffer.content.reset(server.client.as_buffer_text(change.text))
     buffer.changed(params.text_document.version)
     buffer.compare_with_disk()
+    if not buffer.identity.path:
+        server.assign_workspaces([buffer])
     server.editing.buffer_changed(buffer)
     if buffer.maybe_unsaved != was_unsaved:
         server.bridge.announce()
@@ -54,17 +62,24 @@ def did_change(params: types.DidChangeTextDocumentParams) -> None:
 def did_save(params: types.DidSaveTextDocumentParams) -> None:
     if buffer := server.buffers.get(params.text_document.uri):
         buffer.saved()
+        is_our_save = server.editing.is_editing(buffer) and not buffer.is_auto_saving
+        if server.client.applies_edits and not is_our_save:
+            buffer.save_times.append(time.monotonic())
+        server.editing.buffer_changed(buffer)
         server.bridge.announce()
         if server.folders.refresh():
             server.client.refresh("inlayHint")
-        server.publisher.publish_now()
+        if not server.publisher.is_busy:  # An auto-save must not cut the pause after typing short.
+            server.publisher.publish_now()
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
 def did_close(params: types.DidCloseTextDocumentParams) -> None:
     uri = params.text_document.uri
     server.publisher.before_change("")
-    if server.buffers.pop(uri, None):
+    if buffer := server.buffers.pop(uri, None):
+        server.editing.buffer_changed(buffer)
+        server.origins.forget(uri)
         server.publisher.forget(uri)
         server.bridge.announce()
         server.publisher.publish_now()
@@ -73,6 +88,34 @@ def did_close(params: types.DidCloseTextDocumentParams) -> None:
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def did_change_files(params: Json) -> None:
     server.publisher.publish_now()
+
+
+@attrs.define
+class Writable:
+    uris: list[str]
+
+
+@attrs.define
+class PlanOrigin:
+    uri: str
+    origin: str
+
+
+@server.feature("hashline/writable")
+def set_writable(params: Writable) -> None:
+    server.client.writable = set(map(path_of, params.uris))
+    server.bridge.announce()
+
+
+@server.feature("hashline/planOrigin")
+def set_plan_origin(params: PlanOrigin) -> None:
+    server.origins.set(params.uri, server.workspace_of(params.origin))
+    _assign_untitled()
+    server.publisher.publish_now()
+
+
+def _assign_untitled() -> None:
+    server.assign_workspaces(each for each in server.buffers.values() if not each.identity.path)
 
 
 async def _poll_disk() -> None:

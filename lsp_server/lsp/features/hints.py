@@ -37,11 +37,15 @@ async def inlay_hints(params: types.InlayHintParams) -> list[Json]:
 
 
 def hints_are_on(uri: str) -> bool:
-    return server.workspace_of(uri).settings.hints.enabled != server.hints_toggled
+    if server.hints_enabled is not None:
+        return server.hints_enabled
+    return server.workspace_of(uri).settings.hints.enabled
 
 
 def _hints(buffer: Buffer, indexes: Iterable[int], positions: Positions) -> list[Json]:
     lines, style = buffer.content.lines, buffer.workspace.settings.hints.style
+    if style == "auto":  # Our VS Code client can draw hints that move no text.
+        style = "end" if server.client.has_extension("endHints") else "hash"
     count = len(lines) - (len(lines) > 1 and not lines[-1])
     width = -(-len(f"{count}:fff ") // _TAB_STOP) * _TAB_STOP
     hints = []
@@ -66,6 +70,7 @@ def _hints(buffer: Buffer, indexes: Iterable[int], positions: Positions) -> list
 
 @server.command("hashline.toggleHints")
 async def toggle_hints(params: Json) -> Json:
-    server.hints_toggled = not server.hints_toggled
+    uri, wanted = str(params.get("uri") or next(iter(server.buffers), "")), params.get("enabled")
+    server.hints_enabled = wanted if isinstance(wanted, bool) else not hints_are_on(uri)
     server.client.refresh("inlayHint")
-    return {"enabled": hints_are_on(str(params.get("uri") or next(iter(server.buffers), "")))}
+    return {"enabled": server.hints_enabled}

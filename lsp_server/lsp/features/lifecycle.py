@@ -1,8 +1,10 @@
 """Starting and stopping, settings and workspace folders."""
 
 import asyncio
+from contextlib import suppress
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from lsp_server.lsp.base import repeat
 from lsp_server.lsp.folders import path_of
@@ -22,13 +24,15 @@ def initialize(params: types.InitializeParams) -> None:
     folders = client.stated("workspaceFolders")
     if not (folders and isinstance(folders, list)):
         folders = [{"uri": client.stated("rootUri")}]
-    uris = [each.get("uri") for each in folders if isinstance(each, dict)]
-    server.folders.roots = [root for uri in uris if isinstance(uri, str) and (root := path_of(uri))]
+    for folder in folders:
+        if isinstance(folder, dict) and isinstance(folder.get("uri"), str):
+            server.folders.add(folder["uri"])
     server.folders.configure(client.stated("initializationOptions"))
 
 
 @server.feature(types.INITIALIZED)
 def initialized(params: types.InitializedParams) -> None:
+    server.spawn(_ask_for_settings(at_start=True))
     for seconds, step in server.periodic:
         server.spawn(repeat(seconds, step))
     for root in server.folders.roots:
@@ -49,25 +53,45 @@ def exit_now(params: Json) -> None:
 
 @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
 def change_configuration(params: Json) -> None:
-    server.folders.configure(params.get("settings"))
-    if server.folders.refresh():
+    if server.folders.configure(params.get("settings")):
+        _use_new_settings()
+    else:  # Such a notification only says that it is time to ask.
+        server.spawn(_ask_for_settings(at_start=False))
+
+
+async def _ask_for_settings(*, at_start: bool) -> None:
+    if not server.client.capability("workspace.configuration"):
+        return
+    with suppress(JsonRpcException):
+        request = {"items": [{"section": "hashline"}]}
+        match await server.client.request(types.WORKSPACE_CONFIGURATION, request):
+            # An editor that has no such section must not erase its initialization options.
+            case [dict() as settings] if settings or not at_start:
+                server.folders.configure({"hashline": settings})
+                _use_new_settings()
+
+
+def _use_new_settings() -> None:
+    overridden, server.hints_enabled = server.hints_enabled is not None, None
+    if server.folders.refresh() or overridden:
         server.settings_changed()
 
 
 @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
 def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
     removed = {path_of(folder.uri) for folder in params.event.removed}
-    added = [root for folder in params.event.added if (root := path_of(folder.uri))]
-    server.folders.roots = [root for root in server.folders.roots if root not in removed] + added
-    for buffer in server.buffers.values():
-        buffer.workspace = server.folders.of(buffer.identity.path)
-    for root in added:
-        _open_folder(root)
+    server.folders.roots = [root for root in server.folders.roots if root not in removed]
+    for folder in params.event.added:
+        if root := server.folders.add(folder.uri):
+            _open_folder(root)
+    server.assign_workspaces(server.buffers.values())
     server.settings_changed()
 
 
 def _open_folder(root: str) -> None:
     workspace = server.folders.of(root)
+    # On the worker, so that no document is analyzed before its history is there.
+    server.query(lambda _: workspace.adopt_store_of(root))
     server.spawn(asyncio.to_thread(recover_interrupted_writes, workspace))
     server.spawn(index_folder(server, root))
 

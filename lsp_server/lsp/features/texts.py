@@ -49,7 +49,9 @@ async def rows(params: Selection) -> Json:
 
 @server.feature("hashline/newPlan")
 async def new_plan(params: Selection) -> Json:
-    return await _text(params, lambda d, span: citing.plan_for(d.workspace, d.file, span))
+    plan = await _text(params, lambda d, span: citing.plan_for(d.workspace, d.file, span))
+    server.origins.plan_started(plan["text"], server.workspace_of(params.text_document.uri))
+    return plan
 
 
 @server.command("hashline.startPlan")

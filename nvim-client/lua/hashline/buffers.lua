@@ -54,7 +54,7 @@ local function is_attached(client, uri)
   end)
 end
 
---- Two of Neovim's slips would leave the server's copy of a buffer wrong for good.
+--- Two of Neovim's bugs would leave the server with a wrong copy of a buffer.
 function M.correct_notifications(client)
   local notify = client.notify
   client.notify = function(self, method, params, ...)

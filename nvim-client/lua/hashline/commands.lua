@@ -1,4 +1,4 @@
--- What the :Hashline commands do. The server spells every anchor.
+-- What the :Hashline commands do. The server writes every anchor.
 local buffers = require('hashline.buffers')
 
 local M = {}

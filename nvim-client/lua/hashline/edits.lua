@@ -1,60 +1,58 @@
--- Applying the server's edits to the very texts that they were made for, whole or not at all.
--- Neovim checks the version of the first file only, starts versions afresh at a reload, checks
--- nothing of a file that it has to load, and drops the CRs of a file with mixed endings.
+-- Applying the server's edits: to the lines that they were made for, and all of them or none.
+-- Neovim's own handler checks the version of the first file only, checks nothing of a file that it
+-- has to load, and drops the CRs of a file with mixed line endings.
 local buffers = require('hashline.buffers')
+local files = require('hashline.files')
 
 local M = {}
 
-local function is_being_edited_elsewhere(bufnr)
-  local path = vim.uv.fs_realpath(vim.api.nvim_buf_get_name(bufnr))
-  -- `swapfilelist()` repeats the folder in each path.
-  return vim.iter(vim.fn.globpath(vim.o.directory, '*.sw?', true, true)):any(function(swap_file)
-    local swap = vim.fn.swapinfo(swap_file)
-    return swap.dirty == 1 and vim.uv.fs_realpath(vim.fn.fnamemodify(swap.fname, ':p')) == path
-  end)
+--- How many lines `old` and `now` share at the start (`step` 1) or at the end (`step` -1).
+local function shared(old, now, step)
+  local count, limit = 0, math.min(#old, #now)
+  local i, j = step > 0 and 1 or #old, step > 0 and 1 or #now
+  while count < limit and old[i + step * count] == now[j + step * count] do
+    count = count + 1
+  end
+  return count
 end
 
-local function load(bufnr)
-  local shortmess = vim.o.shortmess
-  vim.opt.shortmess:append('A') -- Another Neovim that merely shows the file is no reason to stop.
-  local loaded, failure = pcall(vim.fn.bufload, bufnr)
-  vim.o.shortmess = shortmess
-  assert(loaded, failure)
-  buffers.attach(bufnr)
-end
-
-local function checksum(bufnr)
-  local text = table.concat(vim.api.nvim_buf_get_lines(bufnr, 0, -1, true), '\n') .. '\n'
-  return vim.fn.sha256((text:gsub('\r\n', '\n')))
-end
-
-local function obstacle(bufnr, expected)
-  if not vim.api.nvim_buf_is_loaded(bufnr) then
-    if is_being_edited_elsewhere(bufnr) then
-      return 'has a swap file with unsaved changes'
+--- Shift the edits past what was typed since `text`. False if the typing touched their lines.
+local function rebase(edits, text, current)
+  local old, now = vim.split(text, '\n'), vim.split(current, '\n')
+  local head, tail = shared(old, now, 1), shared(old, now, -1)
+  -- Repeated lines that could belong to either end belong to neither.
+  local overlap = math.max(head + tail - math.min(#old, #now), 0)
+  for _, edit in ipairs(edits) do
+    local start, stop = edit.range.start, edit.range['end']
+    if stop.line > head - overlap then
+      if start.line < #old - tail + overlap then
+        return false
+      end
+      start.line, stop.line = start.line + #now - #old, stop.line + #now - #old
     end
-    load(bufnr)
   end
-  buffers.reload_if_clean(bufnr)
-  if not vim.bo[bufnr].modifiable then
-    return 'is not modifiable'
-  end
-  return checksum(bufnr) ~= expected and 'is not the text that the edit was made for' or nil
+  return true
 end
 
-local function replace(bufnr, edit, encoding)
+--- Whether a change still fits its buffer, after any rebase. Raises if the buffer is not editable.
+local function fits(change, uri, params)
+  local bufnr = vim.uri_to_bufnr(uri)
+  files.load(bufnr)
+  buffers.reload_if_clean(bufnr)
+  local will_be_saved = params.save and not vim.bo[bufnr].modified
+  assert(vim.bo[bufnr].modifiable or will_be_saved, 'is not modifiable')
+  local current = table.concat(vim.api.nvim_buf_get_lines(bufnr, 0, -1, true), '\n') .. '\n'
+  current = current:gsub('\r\n', '\n')
+  return vim.fn.sha256(current) == params.checksums[uri]
+    or (change.edits ~= nil and rebase(change.edits, params.texts[uri], current))
+end
+
+--- The server's edits replace whole lines.
+local function replace(bufnr, edit)
   local is_unix = vim.bo[bufnr].fileformat == 'unix'
   local lines = vim.split(is_unix and edit.newText or edit.newText:gsub('\r\n?', '\n'), '\n')
-  local start, stop = edit.range.start, edit.range['end']
-  if stop.line >= vim.api.nvim_buf_line_count(bufnr) then -- Whole lines, to the very end.
-    table.remove(lines)
-    return vim.api.nvim_buf_set_lines(bufnr, start.line, -1, true, lines)
-  end
-  local function column(position)
-    local line = vim.api.nvim_buf_get_lines(bufnr, position.line, position.line + 1, true)[1]
-    return vim.str_byteindex(line, encoding, position.character, false)
-  end
-  vim.api.nvim_buf_set_text(bufnr, start.line, column(start), stop.line, column(stop), lines)
+  table.remove(lines)
+  vim.api.nvim_buf_set_lines(bufnr, edit.range.start.line, edit.range['end'].line, false, lines)
 end
 
 --- So that one undo takes back the edit, and none of the typing around it.
@@ -64,30 +62,84 @@ local function close_undo_block(bufnr)
   end)
 end
 
-function M.apply(_, params, context)
-  local changes = params.edit.documentChanges
-  for _, change in ipairs(changes) do
-    local uri = change.textDocument.uri
-    change.bufnr = vim.uri_to_bufnr(uri)
-    local _, why = pcall(obstacle, change.bufnr, params.checksums[uri])
-    if why then
-      local name = vim.fn.fnamemodify(vim.uri_to_fname(uri), ':.')
-      return { applied = false, failureReason = name .. ' ' .. why }
+local function edit_buffer(bufnr, edits, save)
+  local options = vim.bo[bufnr]
+  local was_clean, modifiable, readonly = not options.modified, options.modifiable, options.readonly
+  options.modifiable, options.readonly = true, false
+  close_undo_block(bufnr)
+  for edit in vim.iter(edits):rev() do
+    replace(bufnr, edit)
+  end
+  close_undo_block(bufnr)
+  if vim.fn.getbufoneline(bufnr, '$') == '' then
+    options.endofline = true -- Otherwise that line would not be written.
+  end
+  if save and was_clean then
+    files.save(bufnr)
+  end
+  options.modifiable, options.readonly, options.buflisted = modifiable, readonly, true
+end
+
+--- Returns the URI of the buffer that is left, if there is one.
+local function carry_out(change, params)
+  if change.kind == 'create' then
+    files.create(change.uri, params.checksums[change.uri] == nil)
+    return change.uri
+  elseif change.kind == 'rename' then
+    files.rename(change.oldUri, change.newUri)
+    return change.newUri
+  elseif change.kind == 'delete' then
+    return files.delete(change.uri)
+  end
+  edit_buffer(vim.uri_to_bufnr(change.textDocument.uri), change.edits, params.save)
+  return change.textDocument.uri
+end
+
+local function failure(uri, why)
+  local name = vim.fn.fnamemodify(vim.uri_to_fname(uri), ':.')
+  return { applied = false, failureReason = name .. ' ' .. why:gsub('^.-%.lua:%d+: ', '') }
+end
+
+local function uri_of(change)
+  return change.uri or change.oldUri or change.textDocument.uri
+end
+
+function M.apply(_, params)
+  for _, change in ipairs(params.documentChanges) do
+    local uri = uri_of(change)
+    if change.edits or (change.kind == 'delete' and files.loaded_buffer(uri)) then
+      local is_editable, result = pcall(fits, change, uri, params)
+      if not is_editable then
+        return failure(uri, result)
+      elseif not result then
+        return vim.tbl_extend('force', failure(uri, 'has changed'), { changed = true })
+      end
     end
   end
-  local encoding = vim.lsp.get_client_by_id(context.client_id).offset_encoding
-  for _, change in ipairs(changes) do
-    close_undo_block(change.bufnr)
-    for edit in vim.iter(change.edits):rev() do
-      replace(change.bufnr, edit, encoding)
+  local changed = {}
+  for index, change in ipairs(params.documentChanges) do
+    local done, result = pcall(carry_out, change, params)
+    if not done then
+      return vim.tbl_extend('force', failure(uri_of(change), result), { failedChange = index - 1 })
     end
-    close_undo_block(change.bufnr)
-    if vim.fn.getbufoneline(change.bufnr, '$') == '' then
-      vim.bo[change.bufnr].endofline = true -- Else that line would not be written.
-    end
-    vim.bo[change.bufnr].buflisted = true
+    changed[result or ''] = true
   end
-  return { applied = true }
+  local reply = { applied = true, versions = vim.empty_dict(), unsaved = {} }
+  for uri in pairs(changed) do
+    local bufnr = files.loaded_buffer(uri)
+    if bufnr and buffers.client_of(bufnr) then
+      reply.versions[uri] = vim.lsp.util.buf_versions[bufnr]
+    end
+    if bufnr and vim.bo[bufnr].modified then
+      table.insert(reply.unsaved, uri)
+    end
+  end
+  return reply
+end
+
+function M.save(_, params)
+  local bufnr = files.loaded_buffer(params.uri)
+  return { saved = bufnr ~= nil and not vim.bo[bufnr].readonly and files.save(bufnr) }
 end
 
 return M
