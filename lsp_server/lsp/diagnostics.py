@@ -16,8 +16,9 @@ from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import APPLIED, Finding, findings
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import log
-from lsp_server.lsp.snapshot import EDITOR_SESSION, Document, ServerSnapshot
+from lsp_server.lsp.snapshot import Document, ServerSnapshot
 from lsp_server.resolve.stale_views import recent_views, stale_views
+from lsp_server.session.session import EDITOR_SESSION
 from lsp_server.workspace.settings import SETTINGS_FILE, load_settings
 from lsp_server.workspace.workspace import Workspace
 

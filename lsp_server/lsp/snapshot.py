@@ -17,12 +17,11 @@ from lsp_server.errors import HashlineError
 from lsp_server.lsp.buffer import Buffer, BufferSnapshot, SyncState, stamp_of
 from lsp_server.lsp.client import Client
 from lsp_server.lsp.folders import Folders, path_of, uri_of
-from lsp_server.session.session import Session
+from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace, is_within
 
-EDITOR_SESSION = "editor"
 _MAX_CACHED_ANALYSES = 64
 _SERIALS = count()
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.editing import Editing, Options, Outcome
 from lsp_server.lsp.rewrites import buffer_of, operation_of
-from lsp_server.lsp.snapshot import EDITOR_SESSION, ServerSnapshot
-from lsp_server.session.session import Session
+from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change

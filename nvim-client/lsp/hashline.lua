@@ -14,13 +14,16 @@ return {
   flags = { debounce_text_changes = 0 },
   capabilities = {
     workspace = { fileOperations = { willRename = true, didRename = true } },
-    experimental = { hashline = { applyEdit = true, changedOnDisk = true } },
+    experimental = { hashline = { applyEdit = true, changedOnDisk = true, review = true } },
   },
   handlers = {
     ['hashline/changedOnDisk'] = function(_, params)
       buffers.reload_if_clean(vim.uri_to_bufnr(params.uri))
     end,
     ['hashline/applyEdit'] = edits.apply,
+    ['hashline/changesChanged'] = function(...)
+      require('hashline.review_marks').on_changed(...)
+    end,
     ['hashline/save'] = edits.save,
     ['$/hashline/ping'] = function()
       return vim.NIL

@@ -12,8 +12,7 @@ from lsp_server.lsp.indexing import index_folder
 from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
-from lsp_server.lsp.snapshot import EDITOR_SESSION
-from lsp_server.session.session import Session
+from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.write.recovery import recover_interrupted_writes
 
 
