@@ -13,12 +13,12 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.review import decisions, report
 from lsp_server.features.review.listing import Listed, Selection, all_listed, examine, notes
 from lsp_server.features.review.unwinding import text_before
-from lsp_server.lsp.editing import WritableSnapshot
 from lsp_server.lsp.folders import path_of, uri_of
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.review_index import ReviewIndex
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.writing import WritableSnapshot
 from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.workspace import Workspace
 
