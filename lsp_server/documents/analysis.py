@@ -168,21 +168,22 @@ class DocumentAnalyzer:
         self, analysis: DocumentAnalysis, mention: Mention, found: CitedFile, evidence: Evidence
     ) -> Resolved | None:
         source, target = mention.source, found.target
-        is_citation = isinstance(source, Citation)
         whole = source.whole(found.written) if isinstance(source, Citation) else mention.extent
         may_be_column = isinstance(source, Citation) and source.may_be_column
-        if may_be_column and not (evidence.digests or evidence.git_error):
+        has_failed = evidence.git_error and not isinstance(evidence.git_error, git.HistoryLimit)
+        if may_be_column and not (evidence.digests or has_failed):
             return None
         try:
             placement = _placement(target, mention, evidence.digests)
-            file = self.targets.named(placement.path).file if placement.path else target.file
+            file = target.file_of(placement)
         except HashlineError as error:
             analysis.problems.append(Problem(mention.extent, error))
             return None
-        if is_citation and target.is_missing and not placement.path:
+        anchor = Resolved(mention, whole, target, *evidence, placement, file, found.base)
+        if isinstance(source, Citation) and anchor.has_no_file:
             analysis.problems.append(Problem(whole, target.not_found()))
             return None
-        return Resolved(mention, whole, target, *evidence, placement, file, found.base)
+        return anchor
 
 
 def _report_citation(analysis: DocumentAnalysis, citation: Citation, error: HashlineError) -> None:

@@ -5,6 +5,7 @@ The text is asked first, then git's history, and the store's record of writes on
 a record outlives a switch of branch, a revert and a restore.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from enum import Enum
 
@@ -56,7 +57,7 @@ def _is_recorded(each: AnyEdit, renamed: Mapping[Target, Target]) -> bool:
 
 def _verdict(each: AnyEdit, parts: Sequence[Part], is_recorded: bool) -> _Verdict:
     if isinstance(each, ResolvedFileEdit) and not parts:
-        return _Verdict.APPLIED if each.is_done else _Verdict.PENDING
+        return _verdict_on_file(each)
     if not parts:
         return _Verdict.UNLESS_TAKEN_BACK if is_recorded else _Verdict.PENDING
     effects = [part.version.effect(part.splice) for part in parts]
@@ -81,6 +82,17 @@ def _verdict(each: AnyEdit, parts: Sequence[Part], is_recorded: bool) -> _Verdic
     if all(version.stands_on_another_branch(splice) for version, splice in unclear):
         return _Verdict.DOUBTFUL if is_similar else _Verdict.PENDING
     return _Verdict.APPLIED if is_similar else _Verdict.UNLESS_TAKEN_BACK
+
+
+def _verdict_on_file(each: ResolvedFileEdit) -> _Verdict:
+    """For a removal or a rename."""
+    target, new_path = each.target, each.new_path
+    if not target or not target.is_missing:
+        return _Verdict.PENDING
+    if target.new_name == (target.workspace.name_of(new_path) if new_path else None):
+        return _Verdict.APPLIED
+    is_somewhere = target.new_name or os.path.lexists(new_path)
+    return _Verdict.WITH_THE_REST if is_somewhere else _Verdict.PENDING
 
 
 def _marked(

@@ -9,6 +9,7 @@ from lsp_server.edits.document import Kind, kind_of, parse_document
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_REQUEST_BYTES
 from lsp_server.resolve.unseen import refuse_unseen
+from lsp_server.session.links import refuse_redirected
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
@@ -29,10 +30,14 @@ def apply(
 
     def attempt() -> Result:
         analysis = DocumentAnalyzer(session.workspace, to_write=True).analyze(plan, kind)
+        for section, target in analysis.files.items():
+            if not section.version:
+                path = os.path.join(analysis.base, section.path)
+                refuse_redirected(session.workspace, session.name, path, target.file.path)
         planned = plan_changes(analysis, trust=trust, literal=literal)
+        refuse_unseen(session, planned.unseen())
         if dry_run:
             return preview(planned.changes, summary(planned), _counts(planned))
-        refuse_unseen(session, planned.unseen())
         changes = commit(session, planned.changes)
         lines, data = report(session, changes, sent=False)
         text = "\n".join([f"Applied {summary(planned)}.", *lines])

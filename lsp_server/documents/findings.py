@@ -79,6 +79,8 @@ def predicament(anchor: Resolved) -> str:
             f"is from @{mention.version}, which" if mention.version else "is uncertain: its history"
         )
         return f"{what} cannot be read here. {anchor.git_error.message.removesuffix('.')}"
+    if placement.reason:
+        return describe_state(placement)
     if anchor.doubt and placement.intact:
         return anchor.doubt
     if mention.lines is None and placement.state is State.CHANGED:

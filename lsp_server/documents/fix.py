@@ -9,6 +9,7 @@ from lsp_server.anchors.placement import State
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.documents.findings import finding_for
 from lsp_server.documents.listing import analyses, document_names
+from lsp_server.documents.reference_scan import base_names_in
 from lsp_server.documents.repairs import (
     Renames,
     Repair,
@@ -16,12 +17,15 @@ from lsp_server.documents.repairs import (
     choices,
     follow_renames,
     moved_anchors,
+    renamed,
     update_moved,
 )
 from lsp_server.documents.resolved import Resolved
+from lsp_server.edits.document import kind_of, parse_document
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
+from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
@@ -29,7 +33,7 @@ from lsp_server.write.commit import commit, refusals, with_lock_and_retry
 
 def fix_documents(session: Session, names: Sequence[str], links: bool) -> dict[str, int]:
     """Rewrite the moved anchors in one write. Returns how many there were in each document."""
-    found = _readable(DocumentAnalyzer(session.workspace, links=links), names)
+    found = _readable(analyses(DocumentAnalyzer(session.workspace, links=links), names))
     paths = [analysis.document.path for analysis in found if moved_anchors(analysis)]
     return _write(session, paths, links, update_moved)
 
@@ -57,14 +61,22 @@ def edits_for_renames(workspace: Workspace, renames: Renames) -> list[tuple[File
 
     Markdown links would break, so they are updated even if `check.links` is off.
     """
-    analyzer = DocumentAnalyzer(workspace, links=True)
-    found = _readable(analyzer, document_names(workspace, [workspace.root], quiet=True))
     renames = {os.path.realpath(old): os.path.realpath(new) for old, new in renames.items()}
+    names = document_names(workspace, [workspace.root], quiet=True)
+    inside = (name for old in renames if os.path.isdir(old) for name in list_files(old))
+    base_names = set(map(os.path.basename, [*renames, *inside]))
+
+    def is_affected(document: File) -> bool:
+        contents = parse_document(document.text, kind_of(document.name), links=True)
+        moves = renamed(document.path, renames) != document.path
+        return moves or not base_names.isdisjoint(base_names_in(contents))
+
+    found = _readable(analyses(DocumentAnalyzer(workspace, links=True), names, is_affected))
     return [(each.document, r) for each in found if (r := follow_renames(each, renames))]
 
 
-def _readable(analyzer: DocumentAnalyzer, names: Sequence[str]) -> Iterable[DocumentAnalysis]:
-    return (each for _, each in analyses(analyzer, names) if isinstance(each, DocumentAnalysis))
+def _readable(results: Iterable[tuple[str, object]]) -> Iterable[DocumentAnalysis]:
+    return (each for _, each in results if isinstance(each, DocumentAnalysis))
 
 
 def _acceptable(analysis: DocumentAnalysis, line: int) -> list[tuple[Resolved, Span]]:

@@ -1,7 +1,7 @@
 """Finding and analysing the documents of a workspace."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
@@ -46,7 +46,7 @@ def document_names(workspace: Workspace, paths: Iterable[str], *, quiet: bool = 
 
 
 def analyses(
-    analyzer: DocumentAnalyzer, names: Sequence[str]
+    analyzer: DocumentAnalyzer, names: Sequence[str], wanted: Callable[[File], bool] = bool
 ) -> Iterator[tuple[str, DocumentAnalysis | HashlineError]]:
     """For each of the files that may hold anchors."""
     seen: set[str] = set()
@@ -57,7 +57,7 @@ def analyses(
             continue
         try:
             document = _document(analyzer.workspace, name)
-            if not document or document.path in seen:
+            if not document or document.path in seen or not wanted(document):
                 continue
             if may_hold_anchors(document.text, kind_of(document.name), links=analyzer.links):
                 seen.add(document.path)

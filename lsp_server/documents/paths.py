@@ -77,15 +77,16 @@ class PathResolver:
             return None
         for written in citation.paths:
             for spelling in citation.spellings(written):
-                names = _ending_in(spelling, self._files) or _ending_in(spelling, self._former)
+                listed, root = _ending_in(spelling, self._files), self._workspace.root
+                names = [name for name in listed if os.path.isfile(os.path.join(root, name))]
+                names = names or _ending_in(spelling, self._former)
                 if len(names) == 1:
                     return CitedFile(self._targets.current_or_former(names[0]), written, None)
         return None
 
     @cached_property
     def _files(self) -> dict[str, list[str]]:
-        root = self._workspace.root
-        return _by_base_name(n for n in list_files(root) if os.path.isfile(os.path.join(root, n)))
+        return _by_base_name(list_files(self._workspace.root))
 
     @cached_property
     def _former(self) -> dict[str, list[str]]:

@@ -168,8 +168,8 @@ def _adapted(
     pin: Pin, match_kind: MatchKind | None, target: Target, mention: Mention
 ) -> Pin | None:
     """A stored pin, with more versions if the anchor may have been rewritten since."""
-    if pin.target != target.file.name:
-        return None
+    if pin.target != target.file.name:  # Its path leads to another file now, so it may be stale.
+        return pin._replace(digests=(), verified=False)
     if not pin.digests:
         return pin
     others = []

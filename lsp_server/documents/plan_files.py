@@ -45,7 +45,10 @@ class PlanFiles:
             target, anchor = self.files.get(source.section), by_extent.get(source.section.extent)
             if target or source.destination:
                 try:
-                    found.append(ResolvedFileEdit(source, *self._entries(source), target, anchor))
+                    path, new_path = self._entries(source)
+                    if new_path and not os.path.lexists(path):
+                        target = self._targets.not_on_disk(path)
+                    found.append(ResolvedFileEdit(source, path, new_path, target, anchor))
                 except HashlineError as error:
                     self.problems.append(Problem(source.section.extent, error))
         return found
@@ -55,7 +58,7 @@ class PlanFiles:
         by_plan = {each.path: each.new_path for each in file_edits}
         found = {}
         for target in {each for each in self.files.values() if each.is_missing}:
-            if new_path := by_plan.get(target.file.path) or target.renamed_to():
+            if new_path := by_plan.get(target.file.path) or target.new_name:
                 with suppress(HashlineError):
                     found[target] = self._targets.named(new_path)
         return found
@@ -72,9 +75,7 @@ class PlanFiles:
         usable = []
         for edit in edits:
             anchors = () if edit.applied else edit.anchors
-            own = {
-                a.mention.section for a in anchors if a.target.is_missing and not a.placement.path
-            }
+            own = {a.mention.section for a in anchors if a.has_no_file}
             if edit.to and edit.to.is_missing and edit.to not in created and not edit.applied:
                 own.add(edit.source.destination)
             lost |= {each for each in own if each}
@@ -137,16 +138,21 @@ def _file_problems(
     for each in pending:
         source, verb = each.source, each.source.edit.verb
         made = source.destination or source.section
-        error = None
-        if verb is FileVerb.RENAME and not os.path.lexists(each.path):
-            made, error = source.section, ("file-not-found", "does not exist")
-        elif (verb is FileVerb.CREATE and not is_free(each.path, None)) or (
-            verb is FileVerb.RENAME and not is_free(each.new_path, each.path)
-        ):
-            error = "file-exists", "exists already"
+        if verb is not FileVerb.CREATE and each.target and each.target.is_missing:
+            yield Problem(source.section.extent, each.target.not_found())
+        elif verb is FileVerb.RENAME and not os.path.lexists(each.path):
+            yield _problem(source.section, "file-not-found", "does not exist")
+        elif verb is not FileVerb.REMOVE and not _has_free_path(each):
+            yield _problem(made, "file-exists", "exists already")
         elif uses[each.path] > 1 or uses[each.new_path] > 1:
-            error = "overlapping-edit", "is created, removed or renamed by another statement too"
+            yield _problem(made, "overlapping-edit", "is named by another such statement too")
         elif verb is FileVerb.REMOVE and each.path in edited:
-            error = "overlapping-edit", "is removed, so the plan's edits of it would be lost"
-        if error:
-            yield Problem(made.extent, HashlineError(error[0], f"{made.path} {error[1]}."))
+            yield _problem(made, "overlapping-edit", "is removed, so its edits would be lost")
+
+
+def _has_free_path(each: ResolvedFileEdit) -> bool:
+    return is_free(each.new_path, each.path) if each.new_path else is_free(each.path)
+
+
+def _problem(section: Section, code: str, why: str) -> Problem:
+    return Problem(section.extent, HashlineError(code, f"{section.path} {why}."))

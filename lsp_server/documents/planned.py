@@ -104,7 +104,7 @@ def _chosen(analysis: DocumentAnalysis, line: int | None) -> list[AnyEdit]:
 
 def _add_file_edit(batch: Batch, each: ResolvedFileEdit, workspace: Workspace) -> None:
     edit = each.source.edit
-    if not each.target:
+    if each.new_path or not each.target:
         file = workspace.load_to_rename(workspace.locate(each.path))
         batch.rename(file, each.new_path, each.label)
     elif edit.verb is FileVerb.CREATE:

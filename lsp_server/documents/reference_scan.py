@@ -5,7 +5,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from lsp_server.edits.document import kind_of, parse_document
+from lsp_server.edits.document import Contents, kind_of, parse_document
+from lsp_server.edits.plan import PlanEdit, PlanFileEdit
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.stamps import settled_stamp
@@ -56,7 +57,13 @@ class Catalog:
             contents = parse_document(text, kind_of(name), links=self._links)
         except HashlineError:
             return frozenset()
-        cited = contents.citations + contents.links
-        paths = [name for each in cited for path in each.paths for name in each.spellings(path)]
-        paths += [section.path for section in contents.plan.sections]
-        return frozenset(path.rpartition("/")[2] for path in paths)
+        return base_names_in(contents)
+
+
+def base_names_in(contents: Contents) -> frozenset[str]:
+    cited, plan = contents.citations + contents.links, contents.plan
+    paths = [name for each in cited for path in each.paths for name in each.spellings(path)]
+    statements: list[PlanEdit | PlanFileEdit] = [*plan.edits, *plan.file_edits]
+    sections = [section for each in statements for section in (each.section, each.destination)]
+    paths += [section.path for section in (*plan.sections, *sections) if section]
+    return frozenset(path.rpartition("/")[2] for path in paths)

@@ -1,6 +1,5 @@
 """What became of a document's anchors and edits."""
 
-import os
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
@@ -9,7 +8,7 @@ from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.documents.mentions import ANY_VERSION, Mention, applied_key, signature_of
 from lsp_server.documents.targets import Target
-from lsp_server.edits.operations import FileVerb, SymbolEdit
+from lsp_server.edits.operations import SymbolEdit
 from lsp_server.edits.plan import PlanEdit, PlanFileEdit
 from lsp_server.edits.splices import Splice
 from lsp_server.errors import HashlineError
@@ -48,6 +47,11 @@ class Resolved(NamedTuple):
         """
         follows = [State.MOVED] + [State.REFORMATTED] * isinstance(self.mention.source, Citation)
         return self.placement.state in follows and not self.git_error
+
+    @property
+    def has_no_file(self) -> bool:
+        """Whether its file is gone, and nothing can be said of where its lines went."""
+        return self.target.is_missing and not (self.placement.path or self.placement.reason)
 
     @property
     def is_placed(self) -> bool:
@@ -133,7 +137,7 @@ class ResolvedFileEdit(NamedTuple):
     """Absolute. Its last part is as the plan spells it."""
     new_path: str = ""
     target: Target | None = None
-    """None for a rename, since that file need not be text."""
+    """For a rename only once the file is gone, since it need not be text."""
     anchor: Resolved | None = None
     """For a removal: which version of the file its author saw."""
     applied: bool = False
@@ -153,13 +157,6 @@ class ResolvedFileEdit(NamedTuple):
     @property
     def keys(self) -> list[str]:
         return [applied_key(ANY_VERSION, signature_of(self.source))]
-
-    @property
-    def is_done(self) -> bool:
-        """Whether the file that is to be removed or renamed is gone from its path."""
-        if self.source.edit.verb is FileVerb.RENAME:
-            return os.path.lexists(self.new_path) and not os.path.lexists(self.path)
-        return self.target is not None and self.target.is_missing
 
 
 AnyEdit = ResolvedEdit | ResolvedFileEdit

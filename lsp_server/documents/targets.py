@@ -11,6 +11,7 @@ from lsp_server.anchors.placement import Placement, State
 from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import find_version, texts_of, tracked_names
+from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.resolve.views import FileViews
@@ -26,16 +27,24 @@ _MAX_LOADED = 256
 class Target(Tracker):
     """A tracker for whatever a document can name: anchors, plain line numbers or a symbol."""
 
-    def __init__(self, workspace: Workspace, file: File) -> None:
-        super().__init__(workspace, file)
+    def __init__(
+        self, workspace: Workspace, file: File, surroundings: Surroundings | None = None
+    ) -> None:
+        super().__init__(workspace, file, surroundings)
         self.seen = FileViews(self)
         self._git_errors: dict[str, git.GitError | None] = {}
         self._line_counts: dict[str, Counter[str]] = {}
 
+    @cached_property
+    def new_name(self) -> str | None:
+        """What a file that is gone was renamed to. None too if that cannot be told."""
+        with suppress(HashlineError):
+            return self.renamed_to()
+        return None
+
     def not_found(self) -> HashlineError:
         """The error for a file that is gone."""
-        new_name = self.renamed_to()
-        what = f"was renamed to {new_name}" if new_name else "no longer exists"
+        what = f"was renamed to {self.new_name}" if self.new_name else "no longer exists"
         return HashlineError("file-not-found", f"{self.file.name} {what}.")
 
     def git_error(self, version: str) -> git.GitError | None:
@@ -123,7 +132,8 @@ class Targets:
     def __init__(self, workspace: Workspace, *, to_write: bool = False) -> None:
         self.workspace = workspace
         self.repository = Repository(workspace.root)
-        self.consulted: set[str] = set()
+        self.surroundings = Surroundings(workspace)
+        self.consulted = self.surroundings.consulted
         """Every path that was looked at, including those that do not exist."""
         self._to_write = to_write
         self._located: dict[tuple[str, str], str] = {}
@@ -134,15 +144,12 @@ class Targets:
 
     def named(self, path: str, base: str = "") -> Target:
         """`path` is relative to `base`, or else to the workspace."""
-        if (path, base) not in self._located:
-            self.consulted.add(os.path.join(base or self.workspace.root, path))
-            self._located[path, base] = self.workspace.locate(path, base)
-        real = self._located[path, base]
+        real = self._real(path, base)
         if real not in self._loaded:
             self.consulted.add(real)
             try:
                 file = self.workspace.load(real, to_write=self._to_write)
-                self._loaded[real] = Target(self.workspace, file)
+                self._loaded[real] = Target(self.workspace, file, self.surroundings)
             except HashlineError as error:
                 self._loaded[real] = error
         if isinstance(found := self._loaded[real], HashlineError):
@@ -151,23 +158,26 @@ class Targets:
 
     def not_on_disk(self, path: str, base: str = "") -> Target | None:
         """A file that has been deleted or renamed, or that a sparse checkout leaves out."""
-        real = self._located.get((path, base))
-        if real and real not in self._not_on_disk:
-            self._not_on_disk[real] = None if os.path.lexists(real) else self._recall(real)
-        return self._not_on_disk[real] if real else None
+        try:
+            real = self._real(path, base)
+            if real not in self._not_on_disk:
+                self._not_on_disk[real] = None if os.path.lexists(real) else self._recall(real)
+        except git.GitError:
+            raise
+        except HashlineError:
+            return None
+        return self._not_on_disk[real]
 
     def existing_or_new(self, path: str, base: str = "") -> Target:
         """A file that a plan may create."""
         try:
             return self.named(path, base)
         except HashlineError as error:
-            if error.code != "file-not-found" or (path, base) not in self._located:
+            if error.code != "file-not-found":
                 raise
-        real = self._located[path, base]
+        real = self._real(path, base)
         if real not in self._new:
-            self._new[real] = self.not_on_disk(path, base) or Target.of_missing(
-                self.workspace, real
-            )
+            self._new[real] = self.not_on_disk(path, base) or self._missing(real)
         return self._new[real]
 
     def current_or_former(self, path: str, base: str = "") -> Target:
@@ -187,16 +197,25 @@ class Targets:
                 self._known_to_git[home] = set()
         return self._known_to_git[home]
 
+    def _real(self, path: str, base: str) -> str:
+        if (path, base) not in self._located:
+            self.consulted.add(os.path.join(base or self.workspace.root, path))
+            self._located[path, base] = self.workspace.locate(path, base)
+        return self._located[path, base]
+
+    def _missing(self, real: str) -> Target:
+        return Target.of_missing(self.workspace, real, self.surroundings)
+
     def _recall(self, real: str) -> Target | None:
-        target = Target.of_missing(self.workspace, real)
+        target = self._missing(real)
         home, name = target.history
         if name not in self.known_to_git(home):
-            return target if timeline.steps(home.store, name) else None
+            return target if timeline.latest(home.store, name) else None
         if (file := target.file).name not in self.repository.left_out:
             return target
         with suppress(git.GitError):  # The index has the text that a checkout would write.
             for text in texts_of(self.workspace, {git.at(":0", file.name): file}).values():
-                return Target(self.workspace, file._replace(text=text))
+                return Target(self.workspace, file._replace(text=text), self.surroundings)
         raise git.HistoryLimit(f"{file.name} is outside the sparse checkout, and was not fetched.")
 
     def trim(self) -> None:

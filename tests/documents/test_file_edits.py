@@ -87,6 +87,7 @@ def test_a_move_that_was_restored_on_one_side_is_refused(seen):
         ("create b.txt\n+one", "file-exists"),
         ("rename a.txt to b.txt", "file-exists"),
         ("rename gone.txt to c.txt", "file-not-found"),
+        ("rename gone.txt to b.txt\ncreate c.txt", "file-not-found"),
         ("remove gone.txt", "file-not-found"),
         ("create ../c.txt", "outside-workspace"),
         ("rename a.txt to ../c.txt", "outside-workspace"),
@@ -126,6 +127,13 @@ def test_a_file_that_nobody_saw_is_removed_only_with_its_version(planner):
     assert planner.refusal("remove a.txt\n").code == "anchor-unverified"
     planner.apply(f"remove a.txt {version(ABC)}\n")
     assert files(planner) == {}
+
+
+@pytest.mark.parametrize("statement", ["remove a.txt", "rename a.txt to b.txt"])
+def test_a_file_that_went_elsewhere_is_not_taken_for_done(seen, statement):
+    seen.commit()
+    seen.git("mv", "a.txt", "elsewhere.txt")
+    assert "renamed to elsewhere.txt" in seen.refusal(f"{statement}\ncreate c.txt\n").message
 
 
 def test_a_binary_file_can_be_renamed(planner):

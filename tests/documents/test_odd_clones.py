@@ -77,6 +77,12 @@ def test_a_refusal_ends_when_the_clone_is_deepened(slid):
     assert clone.text("f.js") == SLID.removesuffix("}\n")
 
 
+def test_a_compilers_column_is_no_finding_in_a_shallow_clone(slid):
+    slid.write("notes.md", "f.js:2:100: error\n")
+    slid.commit()
+    assert clone_of(slid, "--depth=1").codes() == []
+
+
 @pytest.mark.parametrize("is_submodule", [True, False])
 def test_a_file_in_another_repository(planner, is_submodule):
     inner = Project(planner.project.root / "lib")

@@ -127,6 +127,18 @@ def test_an_anchor_that_comes_to_match_later_is_not_trusted(planner):
     assert planner.refusal().code == "anchor-unverified"
 
 
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_plan_does_not_pass_to_a_links_new_target(planner, pinned):
+    planner.read("two.txt", "two\nend\n")
+    planner.read("one.txt", "one\nend\n")
+    planner.write("p.hashline", "file one.txt\ndelete 2:[end]\n")
+    if pinned:
+        planner.findings()
+    (planner.project.root / "one.txt").unlink()
+    (planner.project.root / "one.txt").symlink_to("two.txt")
+    assert "two.txt" in planner.refusal().message
+
+
 def test_the_stored_form_of_a_pin_is_the_released_one(project):
     stored = '[[["./f", "4:b18", "words"], "f", ["digest"], true, 1.5, "edit", false]]'
     pin = pins.Pin(
