@@ -4,10 +4,9 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from lsp_server.features.review.listing import Examined, Listed, examine, sorted_by_place
+from lsp_server.features.review.listing import Examined, Listed, examine, notes, sorted_by_place
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.resolve.change_commits import Commits
-from lsp_server.resolve.change_states import Status
 from lsp_server.store import review
 from lsp_server.workspace import git
 from lsp_server.workspace.workspace import Workspace
@@ -20,7 +19,8 @@ class _Entry(NamedTuple):
     state: object
     """Of all that the list was made from. None if it must be made again."""
     listed: list[Listed]
-    problem: str | None
+    note: str | None
+    is_missing_lines: bool
 
 
 class ReviewIndex:
@@ -40,8 +40,8 @@ class ReviewIndex:
         return sorted_by_place(each for entry in self._entries.values() for each in entry.listed)
 
     @property
-    def problems(self) -> list[str]:
-        return [entry.problem for entry in self._entries.values() if entry.problem]
+    def notes(self) -> list[str]:
+        return notes(self.home, (entry.note for entry in self._entries.values()))
 
     def listed_in(self, path: str) -> list[Listed]:
         listed = (each for entry in self._entries.values() for each in entry.listed)
@@ -73,21 +73,20 @@ class ReviewIndex:
     ) -> bool:
         if not (entry := self._entries.get(name)):
             return True
-        if self.home.path_of(name) in postponed or (postponed and _looks_elsewhere(entry.listed)):
+        if self.home.path_of(name) in postponed or (postponed and entry.is_missing_lines):
             return False
-        return entry.state != self._state(snapshot, name, revision, entry.listed)
+        return entry.state != self._state(snapshot, name, revision, entry)
 
     def _entry(self, snapshot: ServerSnapshot, examined: Examined) -> _Entry:
-        ledger, listed, problem = examined.changes.ledger, examined.listed, examined.problem
-        state = self._state(snapshot, ledger.name, ledger.revision, listed)
-        message = problem.message if problem and listed else None
-        return _Entry(state if examined.is_saved or problem else None, listed, message)
+        ledger, finder = examined.changes.ledger, examined.changes.finder
+        entry = _Entry(None, examined.listed, examined.note, finder.is_missing_lines)
+        if not examined.is_saved and not examined.problem:
+            return entry
+        return entry._replace(state=self._state(snapshot, ledger.name, ledger.revision, entry))
 
-    def _state(
-        self, snapshot: ServerSnapshot, name: str, revision: int, listed: list[Listed]
-    ) -> object:
-        paths = {self.home.path_of(name), *(each.file.path for each in listed)}
-        if _looks_elsewhere(listed):
+    def _state(self, snapshot: ServerSnapshot, name: str, revision: int, entry: _Entry) -> object:
+        paths = {self.home.path_of(name), *(each.file.path for each in entry.listed)}
+        if entry.is_missing_lines:  # They may be pasted into any open file.
             paths |= {each.path for each in snapshot.buffers.values() if each.path}
         return revision, self._commits.head, {path: snapshot.state(path) for path in paths}
 
@@ -104,8 +103,3 @@ class ReviewIndex:
     def _note(self, snapshot: ServerSnapshot, listed: list[Listed]) -> None:
         files = {each.file.path: each.file for each in listed}
         self.changed_uris.update(map(snapshot.uri_of, files.values()))
-
-
-def _looks_elsewhere(listed: list[Listed]) -> bool:
-    """Lines that were cut may turn up in any other file."""
-    return any(each.status is Status.TOUCHED and not each.span.size for each in listed)

@@ -4,33 +4,28 @@ A record names its lines in the last version in which they stood unaltered, and 
 is worked out from there. So a stash and its pop, or an undo and a redo, need not be witnessed.
 """
 
-import os
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.runs import Run
 from lsp_server.edits.hunks import (
     differences,
     ended_lines,
-    has_final_newline,
     overlap,
     real_lines,
-    whole,
 )
 from lsp_server.resolve.change_commits import Commits, CommittedFile
-from lsp_server.resolve.change_matching import Fit, Match, Matcher, alike, likeness, lines_of
+from lsp_server.resolve.change_finder import Finder
+from lsp_server.resolve.change_matching import Fit, Match, alike, likeness, lines_of
+from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.tracker import Tracker
-from lsp_server.store import review
 from lsp_server.store.review import Kind, Ledger, Notice, Record
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-_TOP = Span(0, 0)
 _HIDDEN_FOR_S = 30 * 86_400
 # Each version that a hidden record refers to costs a diff whenever the file changes.
 _HIDDEN_VERSIONS = 8
@@ -55,18 +50,19 @@ class Located(NamedTuple):
 class FileChanges:
     """The changes of `file`, which need not exist. `home` is the file's own workspace."""
 
-    def __init__(self, home: Workspace, file: File, ledger: Ledger, commits: Commits) -> None:
+    def __init__(
+        self,
+        home: Workspace,
+        file: File,
+        ledger: Ledger,
+        commits: Commits,
+        surroundings: Surroundings | None = None,
+    ) -> None:
         self.home, self.file, self.ledger = home, file, ledger
-        self._head = commits.head if ledger.records or ledger.unwritten else None
+        self.tracker = Tracker(home, file, surroundings)
+        self.finder = Finder(self.tracker)
+        self._commits = commits
         self._committed = CommittedFile(commits, ledger)
-        self._runs: dict[str, list[Run]] = {}
-        self._matchers: dict[str, Matcher] = {}
-
-    @cached_property
-    def tracker(self) -> Tracker:
-        if not self.file.exists:
-            return Tracker.of_missing(self.home, self.file.path)
-        return Tracker(self.home, self.file)
 
     @cached_property
     def records(self) -> Sequence[Record]:
@@ -83,17 +79,12 @@ class FileChanges:
         newest_first = sorted(enumerate(self.records), key=lambda pair: -pair[1].at)
         for index, stored in newest_first:
             if (record := self._uncommitted(stored)) and (one := self._locate(record, listed)):
-                head = self._head or record.head
+                head = self._commits.head or record.head
                 found[index] = one._replace(record=one.record._replace(head=head))
                 if one.status is not Status.HIDDEN and not one.moved_to:
                     listed.append(one)
         in_order = sorted(found, key=lambda index: (found[index].span, index))
         return _without_expired([found[index] for index in in_order])
-
-    def surviving_runs(self, digest: str) -> list[Run]:
-        if digest not in self._runs:
-            self._runs[digest] = self.tracker.surviving_runs(digest) if self.file.exists else []
-        return self._runs[digest]
 
     def _uncommitted(self, record: Record) -> Record | None:
         committed, text = self._committed, self.file.text
@@ -113,7 +104,7 @@ class FileChanges:
         return record._replace(kind=Kind.EDIT, span=new, before=before, after=after, earlier=())
 
     def _locate(self, record: Record, newer: list[Located]) -> Located | None:
-        match, other_file = self._match(record)
+        match, other_file = self.finder.find(record)
         if other_file:
             status = Status.PENDING if match.fit.stands else Status.TOUCHED
             return Located(_shown(record), status, match.span, other_file)
@@ -191,87 +182,6 @@ class FileChanges:
         if record.replaced_by == now:
             return record
         return record._replace(replaced_by=now, notice=Notice(span))
-
-    def _match(self, record: Record) -> tuple[Match, File | None]:
-        """How well the change fits the current text, and the file that it moved to, if any."""
-        text = self.file.text
-        if record.kind is not Kind.EDIT:
-            return match_file(self.home, record, self.file), None
-        if not self.file.exists:
-            return Match(Fit.ALTERED, _TOP), None
-        if record.digest == text.digest and record.span.stop <= whole(text).stop:
-            return self._exact(record, record.span), None
-        if not (then := self.tracker.text_at(record.digest)):
-            return Match(Fit.ALTERED, self.tracker.clamped(record.span)), None
-        # A deletion is followed by its two neighbours. At either end of a file, one is too few.
-        span = record.span if record.span.size else record.span.widened(1, len(then.lines))
-        can_follow = bool(record.span.size or span.size == 2) and not text.is_empty
-        placement = self.tracker.follow(record.digest, span)
-        gap = min(placement.span.start + record.span.start - span.start, placement.span.stop)
-        place = placement.span if record.span.size else Span(gap, gap)
-        if can_follow and placement.intact:
-            return self._exact(record, place), None
-        if record.digest not in self._matchers:
-            runs = self.surviving_runs(record.digest)
-            self._matchers[record.digest] = Matcher(then.lines, real_lines(text), runs)
-        match = self._matchers[record.digest].match(record, restored=bool(record.overwritten_by))
-        if match.fit is Fit.EXACT:
-            return self._exact(record, match.span), None
-        if placement.path:
-            if can_follow and self._has_left(record, match, placement):
-                fit = Fit.EXACT if placement.state is State.MOVED else Fit.ALTERED
-                return Match(fit, place), self.tracker.file_of(placement)
-        elif match.fit is Fit.ALTERED and (placement.vouched or place.size):
-            return Match(Fit.ALTERED, place), None
-        return match, None
-
-    def _has_left(self, record: Record, match: Match, placement: Placement) -> bool:
-        """Whether lines that turn up in another file are this change, and not one like it."""
-        is_undone = match.fit is Fit.REVERTED and record.before
-        if record.withdrawn or match.fit.stands or is_undone or not placement.vouched:
-            return False
-        return not any(
-            record.after in other.after and other.session not in record.overwritten_by
-            for other in review.load(self.home.store, placement.path or "").records
-            if record.after and not other.hidden_at
-        )
-
-    def _exact(self, record: Record, span: Span) -> Match:
-        """A change of line endings, BOM or final newline is undone with its lines still there."""
-        text = self.file.text
-        if (
-            self.file.unsaved
-            or not span.size
-            or {*lines_of(record.after)} - {*lines_of(record.before)}
-        ):
-            return Match(Fit.EXACT, span)  # An editor shows neither a BOM nor mixed endings.
-        now = "".join(ended_lines(text, span))
-        is_undone = (
-            (now != record.after and now in record.before)
-            or record.had_bom == bool(text.bom)
-            or record.had_final_newline == has_final_newline(text)
-        )
-        return Match(Fit.REVERTED if is_undone else Fit.EXACT, span)
-
-
-def match_file(home: Workspace, record: Record, file: File, freed: Collection[str] = ()) -> Match:
-    """For a change that created, removed or renamed a file. `freed` names count as free."""
-    if record.kind is Kind.REMOVE:
-        is_back = record.digest == file.text.digest
-        fit = Fit.EXACT if not file.exists else Fit.REVERTED if is_back else Fit.ALTERED
-        return Match(fit, _TOP)
-    if not file.exists:
-        return Match(Fit.REVERTED, _TOP)
-    if record.kind is Kind.RENAME:
-        if file.name == record.before:
-            return Match(Fit.REVERTED, _TOP)
-        is_taken = record.before not in freed and os.path.lexists(home.path_of(record.before))
-        return Match(Fit.ALTERED if is_taken or file.name != record.after else Fit.EXACT, _TOP)
-    span = whole(file.text)
-    if record.digest == file.text.digest:
-        return Match(Fit.EXACT, span)
-    is_earlier = any(list(real_lines(file.text)) == lines_of(each) for each in record.earlier)
-    return Match(Fit.EARLIER if is_earlier else Fit.ALTERED, span)
 
 
 def _shown(record: Record) -> Record:

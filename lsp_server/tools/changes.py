@@ -28,9 +28,7 @@ def changes(
 ) -> Result | int:
     examined = examine(session.workspace).values()
     listed = chosen(session, by=by, path=path, everything=True).of(in_order(examined))
-    remarks = notes(
-        session.workspace, (e.problem.message for e in examined if e.problem and e.listed)
-    )
+    remarks = notes(session.workspace, (each.note for each in examined))
     if options.json:
         return Result("", {"changes": list(map(report.as_data, listed)), "notes": remarks})
     terminal.show_styled(report.listing(listed, remarks, colour=terminal.wants_colour()))

@@ -9,6 +9,7 @@ from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.change_commits import Commits
 from lsp_server.resolve.change_states import FileChanges, Located, Status
+from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.store import review, texts
 from lsp_server.store.review import Kind, Ledger, Record
 from lsp_server.workspace.files import File
@@ -36,6 +37,8 @@ class Examined(NamedTuple):
     """Why the file could not be read. Its changes then count as touched."""
     is_saved: bool = False
     """Whether the store agrees with what was found."""
+    note: str | None = None
+    """What the reader of the list should know about this file."""
 
     @property
     def records(self) -> Sequence[Record]:
@@ -74,10 +77,10 @@ def sorted_by_place(listed: Iterable[Listed]) -> list[Listed]:
     return sorted(listed, key=lambda each: (each.file.name, each.span))
 
 
-def notes(workspace: Workspace, problems: Iterable[str]) -> list[str]:
+def notes(workspace: Workspace, about_files: Iterable[str | None]) -> list[str]:
     """What a reader of the list should know to be missing from it, or uncertain."""
     evicted = review.recently_evicted(workspace.store)
-    return [*problems, review.eviction_note(evicted)] if evicted else [*problems]
+    return list(filter(None, [*about_files, review.eviction_note(evicted) if evicted else None]))
 
 
 def examine(
@@ -87,10 +90,17 @@ def examine(
     store, commits = workspace.store, commits or Commits(workspace.root)
     ledgers = review.load_all(store) if names is None else [review.load(store, n) for n in names]
     commits.prefetch(ledgers)
-    examined = {ledger.name: _examine(workspace, ledger, commits) for ledger in ledgers}
-    moved = {name for one in examined.values() for name in _follow_moves(one)}
+    surroundings = Surroundings(workspace)
+    examined = {ledger.name: _examine(ledger, commits, surroundings) for ledger in ledgers}
+    moved: set[str] = set()
+    for name, one in examined.items():
+        try:
+            moved.update(_follow_moves(one))
+        except HashlineError as error:
+            note = f"{name} is gone, and its changes may be in a renamed file. {error.message}"
+            examined[name] = one._replace(note=note)
     for name in sorted(moved):
-        examined[name] = _examine(workspace, review.load(store, name), commits)
+        examined[name] = _examine(review.load(store, name), commits, surroundings)
     return examined
 
 
@@ -131,16 +141,16 @@ def save_if_unchanged(changes: FileChanges, records: Sequence[Record]) -> bool:
     return True
 
 
-def _examine(workspace: Workspace, ledger: Ledger, commits: Commits) -> Examined:
-    name = ledger.name
+def _examine(ledger: Ledger, commits: Commits, surroundings: Surroundings) -> Examined:
+    name, workspace = ledger.name, surroundings.workspace
     try:
-        changes = FileChanges(workspace, _load(workspace, ledger), ledger, commits)
+        changes = FileChanges(workspace, _load(workspace, ledger), ledger, commits, surroundings)
     except HashlineError as error:
         file = File(workspace.path_of(name), name, Text(""))
         shown = (record for record in ledger.records if not record.hidden_at)
         listed = [Listed(record, Status.TOUCHED, file, record.span, name) for record in shown]
         unreadable = FileChanges(workspace, file, ledger._replace(unwritten=None), commits)
-        return Examined(unreadable, listed, error)
+        return Examined(unreadable, listed, error, note=error.message if listed else None)
     listed = [
         Listed(one.record, one.status, one.moved_to or changes.file, one.span, name)
         for one in changes.located

@@ -7,8 +7,9 @@ from lsp_server.anchors.runs import Run, composed
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import overlap, real_lines, splices_between, whole
 from lsp_server.edits.splices import Spliced
+from lsp_server.resolve.change_finder import match_file
 from lsp_server.resolve.change_matching import Fit, Match, Matcher, lines_of
-from lsp_server.resolve.change_states import FileChanges, Located, Status, match_file
+from lsp_server.resolve.change_states import FileChanges, Located, Status
 from lsp_server.store.review import Kind, Record
 from lsp_server.write.merging import rebased, stands
 from lsp_server.write.reverting import reverted
@@ -152,7 +153,7 @@ class Unwinding:
             return Match(Fit.EXACT, record.span)
         if record.digest not in matchers:
             then = self.changes.tracker.text_at(record.digest)
-            runs = composed(self.changes.surviving_runs(record.digest), self._kept)
+            runs = composed(self.changes.finder.surviving_runs(record.digest), self._kept)
             matchers[record.digest] = Matcher(then.lines, real_lines(text), runs) if then else None
         matcher = matchers[record.digest]
         return matcher.match(record, restored=bool(record.overwritten_by)) if matcher else None

@@ -11,8 +11,9 @@ from lsp_server.anchors.rows import encodable
 from lsp_server.anchors.text import BOM
 from lsp_server.errors import HashlineError
 from lsp_server.features.review import decisions, report
-from lsp_server.features.review.listing import Listed, Selection, all_listed, examine, notes
+from lsp_server.features.review.listing import Listed, Selection, all_listed, examine
 from lsp_server.features.review.unwinding import text_before
+from lsp_server.lsp.features.applying import answered
 from lsp_server.lsp.folders import path_of, uri_of
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.review_index import ReviewIndex
@@ -76,7 +77,7 @@ async def changes(params: Changes) -> Json:
             index.refresh(snapshot)
             some = index.listed_in(path_of(uri)) if uri else index.listed
             found += (_as_json(snapshot, index.home, each) for each in some)
-            remarks += notes(index.home, index.problems)
+            remarks += index.notes
         buffer = snapshot.buffers.get(uri or "")
         return {"changes": found, "version": buffer.version if buffer else None, "notes": remarks}
 
@@ -129,10 +130,7 @@ async def _decide(
         return {verb: sum(len(decide(each, selection)) for each in concerned or sessions[:1])}
 
     try:
-        return await server.write(decided, save=True)
-    except HashlineError as error:
-        server.client.tell(error.describe(), types.MessageType.Error)
-        return {verb: 0, "error": {"code": error.code, "message": error.message}}
+        return await answered(decided, {verb: 0}, save=True)
     finally:
         await _watcher.announce()
 
