@@ -52,7 +52,12 @@ class Store:
                     return _execute(self._connected(), sql, values)
                 except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
                     raise  # The statement is wrong, and the store is fine.
-                except (sqlite3.DatabaseError, OSError, _NewerStoreError) as error:
+                except (
+                    sqlite3.DatabaseError,
+                    OSError,
+                    UnicodeDecodeError,
+                    _NewerStoreError,
+                ) as error:
                     self._recover(error, last_resort)
             return _execute(self._connected(), sql, values)
 
@@ -128,6 +133,8 @@ class Store:
 
     def _recover(self, error: Exception, last_resort: bool) -> None:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if isinstance(error, UnicodeDecodeError):  # SQLite's message quotes the damaged bytes.
+            code = sqlite3.SQLITE_CORRUPT
         # SQLite has one code for a table that damage took away and for a statement that it is
         # too old for. Only the first is a reason to delete anything.
         if code == sqlite3.SQLITE_ERROR and self._connection and _has_tables(self._connection):
@@ -171,7 +178,7 @@ def _has_tables(connection: sqlite3.Connection) -> bool:
 
     try:
         found, version = columns(connection), _schema_version(connection)
-    except (sqlite3.DatabaseError, _NewerStoreError):
+    except (sqlite3.DatabaseError, UnicodeDecodeError, _NewerStoreError):
         return False
     with closing(_connect(":memory:")) as sound:
         with suppress(sqlite3.OperationalError):  # This SQLite is too old for the schema itself.

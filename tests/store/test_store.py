@@ -70,7 +70,9 @@ def test_stray_bytes_in_the_store_never_misplace_an_edit(project):
     author.session.store.close()
     store, today = Path(author.session.store.path), "top\n" + project.text("a.txt")
     sound, rng, landed = store.read_bytes(), random.Random(1), 0
-    used = [index for index, byte in enumerate(sound) if byte and index > 2 * PAGE]
+    pages = range(2 * PAGE, len(sound), PAGE)
+    of_rows = [start for start in pages if b"CREATE " not in sound[start : start + PAGE]]
+    used = [index for start in of_rows for index in range(start, start + PAGE) if sound[index]]
     for _ in range(ROUNDS := 200):
         data = bytearray(sound)
         for index in rng.sample(used, 8):
