@@ -73,13 +73,9 @@ class Finder:
             fit = Fit.EXACT if is_whole else Fit.ALTERED
             return Match(fit, place), self._tracker.file_of(placement)
         self.is_missing_lines |= placement.state is State.GONE
-        if match.fit is not Fit.ALTERED or placement.path or not (placement.vouched or place.size):
-            return match, None
-        # The resolver leaves out an end that was rewritten past recognition. The neighbours do not.
-        region = match.span
-        encloses = region.start <= place.start and place.stop <= region.stop
-        is_tight = encloses and region.size <= record.span.size
-        return (match if is_tight and not placement.vouched else Match(Fit.ALTERED, place)), None
+        if match.fit is Fit.ALTERED and not placement.path and (placement.vouched or place.size):
+            return Match(Fit.ALTERED, place), None
+        return match, None
 
     def _by_neighbours(self, record: Record, then: Text) -> Match:
         if record.digest not in self._matchers:

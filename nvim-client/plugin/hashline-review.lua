@@ -33,8 +33,9 @@ on({ 'LspAttach', 'LspDetach' }, function(event)
     end)
   end
 end)
-on('ColorScheme', function()
-  if package.loaded['hashline.review_marks'] then
+on({ 'ColorScheme', 'OptionSet' }, function(event)
+  local is_theme = event.event == 'ColorScheme' or event.match == 'background'
+  if is_theme and package.loaded['hashline.review_marks'] then
     require('hashline.review_marks').define_highlights()
   end
 end)

@@ -8,7 +8,8 @@ from tests.support.reviewer import Writer, values
 
 
 @pytest.fixture
-def writer(shop):
+def writer(shop, nvim):
+    nvim.lua("vim.diagnostic.config({ signs = false })")  # They would hide ours.
     shop.write("a.py", values(9))
     shop.commit()
     return Writer(shop, "one")
@@ -87,6 +88,16 @@ def test_the_quickfix_list_stays_true_and_takes_commands(nvim, shop, writer):
     nvim.expect(lambda: quickfix(nvim), [])
     assert shop.git("status", "--short") == " M a.py\n"
     assert shop.text("a.py") == values(9).replace("v7 = 7\n", "")
+
+
+def test_the_tint_follows_a_change_of_background(nvim, writer):
+    writer.put("a.py", 2, "two")
+    nvim.edit("a.py")
+    nvim.expect(lambda: signs(nvim), {2: "▎"})
+    for background, is_light in [("light", True), ("dark", False)]:
+        nvim.command(f"set background={background}")
+        tint = nvim.lua("return vim.api.nvim_get_hl(0, { name = 'HashlineChange', link = false })")
+        assert (tint["bg"] >> 16 > 128) == is_light
 
 
 def test_mistakes_are_explained(nvim, writer):

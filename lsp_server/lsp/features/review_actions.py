@@ -82,7 +82,7 @@ def _describe(change: Listed, markdown: bool) -> str:
             ", and by someone else since" if record.kind is Kind.EDIT else ", and changed since"
         )
     if markdown:
-        title = re.sub(r"[^\w\s(),]|_", lambda found: "\\" * found[0].isascii() + found[0], title)
+        title = re.sub(r"[\\`*_\[\]<>&~$|:@]", r"\\\g<0>", title)
     if record.kind is not Kind.EDIT:
         return f"{title}."
     lines = report.diff_lines(change, _HOVER_LINES // 2)

@@ -31,8 +31,9 @@ end
 local function chosen(given)
   local from = given.range > 0 and given.line1 or vim.fn.line('.')
   local to = given.range > 0 and given.line2 or from
+  local is_our_list = quickfix and vim.fn.getqflist({ id = 0 }).id == quickfix.id
   local found
-  if vim.bo.buftype == 'quickfix' and quickfix and vim.fn.getqflist({ id = 0 }).id == quickfix.id then
+  if is_our_list and vim.bo.buftype == 'quickfix' then
     found = vim.tbl_map(function(item)
       return item.user_data
     end, vim.list_slice(vim.fn.getqflist(), from, to))

@@ -5,35 +5,40 @@ local buffers = require('hashline.buffers')
 local M = {}
 
 local NAMESPACE = vim.api.nvim_create_namespace('hashline-review')
-local TINT = 0.12
+local TINT, LABEL = 0.12, 0.5
 local PRIORITY = 7 -- Above the signs of git plugins, and below those of diagnostics.
 
 local function colour(group, part)
   return vim.api.nvim_get_hl(0, { name = group, link = false })[part]
 end
 
---- A little of a group's colour on the editor's background. DiffAdd is too loud to leave on.
-local function tint(group)
+--- A share of a group's colour on the editor's background. DiffAdd is too loud to leave on.
+local function blend(group, share)
   local background = colour('Normal', 'bg') or (vim.o.background == 'dark' and 0 or 0xffffff)
-  local foreground = colour(group, 'fg') or background
+  local foreground = colour(group, 'fg') or 0xffffff - background
   local mixed = 0
   for _, shift in ipairs({ 16, 8, 0 }) do
     local under, over = bit.rshift(background, shift) % 256, bit.rshift(foreground, shift) % 256
-    mixed = mixed + bit.lshift(math.floor(under + (over - under) * TINT + 0.5), shift)
+    mixed = mixed + bit.lshift(math.floor(under + (over - under) * share + 0.5), shift)
   end
   return mixed
 end
 
+--- The blends depend on the theme, so they are set anew, behind links that a user can override.
 function M.define_highlights()
-  for name, look in pairs({
-    HashlineChangeSign = { link = 'Added' },
-    HashlineDeletionSign = { link = 'Removed' },
-    HashlineTouchedSign = { link = 'DiagnosticWarn' },
-    HashlineChange = { bg = tint('Added') },
-    HashlineTouched = { bg = tint('DiagnosticWarn') },
-    HashlineAuthor = { link = 'NonText' },
+  vim.api.nvim_set_hl(0, 'HashlineChangeBlend', { bg = blend('Added', TINT) })
+  vim.api.nvim_set_hl(0, 'HashlineTouchedBlend', { bg = blend('DiagnosticWarn', TINT) })
+  local author = { fg = blend('Normal', LABEL), ctermfg = 8, italic = true }
+  vim.api.nvim_set_hl(0, 'HashlineAuthorBlend', author)
+  for name, link in pairs({
+    HashlineChangeSign = 'Added',
+    HashlineDeletionSign = 'Removed',
+    HashlineTouchedSign = 'DiagnosticWarn',
+    HashlineChange = 'HashlineChangeBlend',
+    HashlineTouched = 'HashlineTouchedBlend',
+    HashlineAuthor = 'HashlineAuthorBlend',
   }) do
-    vim.api.nvim_set_hl(0, name, vim.tbl_extend('error', look, { default = true }))
+    vim.api.nvim_set_hl(0, name, { link = link, default = true })
   end
 end
 

@@ -43,6 +43,12 @@ def test_a_reformatted_change_is_touched_and_has_both_texts(project, person, one
     assert current == '    print(\n        greeting,\n        "!",\n    )\n'
 
 
+def test_a_touched_change_spans_an_end_that_was_rewritten_past_recognition(person, one):
+    one.put("a.py", 3, "first\nsecond\nthird")
+    person.types("a.py", "first", "0123456789")
+    assert person.changes("state", "current") == [("touched", "0123456789\nsecond\nthird\n")]
+
+
 def test_a_function_that_the_person_moved(project, person, one):
     project.write("b.py", CODE)
     one.put("b.py", 2, "    total = sum(items) + 1")
