@@ -2,10 +2,15 @@
 
 import sys
 
-from lsp_server.cli.main import main
-
 
 def start() -> int:
+    # A hook runs around every tool call and must never exit with 2, so it skips the usual parser.
+    if sys.argv[1:2] == ["hook"]:
+        from lsp_server.hooks.main import main as hook
+
+        hook(sys.argv[2:])
+    from lsp_server.cli.main import main
+
     return main()
 
 

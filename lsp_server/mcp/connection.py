@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from lsp_server.anchors.rows import RowStyle, shown_name
 from lsp_server.errors import HashlineError
+from lsp_server.session import callers
 from lsp_server.session.budget import Budget
 from lsp_server.session.notices import with_notices
 from lsp_server.session.session import Result, Session
@@ -49,6 +50,7 @@ class Connection:
     def __init__(self, folder: str, options: Options) -> None:
         self._warnings: list[str] = []
         self._options = options
+        self._caller: str | None = None
         self._id = secrets.token_hex(4)
         self._workspace = Workspace(
             find_root(folder),
@@ -95,6 +97,13 @@ class Connection:
     def _session_name(self, tool: Tool, request: Request) -> str:
         if chosen := self._options.session or os.environ.get("HASHLINE_SESSION"):
             return chosen
+        # A call that no hook announced is most likely from whoever made the last one.
+        self._caller = (
+            callers.announced(self._workspace.store, tool.name, request.arguments, request.meta)
+            or self._caller
+        )
+        if known := self._caller or callers.stated(request.client, request.meta):
+            return known
         words = re.findall(r"[a-z0-9]+", request.client.lower())
         client = "-".join(word for word in words if word not in ("mcp", "client"))[:30]
         return f"{client or 'mcp'}-{self._id}"

@@ -13,6 +13,7 @@ _STALE = (
     "[Stale: {} changed since you last looked. Read with `since` set to your last read's version.]"
 )
 _SUPERSEDED = "[Superseded: {} changed since you last looked. Trust these rows over older ones.]"
+_STALE_FOR_HOOKS = "[Stale: {} changed since you last looked. Read it again before you rely on it.]"
 CUT = "[The rest is cut to fit the client, and none of this counts as read. Ask for less at once.]"
 _MAX_NAMES = 5
 _MAX_NAMES_BYTES = 400
@@ -25,6 +26,11 @@ def about(stale: list[str], superseded: list[str], looping: bool) -> list[str]:
     groups = ((_SUPERSEDED, superseded), (_STALE, stale))
     changes = [words.format(_listed(names)) for words, names in groups if names]
     return [*changes, LOOP] if looping else changes
+
+
+def stale_outside(names: list[str]) -> str:
+    """For an agent that reads with its client's tools, which have no `since`."""
+    return _STALE_FOR_HOOKS.format(_listed(names))
 
 
 def with_notices(text: str, notices: list[str], *, has_footer: bool) -> str:

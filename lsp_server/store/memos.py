@@ -1,6 +1,7 @@
-"""Small JSON values that are cheaper to look up than to work out, or to do without."""
+"""Small JSON values by key. The oldest are evicted, so a caller must cope without one."""
 
 import json
+import math
 import time
 from typing import Any
 
@@ -22,3 +23,17 @@ def parsed(stored: str | bytes | None) -> Any:
         return json.loads(stored) if stored else None
     except (ValueError, TypeError):
         return None
+
+
+def take(store: Store, key: str, max_age: float = math.inf) -> Any:
+    """Remove a value and return it. Of several processes that try, only one gets it."""
+    found = store.rows("DELETE FROM memos WHERE key = ? RETURNING at, value", key)
+    return parsed(found[0][1]) if found and time.time() - found[0][0] < max_age else None
+
+
+def any_under(store: Store, prefix: str) -> bool:
+    return bool(store.value("SELECT 1 FROM memos WHERE key GLOB ?", f"{prefix}*"))
+
+
+def drop_under(store: Store, prefix: str, max_age: float) -> None:
+    store.rows("DELETE FROM memos WHERE key GLOB ? AND at < ?", f"{prefix}*", time.time() - max_age)

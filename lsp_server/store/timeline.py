@@ -89,3 +89,9 @@ def steps(store: Store, path: str, row: int = 0) -> Sequence[Step]:
         )
         for digest, before, kept, session, edits, departures, reindented in found
     ]
+
+
+def latest_write(store: Store, path: str) -> tuple[float, str] | None:
+    """When a write to the file was last recorded, and the digest of what it left."""
+    writes = "SELECT at, digest FROM timeline WHERE path = ? AND before IS NOT NULL"
+    return next(iter(store.rows(f"{writes} ORDER BY id DESC LIMIT 1", path)), None)

@@ -41,6 +41,12 @@ class Agent(NamedTuple):
     rows: Literal["hashed", "numbered"] = "hashed"
 
 
+class Hooks(NamedTuple):
+    unsaved: Literal["deny", "save"] = "deny"
+    cache_agents: list[str] = []
+    compact_output: bool = False
+
+
 class StoreLimits(NamedTuple):
     max_size_mb: Annotated[int, Rule("1 or more", lambda size: size >= 1)] = 200
 
@@ -52,6 +58,7 @@ class Settings(NamedTuple):
     check: Check = Check()
     maps: Maps = Maps()
     agent: Agent = Agent()
+    hooks: Hooks = Hooks()
     store: StoreLimits = StoreLimits()
     # Each feature checks its table when it runs, so that a mistake there stops nothing else.
     context: dict[str, Any] = {}

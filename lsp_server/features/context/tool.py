@@ -12,7 +12,9 @@ from lsp_server.features.context.snapshot import MapTool
 from lsp_server.features.context.status import status
 from lsp_server.features.context.tracks import one_track
 from lsp_server.limits import MAX_CONTEXT_NAME_CHARS, MAX_READ_BYTES
+from lsp_server.session.callers import has_hooks
 from lsp_server.session.session import Result, Session
+from lsp_server.store import context as stored
 
 DEFAULT_BUDGET = MAX_READ_BYTES
 
@@ -49,6 +51,8 @@ def context(
     `deliver` gets the result before any document counts as loaded. A frontend that can tell whether
     its output arrived sends it there, and lets a failure through.
     """
+    if track is None and action not in ("status", "invalidate"):
+        track = _conversations_track(session, action)
     names = {"track": track, "phase": phase, "service": service}
     options = {"force": force, "offset": offset, "changes": changes, "plain": plain}
     _check(action, {**names, **options, "brief": brief, "path": path, "budget": budget})
@@ -72,6 +76,13 @@ def context(
         result = status(session.workspace, track)
     deliver(result)
     return result
+
+
+def _conversations_track(session: Session, action: str) -> str | None:
+    """With hooks, a conversation is a track: they tell it from its subagents, and reset it."""
+    if not has_hooks(session.store, session.name):
+        return None
+    return session.name if action == "enter" or stored.track(session.store, session.name) else None
 
 
 def _check(action: str, arguments: dict[str, object]) -> None:

@@ -1,0 +1,1 @@
+"""`hashline hook`: the promise for an agent that uses its client's own tools."""

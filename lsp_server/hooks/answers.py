@@ -1,0 +1,97 @@
+"""A subagent's answer in the result cache."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from lsp_server.anchors.text import utf8
+from lsp_server.features.cache.entries import FreshnessCheck
+from lsp_server.features.cache.lookup import Hit, count_hit
+from lsp_server.features.cache.outputs import STDOUT, text_of
+from lsp_server.features.cache.request import fingerprint, make_request
+from lsp_server.features.cache.store import ResultStore
+from lsp_server.hooks.call import Call
+from lsp_server.hooks.events import Delegation, Search
+from lsp_server.session.session import Session
+from lsp_server.store import results
+from lsp_server.workspace import git
+from lsp_server.workspace.globs import escape
+from lsp_server.workspace.workspace import is_within
+
+# The answer reaches the model as the reason for a denial, and clients cut a longer one.
+MAX_ANSWER_CHARS = 9_000
+_COMPARED_ENTRIES = 5
+
+
+def cached_answer(call: Call, task: Delegation) -> str:
+    """The text to give in place of running the subagent; empty for a miss."""
+    cache, prompt = ResultStore(call.workspace), " ".join(task.prompt.split())
+    if not cache.settings.enabled or not task.is_fresh:
+        return ""
+    freshness = FreshnessCheck(cache)
+    entries = [
+        entry
+        for entry in cache.entries(fingerprint(prompt.casefold()))
+        if (entry.request.agent, entry.request.prompt) == (task.agent, prompt)
+        and not entry.request.command
+    ]
+    for verdict in map(freshness.verdict, entries[:_COMPARED_ENTRIES]):
+        if isinstance(verdict, Hit) and not verdict.overlooked:
+            count_hit(cache, verdict)
+            return (
+                f"[Cached result. This is not an error: {task.agent} has answered this prompt "
+                "before, and nothing that it read or searched has changed since, so Hashline did "
+                f"not run it again. Its answer follows.]\n{text_of(verdict.output)}"
+            )
+    results.count_miss(call.store)
+    return ""
+
+
+def store_answer(
+    call: Call, agent: str, prompt: str, inputs: Sequence[Search], answer: str, started: float
+) -> None:
+    workspace = call.workspace
+    cache = ResultStore(workspace)
+    inputs = [each._replace(path=_within_root(call, each.path)) for each in set(inputs)]
+    is_inside = all(workspace.contains(os.path.realpath(each.path)) for each in inputs)
+    if not (cache.settings.enabled and is_inside and len(answer) <= MAX_ANSWER_CHARS):
+        return
+    at_root = Session(workspace, call.session.name)
+    request = make_request(at_root, scope=_scope(call, inputs), prompt=prompt, agent=agent)
+    state = cache.current_state(request)
+    # A file that was removed while the subagent worked shows in its folder's time.
+    paths = {os.path.join(workspace.root, name) for name in state.stamps}
+    searched = [each.path for each in inputs if os.path.isdir(each.path)]
+    folders = {os.path.dirname(path) for path in paths}
+    paths |= {each for each in folders if any(is_within(each, top) for top in searched)}
+    if not state.is_empty and all(os.lstat(path).st_ctime < started for path in paths):
+        cache.save(state, [(STDOUT, utf8(answer))], time.time() - started)
+
+
+def _within_root(call: Call, path: str) -> str:
+    """A link in the workspace keeps its name, so that pointing it elsewhere is a change."""
+    path = os.path.normpath(path)
+    return path if is_within(path, call.workspace.root) else os.path.realpath(path)
+
+
+def _scope(call: Call, inputs: Sequence[Search]) -> list[str]:
+    names = {each: call.workspace.name_of(each.path) for each in inputs}
+    folders = [each for each in inputs if os.path.isdir(each.path)]
+    scope = [f"./{name}" for each, name in names.items() if each not in folders]
+    for each in folders:
+        is_plain = each.glob and each.glob[0] not in "!/." and not {" ", "\\"} & set(each.glob)
+        is_list = "," in each.glob and "{" not in each.glob
+        scope.append(f"./{names[each]}" + f"/**/{each.glob}" * bool(is_plain and not is_list))
+    if not folders or not all(each.skips_ignored for each in folders):
+        return scope
+    # Such a search cannot have seen what git ignores, and hashing that could take minutes.
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = os.fsdecode(git.run(call.workspace.root, "ls-files", *options) or b"").split("\0")
+    for name in ignored[:-1]:
+        is_named = any(f"{each}/".startswith(name.rstrip("/") + "/") for each in names.values())
+        if not is_named and escape(name) == name:
+            scope.append(f"!./{name}")
+    for each in folders:
+        parts = names[each].split("/")
+        scope += ["/".join([".", *parts[:depth], ".gitignore"]) for depth in range(len(parts) + 1)]
+    return scope

@@ -1,0 +1,74 @@
+"""Claude Code."""
+
+from lsp_server.hooks import events
+from lsp_server.hooks.clients import common
+from lsp_server.hooks.clients.common import Json, absolute
+from lsp_server.hooks.events import Action, Event, Reply
+
+_MCP_PREFIX = "mcp__hashline__"
+_WITHOUT_INPUTS = ("ToolSearch", "TodoWrite")
+# Of a command's output that was saved to a file for its size, the model gets only the start.
+_PREVIEW_CHARS = 2_000
+
+
+def parse(payload: Json) -> Event | None:
+    event = common.event_of(payload, common.MOMENTS)
+    if event is None or event.moment not in ("before", "after"):
+        return event
+    tool, response = payload["tool_name"], payload.get("tool_response")
+    response = response if isinstance(response, dict) else {}
+    event = event._replace(
+        actions=_actions(tool, payload["tool_input"], event.cwd),
+        failed=payload["hook_event_name"] == "PostToolUseFailure",
+        original=response.get("originalFile"),
+    )
+    if tool == "Read" and "content" in (file := response.get("file", {})):
+        start = max(file.get("startLine", 1) - 1, 0)
+        is_whole = not start and file.get("numLines") == file.get("totalLines")
+        read = events.Read(absolute(event.cwd, payload["tool_input"]["file_path"]), start)
+        return event._replace(actions=[read._replace(is_whole=is_whole)], output=file["content"])
+    if tool == "Bash" and "stdout" in response:
+        output = "\n".join(filter(None, [response["stdout"], response.get("stderr")]))
+        if response.get("persistedOutputPath") or response.get("isImage"):
+            return event._replace(output=output[:_PREVIEW_CHARS])
+        return event._replace(output=output, can_replace_output=True)
+    if tool in ("Agent", "Task"):
+        is_done = response.get("status") == "completed"
+        answer = common.text_of(response.get("content")) if is_done else None
+        return event._replace(delegate=response.get("agentId", ""), output=answer)
+    return event
+
+
+def render(payload: Json, reply: Reply) -> Json | None:
+    if reply.output is None:
+        return common.render(payload, reply)
+    response = {**payload["tool_response"], "stdout": reply.output, "stderr": ""}
+    return common.render(payload, reply, updatedToolOutput=response)
+
+
+def _actions(tool: str, given: Json, cwd: str) -> list[Action]:
+    path = absolute(cwd, given.get("file_path") or given.get("notebook_path"))
+    match tool:
+        case "Read":
+            return [events.Read(path)]
+        case "Edit":
+            everywhere = given.get("replace_all") is True
+            edit = events.Replace(path, given["old_string"], given["new_string"], everywhere)
+            return [common.replacement(edit)]
+        case "Write":
+            return [events.Write(path, given["content"])]
+        case "NotebookEdit" | "MultiEdit":
+            return [events.OtherEdit(path)]
+        case "Bash" | "PowerShell":
+            return [events.Command(given["command"], cwd)]
+        case "Grep":
+            return [events.Search(absolute(cwd, given.get("path")), given.get("glob") or "", True)]
+        case "Glob":
+            return [events.Search(absolute(cwd, given.get("path")), given["pattern"])]
+        case "Agent" | "Task":
+            agent = given.get("subagent_type") or "general-purpose"
+            is_fresh = agent != "fork" and not given.get("resume") and not given.get("isolation")
+            return [events.Delegation(agent, given["prompt"], is_fresh)]
+    if tool.startswith(_MCP_PREFIX):
+        return [events.HashlineCall(tool.removeprefix(_MCP_PREFIX), given)]
+    return [] if tool in _WITHOUT_INPUTS else [events.Unknown(tool)]

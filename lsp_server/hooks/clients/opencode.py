@@ -1,0 +1,75 @@
+"""opencode, through the plugin that `hashline setup` writes."""
+
+import os
+
+from lsp_server.hooks import events
+from lsp_server.hooks.clients import codex, common
+from lsp_server.hooks.clients.common import Json, absolute
+from lsp_server.hooks.events import Action, Event, Moment, Reply
+
+_MOMENTS: dict[str, Moment] = {
+    "chat.message": "prompt",
+    "session.compacted": "compacted",
+    "tool.execute.before": "before",
+    "tool.execute.after": "after",
+}
+_MCP_PREFIX = "hashline_"
+_WITHOUT_INPUTS = ("todowrite", "todoread")
+
+
+def parse(payload: Json) -> Event | None:
+    if (moment := _MOMENTS.get(payload.get("hook_event_name", ""))) is None:
+        return None
+    call, result = payload["input"], payload.get("output") or {}
+    own, parent = call["sessionID"], payload.get("parentID")
+    cwd = payload.get("cwd") or os.getcwd()
+    event = Event(moment, parent or own, cwd, own if parent else "", call.get("callID", ""))
+    if moment not in ("before", "after"):
+        return event
+    tool, facts = call["tool"], result.get("metadata") or {}
+    actions = _actions(tool, call.get("args") or result.get("args") or {}, cwd)
+    event = event._replace(actions=actions, output=result.get("output"))
+    match actions:
+        case [events.Read(path)] if "lineStart" in (shown := facts.get("display") or {}):
+            start, stop = shown["lineStart"] - 1, shown["lineEnd"]
+            read = events.Read(path, start, stop, not start and stop == shown.get("totalLines"))
+            return event._replace(actions=[read], output=shown["text"] + "\n")
+        case [events.Command()]:
+            return event._replace(can_replace_output=not facts.get("truncated"))
+        case [events.Delegation()]:
+            _, is_done, rest = (event.output or "").partition('"completed">\n<task_result>\n')
+            answer = rest.rpartition("\n</task_result>")[0] if is_done else None
+            return event._replace(delegate=facts.get("sessionId", ""), output=answer)
+    return event
+
+
+def render(payload: Json, reply: Reply) -> Json | None:
+    fields = {"deny": reply.denial or None, "note": reply.note or None, "output": reply.output}
+    return {name: value for name, value in fields.items() if value is not None} or None
+
+
+def _actions(tool: str, given: Json, cwd: str) -> list[Action]:
+    path, folder = absolute(cwd, given.get("filePath")), absolute(cwd, given.get("path"))
+    match tool:
+        case "read":
+            return [events.Search(path) if os.path.isdir(path) else events.Read(path)]
+        case "edit":
+            everywhere = given.get("replaceAll") is True
+            edit = events.Replace(path, given["oldString"], given["newString"], everywhere, True)
+            return [common.replacement(edit)]
+        case "write":
+            return [events.Write(path, given["content"])]
+        case "apply_patch":  # OpenAI's models get this in place of `edit` and `write`.
+            return codex.patched_files(given["patchText"], cwd)
+        case "bash":
+            return [events.Command(given["command"], absolute(cwd, given.get("workdir")))]
+        case "grep":
+            return [events.Search(folder, given.get("include") or "", True)]
+        case "glob":
+            return [events.Search(folder, given["pattern"], True)]
+        case "task":
+            is_fresh = not given.get("task_id")
+            return [events.Delegation(given["subagent_type"], given["prompt"], is_fresh)]
+    if tool.startswith(_MCP_PREFIX):
+        return [events.HashlineCall(tool.removeprefix(_MCP_PREFIX), given)]
+    return [] if tool in _WITHOUT_INPUTS else [events.Unknown(tool)]

@@ -1,0 +1,102 @@
+"""Where a client will put an edit in a text.
+
+Each client has its own ways of matching loosely. The three steps here stand for all of them:
+the exact text, the text without whitespace, and the lines that are most like it.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.text import BOM, Lines, Text, split_lines, split_rows
+from lsp_server.hooks.events import Hunk, Patch, Replace
+
+_MIN_SIMILARITY = 60
+_MAX_COMPARED_CHARS = 20_000_000
+_MAX_MATCHES = 1_000
+# Clients treat typographic quotes and dashes as plain ones.
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+
+
+class Match(NamedTuple):
+    """Where one piece of old text fits."""
+
+    candidates: list[Span]
+    """The places that its author may have meant."""
+    chosen: list[Span]
+    """Those that the client will change. None, where it will refuse."""
+    is_exact: bool
+
+
+def with_lf(text: str) -> str:
+    return "\n".join(split_lines(text.removeprefix(BOM)))
+
+
+def find(edit: Replace | Patch, text: Text, *, loosely: bool = True) -> list[Match]:
+    """A match for a replacement, or one for each hunk of a patch."""
+    if isinstance(edit, Patch):
+        return _find_hunks(edit.hunks, text.lines, loosely)
+    old = with_lf(edit.old)
+    exact = _spans_of(old, [f"{line}\n" for line in text.lines])
+    spans = exact or (_loose_spans(split_rows(old), text.lines) if loosely else [])
+    is_taken = len(spans) == 1 or edit.everywhere or edit.guesses or not exact
+    return [Match(spans, spans if is_taken else [], bool(exact))]
+
+
+def _find_hunks(hunks: Sequence[Hunk], lines: Lines, loosely: bool) -> list[Match]:
+    matches = []
+    start = 0
+    for hunk in hunks:
+        for header in hunk.headers:
+            below = (n + 1 for n in range(start, len(lines)) if lines[n].strip() == header.strip())
+            start = next(below, start)
+        rest = lines[start:]
+        exact = _whole_lines(hunk.old, rest)
+        if not exact and hunk.old[-1:] == [""]:  # The blank line that often ends a hunk.
+            exact = _whole_lines(hunk.old[:-1], rest)
+        spans = exact or (_loose_spans(hunk.old, rest) if loosely else [])
+        spans = [span.moved_to(span.start + start) for span in spans]
+        if hunk.at_end or hunk.headers:  # The author has said which of several is meant.
+            spans = spans[-1:] if hunk.at_end else spans[:1]
+        if not hunk.old:
+            matches.append(Match([], [Span(len(lines), len(lines))], True))
+            continue
+        matches.append(Match(spans, spans[:1], bool(exact)))
+        start = spans[0].stop if spans else start
+    return matches
+
+
+def _whole_lines(old: Lines, lines: Lines) -> list[Span]:
+    fenced_old = "".join(f"\r{line}\n" for line in old)
+    return _spans_of(fenced_old, [f"\r{line}\n" for line in lines])
+
+
+def _spans_of(needle: str, pieces: Sequence[str]) -> list[Span]:
+    """The lines that each occurrence touches, in a text that has one piece for each line."""
+    whole, spans = "".join(pieces), list[Span]()
+    at = whole.find(needle) if needle else -1
+    ends = list(accumulate(map(len, pieces))) if at >= 0 else []
+    while at >= 0 and len(spans) < _MAX_MATCHES:
+        spans.append(Span(bisect_right(ends, at), bisect_right(ends, at + len(needle) - 1) + 1))
+        at = whole.find(needle, at + len(needle))
+    return spans
+
+
+def _loose_spans(old: Lines, lines: Lines) -> list[Span]:
+    needle, squeezed = "".join(map(_squeezed, old)), list(map(_squeezed, lines))
+    if spans := _spans_of(needle, squeezed):
+        return spans
+    if not needle or len(needle) * len(lines) > _MAX_COMPARED_CHARS:
+        return []
+    from rapidfuzz import fuzz, process  # Most edits match exactly, and need not load it.
+
+    size = min(len(old), len(lines))
+    windows = ["".join(squeezed[n : n + size]) for n in range(len(lines) - size + 1)]
+    best = process.extractOne(needle, windows, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)
+    return [Span(best[2], best[2] + size)] if best else []
+
+
+def _squeezed(line: str) -> str:
+    return "".join(line.split()).translate(_PLAIN)

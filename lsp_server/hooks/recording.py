@@ -1,0 +1,164 @@
+"""Recording what a built-in edit has changed, for review and for anchors to follow."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from lsp_server.anchors.anchor import Span, merged
+from lsp_server.anchors.runs import Run, composed
+from lsp_server.anchors.text import Text
+from lsp_server.edits.hunks import Hunk, differences, real_lines, splices_between, whole
+from lsp_server.edits.operations import TextEdit
+from lsp_server.edits.replacements import text_splices
+from lsp_server.edits.splices import Splice, apply_splices, overlaps
+from lsp_server.hooks import snapshots
+from lsp_server.hooks.call import Call
+from lsp_server.hooks.events import FileEdit, Patch, Replace, Write
+from lsp_server.hooks.matching import find, with_lf
+from lsp_server.session.watches import follow_own_write
+from lsp_server.store import views
+from lsp_server.workspace.files import File
+from lsp_server.write.changes import Change
+from lsp_server.write.commit import record_outside
+
+
+def prepare(call: Call, edits: Sequence[FileEdit]) -> None:
+    paths = [edit.path for edit in edits]
+    paths += [edit.move_to for edit in edits if isinstance(edit, Patch) and edit.move_to]
+    files = filter(None, map(call.load, paths))
+    taken = {file.path: snapshots.take(call, file) for file in files}
+    call.keep(f"call:{call.id}", [time.time(), taken])
+
+
+def record(call: Call, edits: Sequence[FileEdit]) -> list[File]:
+    """Returns the files that were written, as they are now."""
+    kept = call.take(f"call:{call.id}")
+    started, taken = kept if kept else (time.time(), dict[str, Any]())
+    if call.event.failed:
+        return []
+
+    def before_and_after(path: str) -> tuple[File | None, File | None]:
+        if (after := call.load(path)) is None:
+            return None, None
+        before = snapshots.restored(call, after, taken[after.path]) if after.path in taken else None
+        if call.event.original is None:
+            return snapshots.written_since(call, after, started) or before, after
+        original = Text(call.event.original)
+        if (
+            (before and before.text.digest == original.digest)
+            or after.encoding
+            or after.is_misdecoded
+        ):
+            return before, after
+        return snapshots.with_text(
+            after, snapshots.saved_like(original, (before or after).text)
+        ), after
+
+    written = []
+    for edit in {edit.path: edit for edit in edits}.values():
+        before, after = before_and_after(edit.path)
+        if before is None or after is None:
+            continue
+        changes = [_change(before, after, edit)]
+        if isinstance(edit, Patch) and edit.move_to and not after.exists:
+            replaced, moved = before_and_after(edit.move_to)
+            if replaced and moved and replaced.exists:
+                changes.append(whole_change(replaced, moved))
+            elif replaced and moved:
+                changes = [_change(before, moved, edit)._replace(renamed_to=replaced)]
+        for change in record_changes(call, changes):
+            _record_view(call, change, is_whole=isinstance(edit, Write))
+            written += [] if change.deletes else [change.result]
+    return written
+
+
+def record_changes(call: Call, changes: Sequence[Change]) -> list[Change]:
+    """Returns those that change something."""
+    real = [
+        change
+        for change in changes
+        if not change.is_no_op and (change.file.exists or not change.deletes)
+    ]
+    if real:
+        record_outside(call.session, real)
+        for change in real:
+            follow_own_write(call.session, change.file, None if change.deletes else change.result)
+        if call.event.agent:
+            call.add_to(f"writers:{call.conversation}", call.session.name)
+    return real
+
+
+def whole_change(before: File, after: File) -> Change:
+    """A change of which only the two texts are known."""
+    if not after.exists:
+        return Change.removal(before)
+    return Change(before, splices_between(before.text, after.text))
+
+
+def closest(options: Sequence[File | None], after: File) -> File | None:
+    """Of the texts that a file may have had before, the one that leaves the least to explain."""
+
+    def distance(file: File) -> int:
+        hunks = differences(real_lines(file.text), real_lines(after.text))
+        return sum(hunk.old.size + hunk.new.size for hunk in hunks)
+
+    known = [each for each in options if each]
+    if len(known) < len(options):
+        return None
+    return min(known, key=distance) if len(known) > 1 else known[0]
+
+
+def _change(before: File, after: File, edit: FileEdit) -> Change:
+    if not (isinstance(edit, Replace | Patch) and before.exists and after.exists):
+        return whole_change(before, after)
+    matches = find(edit, before.text)
+    splices = _planned(edit, before.text, [match.chosen for match in matches])
+    if splices and not overlaps(splices):
+        planned = apply_splices(before.text, splices)
+        if planned.text.raw == after.text.raw:
+            return Change(before, planned)
+        if planned.text.digest == after.text.digest:  # The client has changed line endings.
+            return whole_change(before, after)
+    # The match was loose, or someone saved the file while the client waited for permission.
+    # What differs away from the edit's place is not the agent's.
+    places = [span for match in matches for span in match.chosen]
+    others = [
+        Splice(old, new.of(after.text.lines))
+        for old, new in differences(before.text.lines, after.text.lines)
+        if places and not any(old.start <= each.stop and each.start <= old.stop for each in places)
+    ]
+    if others:
+        before = snapshots.with_text(before, apply_splices(before.text, others).text)
+    return whole_change(before, after)
+
+
+def _planned(edit: Replace | Patch, text: Text, places: list[list[Span]]) -> list[Splice]:
+    """The edit as splices, if it matches exactly."""
+    if isinstance(edit, Replace):
+        return text_splices(TextEdit(with_lf(edit.old), with_lf(edit.new), True), text, "")[0]
+    pairs = zip(edit.hunks, places, strict=True)
+    return [Splice(span, hunk.new) for hunk, spans in pairs for span in spans]
+
+
+def _record_view(call: Call, change: Change, *, is_whole: bool) -> None:
+    """The session knows the lines that it wrote, and still knows those that it had just seen."""
+    if change.deletes:
+        return
+    history = call.workspace.history(change.file)
+    seen = views.of_version(history.store, call.session.name, history.name, change.file.text.digest)
+    kept = change.spliced.kept
+    written = [place for _, place in change.spliced.placed]
+    if is_whole:
+        written = [whole(change.after)]
+    elif not kept:  # Only the two texts are known, so they are compared.
+        hunks = differences(change.file.text.lines, change.after.lines)
+        kept, written = _kept_between(hunks, change.after), [hunk.new for hunk in hunks]
+    runs = composed([(span.start, span.start, span.size) for span in merged(seen)], kept)
+    spans = [*written, *(Span(at, at + size) for _, at, size in runs)]
+    call.session.record_view(change.result, [span for span in spans if span.size], anchored=False)
+
+
+def _kept_between(hunks: Sequence[Hunk], after: Text) -> list[Run]:
+    starts = [(0, 0), *((hunk.old.stop, hunk.new.stop) for hunk in hunks)]
+    stops = [*(hunk.new.start for hunk in hunks), len(after.lines)]
+    return [(old, new, stop - new) for (old, new), stop in zip(starts, stops, strict=True)]

@@ -1,0 +1,81 @@
+"""A file's text from before a tool call, kept for the hook that runs after it."""
+
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from lsp_server.anchors.text import Text, utf8
+from lsp_server.errors import HashlineError
+from lsp_server.hooks.call import Call
+from lsp_server.session import saves
+from lsp_server.session.session import remember
+from lsp_server.store import texts, timeline
+from lsp_server.workspace.files import File, decode
+
+
+class Snapshot(NamedTuple):
+    """The store keeps a text's lines alone, so the way it was saved is kept beside its digest."""
+
+    digest: str
+    bom: str
+    endings: list[tuple[str, int]]
+    """Each line ending, with how many lines in a row have it."""
+
+
+def take(call: Call, file: File) -> Snapshot | None:
+    """None for a file that does not exist."""
+    if not file.exists:
+        return None
+    history, text = call.workspace.history(file), file.text
+    remember(history.workspace, history.name, text)
+    endings = [(ending, len(list(run))) for ending, run in groupby(text.endings)]
+    return Snapshot(text.digest, text.bom, endings)
+
+
+def restored(call: Call, current: File, stored: list[Any] | None) -> File | None:
+    """The file as a snapshot has it. None where the store has lost its text."""
+    if stored is None:
+        return with_text(current, None)
+    digest, bom, runs = stored
+    if (text := texts.load(call.workspace.history(current).store, digest)) is None:
+        return None
+    endings = (ending for ending, count in runs for _ in range(count))
+    return with_text(current, Text(bom + "".join(map(str.__add__, text.lines, endings))))
+
+
+def with_text(file: File, text: Text | None) -> File:
+    if text is None:
+        return file._replace(text=Text(""), data=None)
+    return file._replace(text=text, data=utf8(text.raw))
+
+
+def from_blob(current: File, blob: bytes | None) -> File | None:
+    """The file as git has it, with the line endings that git would have checked it out with."""
+    try:
+        text = None if blob is None else decode(blob, current.name, current.encoding)
+    except HashlineError:
+        return None
+    if text and "\r" not in text.raw and current.text.endings[0] == "\r\n":
+        text = Text(text.raw.replace("\n", "\r\n"))
+    return with_text(current, text) if text else None
+
+
+def written_since(call: Call, current: File, since: float) -> File | None:
+    """The file as the person last saved it, or Hashline last wrote it, if that was after `since`.
+
+    The tool's own change starts from there.
+    """
+    history = call.workspace.history(current)
+    events = (saves.latest(history), timeline.latest_write(history.store, history.name))
+    at, digest = max(filter(None, events), default=(0, ""))
+    if at < since:
+        return None
+    text = texts.load(history.store, digest)
+    if text is None or text.digest == current.text.digest:
+        return current
+    return with_text(current, saved_like(text, current.text))
+
+
+def saved_like(text: Text, model: Text) -> Text:
+    """The lines of `text`, with the BOM, line ending and final newline of `model`."""
+    ending = model.endings[0] or "\n"
+    return Text(model.bom + ending.join(text.lines) + ending * bool(model.endings[-1]))

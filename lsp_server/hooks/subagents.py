@@ -1,0 +1,106 @@
+"""The result cache for subagents, with the scope taken from what each one read and searched."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lsp_server.hooks.call import Call
+from lsp_server.hooks.events import Action, Command, Delegation, HashlineCall, Read, Search
+from lsp_server.hooks.shell import effects_of
+from lsp_server.session.callers import session_name
+
+_MAX_INPUTS = 2_000
+_READING_TOOLS = ("read", "map", "grep", "ast_search")
+# Gemini CLI does not say who makes a call, so all that happens during a task counts as its input.
+_ANONYMOUS_CLIENTS = ("gemini",)
+
+
+class _Task(NamedTuple):
+    agent: str
+    prompt: str
+    is_cacheable: bool
+    started: float
+    call: str
+    subagent: str = ""
+    """The name of its session, once that is known."""
+
+
+def follow(call: Call) -> None:
+    """Keep track of one event: a task that starts or ends, or an input of one."""
+    event, key = call.event, f"subagent:tasks:{call.conversation}"
+    finished = None
+    with call.store.transaction():
+        tasks = [_Task(*each) for each in call.recall(key) or ()]
+        is_anonymous = call.client in _ANONYMOUS_CLIENTS
+        if event.moment == "before" and tasks and (event.agent or is_anonymous):
+            _add_inputs(call)
+        elif event.moment == "before" and any(map(_is_message, event.actions)):
+            tasks = [task._replace(is_cacheable=False) for task in tasks]
+        match event.moment, event.actions:
+            case "before", [Delegation(agent, prompt, is_fresh)]:
+                is_cacheable = is_fresh and agent in call.workspace.settings.hooks.cache_agents
+                subagent = call.session.name if is_anonymous else ""
+                tasks.append(_Task(agent, prompt, is_cacheable, time.time(), call.id, subagent))
+            case "after", [Delegation()]:
+                if event.delegate:
+                    name = session_name(call.client, event.conversation, event.delegate)
+                    tasks = [t._replace(subagent=name) if t.call == call.id else t for t in tasks]
+                if event.output is not None or event.failed or is_anonymous:
+                    finished = next((task for task in tasks if task.call == call.id), None)
+            case "agent-start", _:
+                # Nothing but their order says which task this is, and that is not certain.
+                waiting = [task for task in tasks if not task.subagent]
+                tasks = [task for task in tasks if task.subagent]
+                tasks += [
+                    t._replace(subagent=call.session.name) for t in waiting if len(waiting) == 1
+                ]
+            case "agent-stop", _:
+                finished = next((t for t in tasks if t.subagent == call.session.name), None)
+        if tasks or event.moment == "agent-start":
+            call.keep(key, [task for task in tasks if task is not finished])
+    if finished and finished.is_cacheable and event.output and not event.failed:
+        _finish(call, finished, event.output)
+
+
+def _finish(call: Call, task: _Task, answer: str) -> None:
+    from lsp_server.hooks.answers import store_answer  # Only now is the cache needed.
+
+    log = call.recall(f"subagent:inputs:{task.subagent}") or []
+    inputs = [each for at, each in log if at >= task.started]
+    if inputs and None not in inputs:
+        searches = [Search(*each) for each in inputs]
+        store_answer(call, task.agent, task.prompt, searches, answer, task.started)
+
+
+def _add_inputs(call: Call) -> None:
+    key, now = f"subagent:inputs:{call.session.name}", time.time()
+    log = call.recall(key) or []
+    log += [(now, each) for action in call.event.actions for each in _inputs_of(call, action)]
+    call.keep(key, log if len(log) <= _MAX_INPUTS else [(now, None)])
+
+
+def _inputs_of(call: Call, action: Action) -> Iterator[Search | None]:
+    """None stands for a write, or for an input that is not a file."""
+    match action:
+        case Read(path):
+            yield Search(path)
+        case Search():
+            yield action
+        case Command():
+            effects = effects_of(action)
+            # A client may have run it in a folder that it did not report.
+            yield from (each if os.path.exists(each.path) else None for each in effects.searches)
+            yield from [None] * effects.has_other_inputs
+        case HashlineCall(tool, given) if tool in _READING_TOOLS:
+            paths = given.get("paths") or given.get("path") or "."
+            for path in [paths] if isinstance(paths, str) else paths:
+                yield Search(os.path.join(call.workspace.root, path), skips_ignored=True)
+        case _:
+            yield None
+
+
+def _is_message(action: Action) -> bool:
+    """Whether the parent may be telling a running subagent more than its prompt did."""
+    tool = getattr(action, "tool", "").lower()
+    return any(word in tool for word in ("message", "followup", "send_input"))

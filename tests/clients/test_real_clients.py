@@ -1,0 +1,40 @@
+"""The four agent clients, at the versions in package.json, from `hashline setup` onward."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from tests.clients.drivers import DRIVERS
+from tests.support.programs import unavailable
+
+HERE = Path(__file__).parent
+# With only a loopback interface, a client can reach nothing but the scripted model.
+PRIVATE_NETWORK = ["unshare", "--net"] + ["--map-root-user"] * (
+    sys.platform == "linux" and os.geteuid() > 0
+)
+
+
+@pytest.fixture(scope="session")
+def installed():
+    usable = shutil.which("npm") and shutil.which("unshare")
+    if not usable or subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode:
+        unavailable("needs npm and network namespaces")
+    lock, stamp = (HERE / "package-lock.json").read_text(), HERE / "node_modules" / ".installed"
+    with FileLock(HERE / ".install.lock"):
+        if not stamp.exists() or stamp.read_text() != lock:
+            subprocess.run(["npm", "ci", "--no-audit", "--no-fund"], cwd=HERE, check=True)
+            stamp.write_text(lock)
+
+
+@pytest.mark.parametrize("client", DRIVERS)
+@pytest.mark.parametrize(
+    "scenario", ["for_a_project", "for_a_user", "for_a_teammate_without_hashline"]
+)
+def test_a_real_client(installed, tmp_path, client, scenario):
+    script = [sys.executable, "-m", "tests.clients.scenarios", client, scenario, tmp_path]
+    subprocess.run([*PRIVATE_NETWORK, *script], cwd=HERE.parents[1], check=True)
