@@ -1,9 +1,8 @@
 """The `ast_search` tool."""
 
-from lsp_server.features.search.ast_search import ast_search
 from lsp_server.tools.arguments import STRING, Argument
 from lsp_server.tools.grep import DETAILS, SEARCH_ARGUMENTS
-from lsp_server.tools.tool import Tool
+from lsp_server.tools.tool import Tool, lazy
 
 _PATTERN = "ast-grep: $X is one node, $$$XS any number, as in foo($X, $$$XS)"
 
@@ -15,7 +14,7 @@ TOOL = Tool(
         Argument("lang", STRING, "--lang NAME", "one language (default: by file name)"),
         *(argument._replace(hint="") for argument in SEARCH_ARGUMENTS),
     ],
-    ast_search,
+    lazy("lsp_server.features.search.ast_search:ast_search"),
     details=DETAILS,
     description="Search code by syntax. Rows and options as for grep.",
     classification="search",

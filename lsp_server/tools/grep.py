@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from lsp_server.features.search.grep import grep
-from lsp_server.features.search.report import DEFAULT_LIMIT, SCOPES
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, STRINGS, Argument, choice
-from lsp_server.tools.tool import Tool
+from lsp_server.tools.tool import Tool, lazy
 
 DETAILS = """\
 Rows are PATH:>>LINE:HASH|match and PATH:  LINE:HASH|context, then the file's version.
@@ -18,16 +16,16 @@ SEARCH_ARGUMENTS = [
         "glob", STRINGS, "-g --glob GLOB", "only these files; !GLOB excludes", "!GLOB excludes"
     ),
     Argument("context", INTEGER, "-C --context N", "lines around each match", "Lines around"),
-    Argument("limit", INTEGER, "--limit N", f"matches to show (default: {DEFAULT_LIMIT})"),
+    Argument("limit", INTEGER, "--limit N", "the most matches to show"),
     Argument("summary", BOOLEAN, "--summary", "only a count for each file", "Only counts by file"),
-    Argument("scope", choice(SCOPES), "--scope", "symbol: show the definition around each match"),
+    Argument("scope", choice(["line", "symbol"]), "--scope", "symbol: the whole definition"),
 ]
 
 
 def _grep(session: Session, files: bool = False, **arguments: Any) -> Result:
     if files and "pattern" in arguments:  # The command line's first word is a path then.
         arguments["paths"] = [arguments.pop("pattern"), *arguments.get("paths", ())]
-    return grep(session, **arguments)
+    return lazy("lsp_server.features.search.grep:grep")(session, **arguments)
 
 
 TOOL = Tool(

@@ -117,3 +117,10 @@ def test_the_model_hears_of_a_damaged_store(project):
         row, note, footer = agent.call("read", path="a.txt").split("\n")
     assert (row, footer[:8]) == ("1:3c8|alpha", "[a.txt @")
     assert "started afresh" in note
+
+
+def test_listing_the_tools_imports_none_of_their_heavy_parts(project):
+    report = project.run("mcp", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "lsp_server.tools.arguments" in imported
+    assert not imported & {"rapidfuzz", "re2", "tree_sitter", "lsp_server.resolve.tracker"}
