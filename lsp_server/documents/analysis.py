@@ -74,12 +74,19 @@ class DocumentAnalyzer:
     """It reads each cited file and git's HEAD only once, so make a new one for each call."""
 
     def __init__(
-        self, workspace: Workspace, *, links: bool = False, to_write: bool = False
+        self,
+        workspace: Workspace,
+        *,
+        links: bool = False,
+        to_write: bool = False,
+        neighbours: Sequence[Workspace] = (),
     ) -> None:
+        """Citations, but not plans, may also point into the workspaces in `neighbours`."""
         self.workspace = workspace
         self.targets = Targets(workspace, to_write=to_write)
         self.repository = self.targets.repository
-        self._paths = PathResolver(self.targets)
+        self.neighbours = list(map(Targets, neighbours))
+        self._paths = PathResolver(self.targets, self.neighbours)
         self.links = links
 
     def analyze(

@@ -3,7 +3,8 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,8 @@ class CitedFile(NamedTuple):
 
 
 class PathResolver:
-    def __init__(self, targets: Targets) -> None:
+    def __init__(self, targets: Targets, neighbours: Sequence[Targets] = ()) -> None:
+        self._neighbours = neighbours
         self._targets = targets
         self._workspace = targets.workspace
 
@@ -48,6 +50,8 @@ class PathResolver:
                     return CitedFile(target, written, base)
             if found := self._by_ending(citation):
                 return found
+        if found := self._in_neighbour(citation, places):
+            return found
         raise errors[0]
 
     def folders_above(self, document: File) -> list[str]:
@@ -70,6 +74,22 @@ class PathResolver:
         if citation.anchors:
             for base in self.folders_above(document)[1:]:
                 yield from ((written, written, base) for written in citation.paths)
+
+    def _in_neighbour(
+        self, citation: Citation, places: list[tuple[str, str, str]]
+    ) -> CitedFile | None:
+        """In one of an editor's other workspaces, by a path from here or from its root."""
+        found = {}
+        for targets in self._neighbours:
+            for written, spelling, own_base in places:
+                for base in (own_base, targets.workspace.root):
+                    with suppress(HashlineError):
+                        target = targets.named(spelling, base)
+                        found[target.file.path] = CitedFile(target, written, base)
+        fitting = list(found.values())
+        if len(fitting) > 1 and citation.version:
+            fitting = [each for each in fitting if each.target.digests_of(citation.version)]
+        return fitting[0] if len(fitting) == 1 else None
 
     def _by_ending(self, citation: Citation) -> CitedFile | None:
         """A Markdown link's destination must work when clicked, so it is never only an ending."""

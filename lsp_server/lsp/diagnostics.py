@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -16,6 +17,7 @@ from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import APPLIED, Finding, findings
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import log
+from lsp_server.lsp.folders import path_of
 from lsp_server.lsp.snapshot import Document, ServerSnapshot
 from lsp_server.resolve.stale_views import recent_views, stale_views
 from lsp_server.session.session import EDITOR_SESSION
@@ -34,7 +36,8 @@ _SEVERITIES = {
 
 class Diagnosis(NamedTuple):
     uri: str
-    version: int
+    version: int | None
+    """None for a closed document."""
     diagnostics: list[types.Diagnostic]
     cited: list[tuple[str, Span]]
     """The lines that the document points at."""
@@ -44,12 +47,15 @@ class Diagnoser:
     def __init__(self) -> None:
         self._last: dict[str, tuple[object, Diagnosis]] = {}
 
-    def diagnose(self, snapshot: ServerSnapshot) -> list[Diagnosis]:
+    def diagnose(self, snapshot: ServerSnapshot, closed: dict[str, Workspace]) -> list[Diagnosis]:
         """A diagnosis that still holds is the same object as last time."""
         last, self._last = self._last, {}
-        for uri in snapshot.buffers:
+        for uri in {**closed, **snapshot.buffers}:
             try:
-                self._last[uri] = _diagnosis(snapshot, uri, last.get(uri))
+                if uri in snapshot.buffers:
+                    self._last[uri] = _diagnosis(snapshot, uri, last.get(uri))
+                else:
+                    self._last[uri] = _closed_diagnosis(snapshot, uri, closed[uri], last.get(uri))
             except Exception:
                 log.exception("No diagnostics for %s", uri)
         return [diagnosis for _, diagnosis in self._last.values()]
@@ -108,6 +114,22 @@ def _diagnosis(
         diagnostics += [_view_stale(snapshot, file.text, span) for span in stale]
     cited = [(each.file.path, each.span) for each in analysis.anchors] if analysis else []
     return basis, Diagnosis(uri, buffer.version, diagnostics, cited)
+
+
+def _closed_diagnosis(
+    snapshot: ServerSnapshot, uri: str, home: Workspace, last: tuple[object, Diagnosis] | None
+) -> tuple[object, Diagnosis]:
+    analysis = None
+    with suppress(HashlineError):  # It may have been deleted. If it is open, it has another URI.
+        analysis = None if snapshot.buffer_at(path_of(uri)) else snapshot.analyze(uri, home)
+    basis = analysis and snapshot.analysis_serial(uri)
+    if last and last[0] == basis:
+        return last
+    diagnostics = []
+    if analysis:
+        found = [each for each in findings(analysis) if each.severity != "hint"][:_MAX_PER_DOCUMENT]
+        diagnostics = [as_diagnostic(snapshot, analysis.document.text, each) for each in found]
+    return basis, Diagnosis(uri, None, diagnostics, [])
 
 
 def _view_stale(snapshot: ServerSnapshot, text: Text, span: Span) -> types.Diagnostic:

@@ -79,6 +79,10 @@ class Editing:
             watch.arrived |= watch.latest == watch.rewrite.after.digest
         self._activity.set()
 
+    @property
+    def is_renaming(self) -> bool:
+        return any(each.rewrite.operation == "rename" for each in self._watches.values())
+
     def is_editing(self, buffer: Buffer) -> bool:
         return buffer.identity.path in self._watches
 
@@ -114,7 +118,8 @@ class Editing:
         """Make the edits as one workspace edit. They are rebased for as long as someone types."""
 
         def prepared(snapshot: ServerSnapshot) -> list[Rewrite]:
-            return [rewriting.prepare(snapshot, edit) for edit in edits]
+            whole_lines = snapshot.client.applies_edits
+            return [rewriting.prepare(snapshot, edit, whole_lines=whole_lines) for edit in edits]
 
         failure = HashlineError("editor-unresponsive", "The editor was too slow.")
         while True:

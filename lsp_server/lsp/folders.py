@@ -19,6 +19,12 @@ def path_of(uri: str) -> str:
     return _spelled_path(uri) and os.path.realpath(_spelled_path(uri))
 
 
+def entry_of(uri: str) -> str:
+    """Like `path_of`, but a link as the last part is not followed."""
+    folder, name = os.path.split(_spelled_path(uri).rstrip(os.sep))
+    return name and os.path.join(os.path.realpath(folder), name)
+
+
 def _spelled_path(uri: str) -> str:
     try:
         parts = urlsplit(uri)
@@ -67,6 +73,11 @@ class Folders:
         path = path or next(iter(self.roots), os.getcwd())
         around = max((root for root in self.roots if is_within(path, root)), key=len, default=None)
         return self._at(find_root(path if os.path.isdir(path) else os.path.dirname(path), around))
+
+    def is_project(self, workspace: Workspace) -> bool:
+        """False for the folder of a lone file, which may be too big to search."""
+        markers = (os.path.join(workspace.root, name) for name in (".git", SETTINGS_FILE))
+        return workspace.root in self.roots or any(map(os.path.exists, markers))
 
     def configure(self, settings: object) -> bool:
         """Take the editor's settings, bare or under `hashline`. False if there are none."""

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import time
+from functools import partial
 
 from lsprotocol import types
 
@@ -10,10 +11,12 @@ from lsp_server.lsp.base import BaseServer, log
 from lsp_server.lsp.diagnostics import Diagnoser, Diagnosis
 from lsp_server.lsp.references import ReferenceIndex
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.workspace.workspace import Workspace
 
 # A diff of a long file holds the interpreter for milliseconds at a time, which a typist would feel.
 # So the pause that starts one is a multiple of what the last one cost.
 _MIN_PAUSE_S, _MAX_PAUSE_S, _PAUSE_PER_COST = 0.12, 1.0, 4
+_MAX_WATCHED = 50
 
 
 class Publisher:
@@ -21,6 +24,7 @@ class Publisher:
         self._server, self._references = server, references
         self._diagnoser = Diagnoser()
         self._published: dict[str, Diagnosis] = {}
+        self._watched: dict[str, Workspace] = {}
         self._timer: asyncio.TimerHandle | None = None
         self._typed_in: str | None = None
         self._running = 0
@@ -42,7 +46,16 @@ class Publisher:
         self._stop_timer()
         self._typed_in = None
         self._running += 1
-        self._server.query(work).add_done_callback(self._send)
+        self._server.query(partial(work, closed=dict(self._watched))).add_done_callback(self._send)
+
+    def watch(self, uri: str, home: Workspace) -> None:
+        """Publish a document's diagnostics even while it is closed, until it has none."""
+        if len(self._watched) < _MAX_WATCHED:
+            self._watched[uri] = home
+
+    @property
+    def has_documents(self) -> bool:
+        return bool(self._server.buffers or self._watched)
 
     def forget(self, uri: str) -> None:
         if known := self._published.pop(uri, None):
@@ -54,9 +67,11 @@ class Publisher:
     def is_busy(self) -> bool:
         return bool(self._timer or self._running)
 
-    def _diagnose_typing(self, snapshot: ServerSnapshot) -> list[Diagnosis]:
+    def _diagnose_typing(
+        self, snapshot: ServerSnapshot, closed: dict[str, Workspace]
+    ) -> list[Diagnosis]:
         start = time.thread_time()
-        found = self._diagnoser.diagnose(snapshot)
+        found = self._diagnoser.diagnose(snapshot, closed)
         gc.collect()  # Old analyses hold whole texts in cycles, and are too few to trigger it.
         self._cost_s = time.thread_time() - start
         return found
@@ -70,8 +85,10 @@ class Publisher:
         for each in done.result():
             buffer = self._server.buffers.get(each.uri)
             known = self._published.get(each.uri)
-            if not buffer or buffer.version != each.version or known is each:
-                continue  # Closed, overtaken by typing, or sent already.
+            if (buffer and buffer.version) != each.version or known is each:
+                continue  # Closed, opened, overtaken by typing, or sent already.
+            if not (buffer or each.diagnostics):
+                self._watched.pop(each.uri, None)
             self._published[each.uri] = each
             # Editors shift diagnostics as the text changes, so equal ones are not redundant.
             if not known or each.diagnostics or known.diagnostics or each.cited:

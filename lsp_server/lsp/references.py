@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
@@ -62,6 +62,14 @@ class ReferenceIndex:
 
         return await server.query(found)
 
+    async def documents_citing(self, workspace: Workspace, names: Iterable[str]) -> list[str]:
+        """The paths of the documents on disk that may cite a file with one of these base names."""
+        if not (scan := self._scan(workspace, now=True)):
+            return []
+        if scan.task:
+            await asyncio.wait([scan.task])
+        return sorted({workspace.path_of(each) for n in names for each in scan.catalog.citing(n)})
+
     def changed(self) -> None:
         client = self._server.client
         client.refresh("codeLens")
@@ -69,11 +77,7 @@ class ReferenceIndex:
             client.refresh("inlayHint")
 
     def _scan(self, workspace: Workspace, now: bool) -> _Scan | None:
-        # The folder of a file outside any workspace may be huge, such as the home folder.
-        markers = (os.path.join(workspace.root, name) for name in (".git", "hashline.toml"))
-        if workspace.root not in self._server.folders.roots and not any(
-            map(os.path.exists, markers)
-        ):
+        if not self._server.folders.is_project(workspace):
             return None
         scan = self._scans.get(workspace.root) or _Scan(workspace)
         self._scans[workspace.root] = scan

@@ -69,7 +69,7 @@ def keeps_bytes(client: Client, buffer: BufferSnapshot, edit: BufferEdit) -> boo
     return not client.is_neovim or had_final_newline == bool(after.endings[-1])
 
 
-def prepare(snapshot: ServerSnapshot, edit: BufferEdit) -> Rewrite:
+def prepare(snapshot: ServerSnapshot, edit: BufferEdit, *, whole_lines: bool = False) -> Rewrite:
     """Raises `file-changed` if someone has since changed the lines that the edit changes."""
     client, name, buffer = snapshot.client, edit.name, buffer_of(snapshot, edit)
     before, after = edit.before or Text(""), edit.after or Text("")
@@ -88,7 +88,7 @@ def prepare(snapshot: ServerSnapshot, edit: BufferEdit) -> Rewrite:
         raise HashlineError("file-changed", f"{name} changed in the editor during the edit.")
     edits = []
     if edits_text and operation != "delete":
-        edits = text_edits(current, result, snapshot.positions, whole_lines=client.applies_edits)
+        edits = text_edits(current, result, snapshot.positions, whole_lines=whole_lines)
     if not buffer and any(encodable(each.new_text) != each.new_text for each in edits):
         raise HashlineError("invalid-encoding", encoding_advice(name))
     uri = buffer.uri if buffer else snapshot.uri_at(edit.source)

@@ -1,6 +1,8 @@
 """The editor's documents at one moment: all that a query on a worker thread may look at."""
 
+import math
 import os
+import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import count
@@ -24,6 +26,9 @@ from lsp_server.workspace.workspace import Workspace, is_within
 
 _MAX_CACHED_ANALYSES = 64
 _SERIALS = count()
+# An analysis that searched other files for moved lines is repeated after a multiple of its cost.
+_MIN_SEARCH_INTERVAL_S, _INTERVAL_PER_COST = 2, 20
+_ALL_BUFFERS = "*"
 
 
 class Document(NamedTuple):
@@ -44,6 +49,8 @@ class CachedAnalysis(NamedTuple):
     settings: object
     sources: dict[str, object]
     """The state of each document and path that it was made from."""
+    expires: float
+    """By `time.monotonic()`. Finite if it depends on more files than can be watched."""
 
 
 class ServerSnapshot:
@@ -66,8 +73,9 @@ class ServerSnapshot:
         self._ambiguous = {
             uri: b.ambiguous_roots for uri, b in buffers.items() if b.ambiguous_roots
         }
+        self._folders = folders.open if folders.roots else []
         self._links = dict(folders.links)
-        self._states: dict[str, object] = {}
+        self._states: dict[str, object] = {_ALL_BUFFERS: [b.serial for b in self.buffers.values()]}
 
     @cached_property
     def _by_path(self) -> dict[str, BufferSnapshot]:
@@ -114,39 +122,43 @@ class ServerSnapshot:
         if uri in self._ambiguous:
             return None
         home = self._homes.get(uri, home)
-        known = self._analyses.get(uri)
-        if (
-            known
-            and home
-            and known.settings is home.settings
-            and known.root == home.root
-            and self.is_current(known.sources)
-        ):
+        if (known := self._analyses.get(uri)) and home and self._is_current(known, home):
             return known.analysis
-        sources = {uri: self.state(uri)}
+        sources, started, expires = {uri: self.state(uri)}, time.monotonic(), math.inf
         workspace, file, kind = self.document(uri, home)
         links, analysis = workspace.settings.check.links, None
         last = self._analyses.pop(uri, None)
         had_anchors = last and last.analysis and last.analysis.mentions
         wanted = had_anchors or may_hold_anchors(file.text, kind, links=links)
         if wanted and not is_excluded(workspace, file.name):
-            analyzer = DocumentAnalyzer(workspace, links=links)
+            analyzer = self.analyzer(workspace)
             analysis = analyzer.analyze(file, kind)
             commits = os.path.join(workspace.root, ".git", "logs", "HEAD")
-            sources |= {path: self.state(path) for path in [commits, *analyzer.targets.consulted]}
+            consulted = (
+                p for each in [analyzer.targets, *analyzer.neighbours] for p in each.consulted
+            )
+            sources |= {path: self.state(path) for path in [commits, *consulted]}
+            if analyzer.targets.surroundings.was_searched:
+                sources[_ALL_BUFFERS] = self.state(_ALL_BUFFERS)
+                cost = time.monotonic() - started
+                expires = started + max(_MIN_SEARCH_INTERVAL_S, _INTERVAL_PER_COST * cost)
         self._analyses[uri] = CachedAnalysis(
-            next(_SERIALS), analysis, workspace.root, workspace.settings, sources
+            next(_SERIALS), analysis, workspace.root, workspace.settings, sources, expires
         )
         closed = [each for each in self._analyses if each not in self.buffers]
         for each in closed[:-_MAX_CACHED_ANALYSES]:
             del self._analyses[each]
         return analysis
 
+    def analyzer(self, workspace: Workspace) -> DocumentAnalyzer:
+        others = [self.overlaid(each) for each in self._folders if each.root != workspace.root]
+        return DocumentAnalyzer(workspace, links=workspace.settings.check.links, neighbours=others)
+
     def fresh_analysis(self, uri: str, home: Workspace) -> DocumentAnalysis:
         """An analysis that ignores the cache and `check.exclude`."""
         self.check_unambiguous(uri)
         workspace, file, kind = self.document(uri, home)
-        return DocumentAnalyzer(workspace, links=workspace.settings.check.links).analyze(file, kind)
+        return self.analyzer(workspace).analyze(file, kind)
 
     def check_unambiguous(self, uri: str) -> None:
         if roots := self._ambiguous.get(uri):
@@ -169,8 +181,13 @@ class ServerSnapshot:
             self._states[source] = (buffer and buffer.serial, stamp_of(path))
         return self._states[source]
 
-    def is_current(self, sources: Mapping[str, object]) -> bool:
-        return all(self.state(source) == state for source, state in sources.items())
+    def _is_current(self, known: CachedAnalysis, home: Workspace) -> bool:
+        return (
+            known.root == home.root
+            and known.settings is home.settings
+            and time.monotonic() < known.expires
+            and all(self.state(source) == state for source, state in known.sources.items())
+        )
 
     def uri_of(self, file: File) -> str:
         if file.path:

@@ -138,3 +138,9 @@ def test_a_repair_of_anchors_can_be_undone_from_the_command_line(editor, shop):
     assert editor.text(FIX) != PLAN
     assert shop.run("undo").returncode == 0
     assert editor.text(FIX) == PLAN
+
+
+def test_a_double_click_on_apply_gives_one_message(editor):
+    command = editor.actions(FIX, (1, 9))[APPLY]
+    assert [editor.run(command)["applied"] for _ in range(2)] == [2, 0]
+    assert [message.split()[0] for message in editor.messages] == ["Applied"]

@@ -40,7 +40,7 @@ def test_a_files_text_and_name_stay_text_in_a_hover(editor, shop):
     shop.write("`*a*[b](c).md", f"{line}\n")
     editor.open("new.hashline", f"file `*a*[b](c).md\ndelete {anchor(line, 1)}\n")
     text = editor.ask("hover", "new.hashline", position=ON_ANCHOR)["contents"]["value"]
-    assert " of `` `*a*[b](c).md `` " in text
+    assert " of `` `*a*[b](c).md ``" in text
     assert "\n````text\n``` [run](command:x) " in text
     assert text.endswith("\n````")
     assert "\x1b" not in text

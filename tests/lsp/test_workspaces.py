@@ -156,3 +156,18 @@ def test_settings_are_asked_for_if_the_editor_offers_them(start):
     editor.settings = {"hashline": {"hints": {"stile": "end"}}}
     configure(editor, None)
     assert "stile" in editor.wire.wait_for(lambda: editor.messages)[0]
+
+
+@pytest.mark.parametrize("prefix", ["", "../other/"])
+def test_a_citation_into_another_open_folder(twins, tmp_path, prefix):
+    editor, _ = twins
+    (path := tmp_path.resolve() / "other/only.py").write_text("one\ntwo\n")
+    editor.open(path.as_uri())
+    citation = editor.ask("hashline/citation", path.as_uri(), range=between((1, 0)))["text"]
+    editor.open("NOTES.md", f"See {prefix}{citation}.\n")
+    editor.diagnostics("NOTES.md", [])
+    editor.type(path.as_uri(), "zero\n", (0, 0))
+    editor.diagnostics("NOTES.md", ["anchor-moved"])
+    editor.run(editor.actions("NOTES.md", (0, 6))["Update the moved anchor"])
+    assert editor.text("NOTES.md").startswith(f"See {prefix}only.py:3:")
+    editor.diagnostics("NOTES.md", [])

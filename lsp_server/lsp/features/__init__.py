@@ -9,6 +9,7 @@ from lsp_server.lsp.features import (  # noqa: F401
     hints,
     lifecycle,
     navigation,
+    renames,
     review,
     review_actions,
     symbols,

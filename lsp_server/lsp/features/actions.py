@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import State
-from lsp_server.anchors.rows import counted
+from lsp_server.anchors.rows import counted, escape_controls
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import finding_for
 from lsp_server.documents.planned import plan_changes
@@ -87,7 +87,7 @@ def _applications(
     snapshot: ServerSnapshot, uri: str, analysis: DocumentAnalysis, line: int
 ) -> Iterator[types.CodeAction]:
     edit = analysis.edit_at(line)
-    if edit and len(analysis.contents.plan.edits) > 1:
+    if edit and len(analysis.contents.plan.edits) + len(analysis.contents.plan.file_edits) > 1:
         signature = edit.anchors[0].mention.signature
         yield from _application(
             snapshot, uri, analysis, "Apply this edit", line=line, edit=signature
@@ -135,10 +135,10 @@ def _repairs(
             continue
         diagnostic = as_diagnostic(snapshot, analysis.document.text, finding)
         fixes = list(_acceptances(uri, anchor, diagnostic.range.start))
-        if anchor.placement.state is State.MOVED and line not in updated:
+        if anchor.is_outdated and line not in updated:
             updated.add(line)
             if update_moved(analysis, line):
-                fixes.insert(0, _action("Update the moved anchor", _UPDATE, uri=uri, line=line))
+                fixes.insert(0, _action(_update_title(anchor), _UPDATE, uri=uri, line=line))
                 fixes[0].is_preferred = True
         for fix in fixes:
             fix.diagnostics = [diagnostic]
@@ -149,16 +149,26 @@ def _repairs(
         yield _action("Update all moved anchors", _UPDATE, _FIX_ALL, uri=uri)
 
 
+def _update_title(anchor: Resolved) -> str:
+    how = "reformatted" if anchor.placement.state is State.REFORMATTED else "moved"
+    where = f" to {escape_controls(anchor.file.name)}" if anchor.placement.path else ""
+    return f"Update the {how} anchor{where}"
+
+
 def _acceptances(uri: str, anchor: Resolved, at: types.Position) -> Iterator[types.CodeAction]:
-    placement, target = anchor.placement, anchor.target
+    placement = anchor.placement
+    of_file = f" of {escape_controls(anchor.file.name)}" if placement.path else ""
     for span in choices(anchor):
-        title = f"Point at {span} instead"
-        if span == placement.span and placement.state is State.CHANGED:
-            title = "Accept the changed line" + "s" * (span.size > 1)
+        title = f"Point at {span}{of_file} instead"
+        if anchor.mention.lines is None:
+            title = "Accept the file as it is now"
+        elif span == placement.span and placement.state in (State.CHANGED, State.REFORMATTED):
+            how = "changed" if placement.state is State.CHANGED else "reformatted"
+            title = f"Accept the {how} line{'s' * (span.size > 1)}{of_file}"
         elif placement.intact or placement.state is State.UNKNOWN:
             title = f"Confirm that it means the current {span}"
         place = {"line": at.line, "character": at.character}
-        choice = {"lines": list(span), "version": target.current_text.version}
+        choice = {"lines": list(span), "version": anchor.file.text.version}
         yield _action(title, "hashline.acceptChange", uri=uri, **place, **choice)
 
 

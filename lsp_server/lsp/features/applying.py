@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import counted
-from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
+from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.apply import summary
 from lsp_server.documents.planned import Planned, plan_changes
 from lsp_server.documents.repairs import Repair, accept, choices, update_moved
@@ -118,8 +118,7 @@ async def _repair(
         snapshot.commit(home, "Update anchors", [Change(analysis.document, repair.spliced)])
         # Analyzing the new text pins its anchors to the lines that the repair chose.
         document = analysis.document._replace(text=repair.spliced.text, unsaved=True)
-        analyzer = DocumentAnalyzer(snapshot.overlaid(home), links=home.settings.check.links)
-        analyzer.analyze(document, analysis.kind, repair.given)
+        snapshot.analyzer(snapshot.overlaid(home)).analyze(document, analysis.kind, repair.given)
         return {"updated": repair.anchors}
 
     return await answered(repaired, {"updated": 0})

@@ -4,12 +4,19 @@ import os
 
 import attrs
 
+from lsp_server.errors import HashlineError
 from lsp_server.lsp.folders import uri_of
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
 
 _ENTRY_FIELDS = ("id", "kind", "prompt", "agent", "fresh", "reason", "hits", "bytes")
+
+
+@attrs.define
+class Entry:
+    workspace: str
+    id: str
 
 
 @attrs.define
@@ -32,6 +39,21 @@ async def results(params: Json) -> Json:
         ]
 
     return {"entries": await server.query_aside(listed)}
+
+
+@server.feature("hashline/result")
+async def result(params: Entry) -> Json:
+    home = server.workspace_of(params.workspace)
+
+    def read(snapshot: ServerSnapshot) -> str:
+        from lsp_server.features.cache.store import ResultStore
+
+        entry = next((each for each in ResultStore(home).entries() if each.id == params.id), None)
+        if not entry or (output := entry.output()) is None:
+            raise HashlineError("file-not-found", "This result is no longer in the cache.")
+        return b"".join(data for _, data in output).decode(errors="replace")
+
+    return {"text": await server.query_aside(read)}
 
 
 @server.feature("hashline/context")

@@ -9,16 +9,18 @@ import attrs
 from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.citation import Extent
 from lsp_server.anchors.placement import State
 from lsp_server.anchors.rows import counted, escape_controls, shown
 from lsp_server.anchors.text import Lines
 from lsp_server.documents.analysis import DocumentAnalysis
-from lsp_server.documents.findings import predicament
+from lsp_server.documents.findings import finding_for, predicament
 from lsp_server.documents.resolved import Resolved
 from lsp_server.lsp.references import Reference
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.maps.languages import language_for
+from lsp_server.workspace.files import File
 
 T = TypeVar("T")
 _HOVER_LINES = 20
@@ -29,10 +31,10 @@ async def definition(params: types.DefinitionParams) -> list[types.Location] | N
     def locations(
         snapshot: ServerSnapshot, analysis: DocumentAnalysis, line: int, column: int
     ) -> list[types.Location] | None:
-        if anchor := analysis.anchor_at(line, column):
+        if (anchor := analysis.anchor_at(line, column)) and anchor.file.exists:
             spans = () if anchor.is_placed else anchor.placement.candidates
-            return [snapshot.location(anchor.target.file, span) for span in spans or [anchor.span]]
-        files = (each.file for s, each in analysis.files.items() if s.extent.holds(line, column))
+            return [snapshot.location(anchor.file, span) for span in spans or [anchor.span]]
+        files = (file for extent, file in _plan_files(analysis) if extent.holds(line, column))
         return [snapshot.location(file, Span(0, 0)) for file in files] or None
 
     return await _at(params.text_document.uri, params.position, locations)
@@ -57,10 +59,11 @@ def _anchor_hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> typ
     line, column = snapshot.positions.place(analysis.document.text, at)
     if not (anchor := analysis.anchor_at(line, column)):
         return None
-    edit = analysis.edit_at(line)
+    applied = any(edit.applied and anchor in edit.anchors for edit in analysis.all_edits)
     markdown = "markdown" in (snapshot.client.capability("textDocument.hover.contentFormat") or ())
     kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
-    text = _then_and_now(anchor, bool(edit and edit.applied), markdown)
+    if not (text := _then_and_now(anchor, applied, markdown)):
+        return None
     where = snapshot.positions.extent(analysis.document.text, anchor.whole)
     return types.Hover(contents=types.MarkupContent(kind=kind, value=text), range=where)
 
@@ -70,11 +73,11 @@ async def links(params: types.DocumentLinkParams) -> list[types.DocumentLink] | 
     def linked(
         snapshot: ServerSnapshot, analysis: DocumentAnalysis, *_: int
     ) -> list[types.DocumentLink]:
-        targets = [(s.extent, snapshot.uri_of(each.file)) for s, each in analysis.files.items()]
+        targets = [(extent, snapshot.uri_of(file)) for extent, file in _plan_files(analysis)]
         targets += [
-            (each.whole, f"{snapshot.uri_of(each.target.file)}#L{each.span.start + 1}")
+            (each.whole, f"{snapshot.uri_of(each.file)}#L{each.span.start + 1}")
             for each in analysis.anchors
-            if each.is_placed
+            if each.is_placed and each.mention.lines is not None
         ]
         text = analysis.document.text
         return [
@@ -136,6 +139,11 @@ async def _at(
     return await server.query(answered) if uri in server.buffers else None
 
 
+def _plan_files(analysis: DocumentAnalysis) -> list[tuple[Extent, File]]:
+    """The paths in a plan whose files exist."""
+    return [(path.extent, each.file) for path, each in analysis.files.items() if each.file.exists]
+
+
 def _location(snapshot: ServerSnapshot, reference: Reference) -> types.Location:
     where = snapshot.positions.extent(reference.document.text, reference.anchor.whole)
     return types.Location(uri=snapshot.uri_of(reference.document), range=where)
@@ -154,13 +162,13 @@ def _lens(
 
 
 def _then_and_now(anchor: Resolved, applied: bool, markdown: bool) -> str:
-    file, placement = anchor.target.file, anchor.placement
-    language = language_for(file.name)
+    placement, language = anchor.placement, language_for(anchor.file.name)
 
-    name = escape_controls(file.name).replace("\n", " ")
-    if markdown:  # Neovim would show the backslashes of escaped text.
+    def name_of(file: File) -> str:
+        name = escape_controls(file.name).replace("\n", " ")
+        # A code span, since Neovim would show the backslashes of escaped text.
         ticks, gap = _backticks(name, 1), " " * ("`" in name)
-        name = f"{ticks}{gap}{name}{gap}{ticks}"
+        return f"{ticks}{gap}{name}{gap}{ticks}" if markdown else name
 
     def block(title: str, lines: Lines) -> str:
         body = [escape_controls(shown(line)) for line in lines[:_HOVER_LINES]]
@@ -173,13 +181,19 @@ def _then_and_now(anchor: Resolved, applied: bool, markdown: bool) -> str:
         syntax = language.name if language and language.name != "markdown" else "text"
         return "\n".join([f"{title}:", fence + syntax, *body, fence])
 
-    state = "was edited by this plan" if applied else predicament(anchor)
-    parts = [f"{anchor.mention.label} of {name} {state}."]
-    if anchor.then and not placement.intact:
+    parts = []
+    has_diagnostic = applied or finding_for(anchor)
+    if not has_diagnostic:  # An editor shows the diagnostic in the same popup.
+        parts.append(
+            f"{anchor.mention.label} of {name_of(anchor.target.file)} {predicament(anchor)}."
+        )
+    is_same = placement.state in (State.FRESH, State.MOVED)
+    if anchor.then and not is_same:
         parts.append(block("Then", anchor.then))
-    if anchor.is_placed or placement.state is State.UNKNOWN:
-        title = "Then and now" if placement.intact else "Now"
-        parts.append(block(f"{title}, at {anchor.span}", anchor.span.of(file.text.lines)))
+    if anchor.file.exists and (anchor.is_placed or placement.state is State.UNKNOWN):
+        title = f"{'Then and now' if is_same else 'Now'}, at {anchor.span}"
+        title += f" of {name_of(anchor.file)}" if placement.path or has_diagnostic else ""
+        parts.append(block(title, anchor.span.of(anchor.file.text.lines)))
     return "\n\n".join(parts)
 
 

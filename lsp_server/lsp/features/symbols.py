@@ -164,7 +164,9 @@ def _plan(text: Text, positions: Positions) -> list[Json]:
         children = [node(text.lines[s.start], types.SymbolKind.Event, s, []) for s in edits[line]]
         whole = Span(line, edits[line][-1].stop if children else line + 1)
         nodes.append(node(section.path, types.SymbolKind.File, whole, children))
-    return nodes
+    for span in (each.lines for each in plan.file_edits):
+        nodes.append(node(text.lines[span.start], types.SymbolKind.Event, span, []))
+    return sorted(nodes, key=lambda each: each["range"].start)
 
 
 def _flattened(nodes: list[Json], uri: str, container: str) -> list[Json]:

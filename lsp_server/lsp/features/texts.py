@@ -16,6 +16,7 @@ from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import Document, ServerSnapshot
+from lsp_server.write.changes import Change
 from lsp_server.write.overwrite import write
 
 
@@ -83,18 +84,23 @@ async def preview(params: Preview) -> Json:
         planned = plan_changes(
             snapshot.fresh_analysis(uri, home), params.line, trust=True, literal=True
         )
-        files = [
-            {
-                "uri": snapshot.uri_of(change.file),
-                "name": change.file.name,
-                "before": change.file.text.raw,
-                "after": change.after.raw,
-            }
-            for change in planned.changes
-        ]
+        files = [_previewed(snapshot, change) for change in planned.changes]
         return {"edits": len(planned.edits), "unverified": planned.unverified, "files": files}
 
     return await server.query(compared)
+
+
+def _previewed(snapshot: ServerSnapshot, change: Change) -> Json:
+    file, result = change.file, change.result
+    shown: Json = {"uri": snapshot.uri_of(file), "name": file.name}
+    shown |= {"before": file.text.raw, "after": change.after.raw}
+    if not file.exists:
+        shown["created"] = True
+    if change.deletes:
+        shown |= {"removed": True, "after": ""}
+    if change.renamed_to:
+        shown |= {"renamedTo": snapshot.uri_of(result), "newName": result.name}
+    return shown
 
 
 async def _text(params: Selection, render: Callable[[Document, Span], str]) -> Json:
