@@ -75,7 +75,7 @@ class PinResolver:
             updated.append(pin._replace(occurrence=mention.occurrence, signature=mention.signature))
             results.append(found)
         for target in pinned_to_current:
-            remember(self._workspace, target.file.name, target.current_text)
+            remember(target.workspace, target.file.name, target.current_text)
         self._save(updated, left_over)
         return results
 

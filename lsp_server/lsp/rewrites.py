@@ -84,7 +84,9 @@ def prepare(snapshot: ServerSnapshot, edit: BufferEdit, *, whole_lines: bool = F
     old, new = client.as_buffer_text(old), new and client.as_buffer_text(new)
     current = client.as_buffer_text(buffer.text.raw) if buffer else old
     result = current if not edits_text else rebased(old, new, current)
-    if result is None or (operation == "delete" and current != old):
+    # Creating or removing a file depends on all of its text.
+    is_whole = edit.before is None or edit.after is None
+    if result is None or (is_whole and current != old):
         raise HashlineError("file-changed", f"{name} changed in the editor during the edit.")
     edits = []
     if edits_text and operation != "delete":

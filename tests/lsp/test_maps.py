@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.cache import Cache
 from tests.support.shop import CART, anchor
 
 
@@ -43,3 +44,9 @@ def test_the_workspace_is_indexed_in_the_background_with_progress(start, shop):
     [found] = editor.wire.request("workspace/symbol", {"query": "total"})
     assert found["location"]["uri"] == editor.uri("cart.py")
     assert editor.run({"command": "hashline.clearMaps", "arguments": []}) == {"cleared": 2}
+
+
+def test_a_cached_result_can_be_read(editor, shop):
+    Cache(shop).store("three findings", scope=["cart.py"])
+    [entry] = editor.wire.request("hashline/results")["entries"]
+    assert editor.wire.request("hashline/result", entry) == {"text": "three findings"}

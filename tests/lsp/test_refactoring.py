@@ -88,6 +88,7 @@ def test_a_reformatted_line(cited, start):
     assert found["severity"] == 3
     assert hover(editor).startswith("Then:")  # The diagnostic has said the rest.
     editor.run(editor.actions("NOTES.md", (0, 8))["Update the reformatted anchor"])
+    assert editor.text("NOTES.md") == f"See lib/ship.py:{anchor(editor.text('lib/ship.py'), 6)}.\n"
     editor.diagnostics("NOTES.md", [])
 
 

@@ -115,9 +115,10 @@ async def _repair(
         if not (repair := repair_of(snapshot, analysis)):
             server.client.tell("No anchor here can be updated.")
             return {"updated": 0}
-        snapshot.commit(home, "Update anchors", [Change(analysis.document, repair.spliced)])
+        document = analysis.document._replace(unsaved=True)  # Its text is the buffer's.
+        snapshot.commit(home, "Update anchors", [Change(document, repair.spliced)])
         # Analyzing the new text pins its anchors to the lines that the repair chose.
-        document = analysis.document._replace(text=repair.spliced.text, unsaved=True)
+        document = document._replace(text=repair.spliced.text)
         snapshot.analyzer(snapshot.overlaid(home)).analyze(document, analysis.kind, repair.given)
         return {"updated": repair.anchors}
 

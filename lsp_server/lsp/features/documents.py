@@ -129,7 +129,7 @@ async def _poll_disk() -> None:
     server.bridge.announce(check=True)
     if server.folders.refresh():
         server.settings_changed()
-    elif server.buffers:
+    elif server.publisher.has_documents:
         server.publisher.publish_now()
 
 
