@@ -1,18 +1,18 @@
 """The listed changes of each workspace, worked out again only for the files that have changed."""
 
 import os
+import time
 from collections.abc import Collection
 from typing import NamedTuple
 
+from lsp_server.attribution.commits import Commits
 from lsp_server.features.review.listing import Examined, Listed, examine, notes, sorted_by_place
 from lsp_server.lsp.snapshot import ServerSnapshot
-from lsp_server.resolve.change_commits import Commits
 from lsp_server.store import review
-from lsp_server.workspace import git
 from lsp_server.workspace.workspace import Workspace
 
-# Every commit and every switch of branch touches one of these.
-_GIT_FILES = ("HEAD", "index", "logs/HEAD")
+# In a repository that keeps no log of HEAD, each look at the current commit starts git.
+_GIT_INTERVAL_S = 2
 
 
 class _Entry(NamedTuple):
@@ -31,9 +31,8 @@ class ReviewIndex:
         self.changed_uris: set[str] = set()
         """Of the files whose lists were made again. Whoever tells the client empties it."""
         self._entries: dict[str, _Entry] = {}
-        self._commits = Commits(home.root)
-        self._git_folder: str | None = None
-        self._git_state: object = None
+        self._commits = Commits(home)
+        self._asked_git_at = 0.0
 
     @property
     def listed(self) -> list[Listed]:
@@ -47,8 +46,8 @@ class ReviewIndex:
         listed = (each for entry in self._entries.values() for each in entry.listed)
         return sorted_by_place(each for each in listed if each.file.path == path)
 
-    def refresh(self, snapshot: ServerSnapshot, postponed: Collection[str] = ()) -> None:
-        """`postponed` are the paths of files that are left as they were last seen."""
+    def refresh(self, snapshot: ServerSnapshot, postponed: Collection[str] | None = None) -> None:
+        """A poll gives `postponed`, the paths of files to leave as they were last seen."""
         if not os.path.exists(self.home.store.path) and not self._entries:
             return
         workspace = snapshot.overlaid(self.home)
@@ -57,11 +56,12 @@ class ReviewIndex:
             self._note(snapshot, self._entries.pop(name).listed)
         if not revisions:
             return
-        self._follow_git(snapshot)
+        if postponed is None or time.monotonic() > self._asked_git_at + _GIT_INTERVAL_S:
+            self._commits, self._asked_git_at = Commits(workspace), time.monotonic()
         due = [
             name
             for name, revision in revisions.items()
-            if self._is_due(snapshot, name, revision, postponed)
+            if self._is_due(snapshot, name, revision, postponed or ())
         ]
         for name, examined in examine(workspace, due, self._commits).items():
             old = self._entries.get(name)
@@ -89,16 +89,6 @@ class ReviewIndex:
         if entry.is_missing_lines:  # They may be pasted into any open file.
             paths |= {each.path for each in snapshot.buffers.values() if each.path}
         return revision, self._commits.head, {path: snapshot.state(path) for path in paths}
-
-    def _follow_git(self, snapshot: ServerSnapshot) -> None:
-        """Git is asked for the current commit only when its own files have changed."""
-        folder = self._git_folder or os.path.join(self.home.root, ".git")
-        state = [snapshot.state(os.path.join(folder, name)) for name in _GIT_FILES]
-        if state != self._git_state:
-            self._git_state, self._commits = state, Commits(self.home.root)
-            if not self._git_folder:
-                found = git.run(self.home.root, "rev-parse", "--absolute-git-dir")
-                self._git_folder = (found and os.fsdecode(found.removesuffix(b"\n"))) or None
 
     def _note(self, snapshot: ServerSnapshot, listed: list[Listed]) -> None:
         files = {each.file.path: each.file for each in listed}

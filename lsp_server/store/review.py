@@ -57,6 +57,8 @@ class Record(NamedTuple):
     had_final_newline: bool | None = None
     mode: int | None = None
     """The permissions of a removed file."""
+    new_folders: Sequence[str] = ()
+    """Those that were made for a created or renamed file."""
     earlier: Sequence[str] = ()
     """What the session wrote here before `after`. An editor's undo brings those texts back."""
     overwritten_by: Sequence[str] = ()
@@ -80,6 +82,15 @@ class Ledger(NamedTuple):
     """During a write: the file's digest before it, and the records that hold for that text."""
 
 
+class Checked(NamedTuple):
+    """While a file has this stamp, or this digest, a session has nothing to be told about it."""
+
+    stamp: str | None
+    digest: str | None
+    encoding: str | None
+    revision: int
+
+
 def load(store: Store, name: str) -> Ledger:
     found = _select(store, "WHERE path = ?", name)
     return found[0] if found else Ledger(name)
@@ -100,13 +111,14 @@ def revision_of(store: Store, name: str) -> int:
 
 def save(store: Store, ledger: Ledger) -> None:
     with store.transaction():
-        _replace(store, ledger, None, None)
+        _replace(store, ledger)
 
 
 def begin(store: Store, ledger: Ledger, at: float) -> None:
     """Save the ledger for a write that is about to happen. `confirm` or `retract` follows."""
     digest, records = ledger.unwritten or (None, ())
-    _replace(store, ledger, at, _packed([digest, records]))
+    stored = "SELECT packed FROM review WHERE path = ? AND write_at IS NULL"
+    _replace(store, ledger, at, digest, store.value(stored, ledger.name) or _packed(records))
 
 
 def confirm(store: Store, at: float) -> None:
@@ -127,16 +139,21 @@ def forget(store: Store, name: str) -> None:
     save(store, Ledger(name))
 
 
-def files_of(store: Store, session: str) -> dict[str, str | None]:
-    """The files that a session has changes in, each with its stamp when it was last checked."""
-    return dict(store.rows("SELECT path, stamp FROM review_authors WHERE session = ?", session))
+def files_of(store: Store, session: str) -> dict[str, Checked]:
+    """The files that a session has changes in."""
+    found = store.rows(
+        "SELECT path, stamp, digest, encoding, revision FROM review_authors"
+        " JOIN review USING (path) WHERE session = ?",
+        session,
+    )
+    return {name: Checked(*rest) for name, *rest in found}
 
 
-def mark_checked(store: Store, session: str, ledger: Ledger, stamp: str) -> None:
+def mark_checked(store: Store, session: str, name: str, stamp: str, revision: int) -> None:
     store.rows(
         "UPDATE review_authors SET stamp = ? WHERE session = ? AND path ="
         " (SELECT path FROM review WHERE path = ? AND revision = ?)",
-        *(stamp, session, ledger.name, ledger.revision),
+        *(stamp, session, name, revision),
     )
 
 
@@ -186,7 +203,13 @@ def eviction_note(count: int) -> str:
     )
 
 
-def _replace(store: Store, ledger: Ledger, write_at: float | None, unwritten: bytes | None) -> None:
+def _replace(
+    store: Store,
+    ledger: Ledger,
+    write_at: float | None = None,
+    unwritten_digest: str | None = None,
+    unwritten: bytes | None = None,
+) -> None:
     store.rows("DELETE FROM review_authors WHERE path = ?", ledger.name)
     if not ledger.records and not unwritten:
         store.rows("DELETE FROM review WHERE path = ?", ledger.name)
@@ -196,12 +219,20 @@ def _replace(store: Store, ledger: Ledger, write_at: float | None, unwritten: by
     listed = sum(not record.hidden_at for record in records)
     at = max((record.at for record in records), default=0)
     store.rows(
-        "REPLACE INTO review VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO review VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(ledger.name, time.time_ns(), at, listed, digests, write_at, ledger.encoding),
-        *(_packed(records), unwritten),
+        *(_packed(records), unwritten_digest, unwritten),
     )
-    for session in {record.session for record in records if record.notice or not record.withdrawn}:
-        store.rows("REPLACE INTO review_authors VALUES (?, ?, NULL)", session, ledger.name)
+    versions: dict[str, set[str | None]] = {}
+    for record in records:
+        if record.notice or not record.hidden_at:
+            is_plain = not record.notice and record.kind in (Kind.EDIT, Kind.CREATE)
+            versions.setdefault(record.session, set()).add(record.digest if is_plain else None)
+        elif not record.withdrawn:
+            versions.setdefault(record.session, set())
+    for session, found in versions.items():
+        row = (session, ledger.name, found.pop() if len(found) == 1 else None)
+        store.rows("REPLACE INTO review_authors VALUES (?, ?, NULL, ?)", *row)
 
 
 def _with_ids(store: Store, records: Sequence[Record]) -> Sequence[Record]:
@@ -214,15 +245,14 @@ def _with_ids(store: Store, records: Sequence[Record]) -> Sequence[Record]:
 
 def _select(store: Store, clause: str, *values: object) -> list[Ledger]:
     ledgers = []
-    columns = "path, encoding, revision, packed, unwritten"
-    for name, encoding, revision, packed, unwritten in store.rows(
+    columns = "path, encoding, revision, packed, unwritten_digest, unwritten"
+    for name, encoding, revision, packed, digest, unwritten in store.rows(
         f"SELECT {columns} FROM review {clause}", *values
     ):
         try:
             ledger = Ledger(name, _records(_unpacked(packed)), encoding, revision)
             if unwritten:
-                digest, records = _unpacked(unwritten)
-                ledger = ledger._replace(unwritten=(digest, _records(records)))
+                ledger = ledger._replace(unwritten=(digest, _records(_unpacked(unwritten))))
             ledgers.append(ledger)
         except (zlib.error, ValueError, TypeError):
             forget(store, name)

@@ -77,10 +77,10 @@ CREATE INDEX timeline_by_digest ON timeline (path, digest);
 _REVIEW = """
 CREATE TABLE review (path TEXT PRIMARY KEY, revision INTEGER NOT NULL, at REAL NOT NULL,
     listed INTEGER NOT NULL, digests TEXT NOT NULL, write_at REAL, encoding TEXT,
-    packed BLOB NOT NULL, unwritten BLOB);
+    packed BLOB NOT NULL, unwritten_digest TEXT, unwritten BLOB);
 CREATE INDEX review_by_write ON review (write_at);
 
-CREATE TABLE review_authors (session TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT,
+CREATE TABLE review_authors (session TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT, digest TEXT,
     PRIMARY KEY (session, path)) WITHOUT ROWID;
 CREATE INDEX review_authors_by_path ON review_authors (path);
 

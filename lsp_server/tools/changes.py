@@ -1,5 +1,6 @@
 """The `changes` command: what sessions wrote, and nobody has reviewed yet."""
 
+import os
 from collections.abc import Sequence
 
 from lsp_server.anchors.rows import counted
@@ -26,8 +27,9 @@ CHOICE = [
 def changes(
     session: Session, options: terminal.Options, by: str | None = None, path: str | None = None
 ) -> Result | int:
+    session, selection = chosen(session, by=by, path=path, everything=True)
     examined = examine(session.workspace).values()
-    listed = chosen(session, by=by, path=path, everything=True).of(in_order(examined))
+    listed = selection.of(in_order(examined))
     remarks = notes(session.workspace, (each.note for each in examined))
     if options.json:
         return Result("", {"changes": list(map(report.as_data, listed)), "notes": remarks})
@@ -41,14 +43,18 @@ def chosen(
     by: str | None = None,
     path: str | None = None,
     everything: bool = False,
-) -> Selection:
+) -> tuple[Session, Selection]:
+    """The session is given back in the workspace of `path`, which may be a nested one."""
     if not (ids or everything) and by is None and path is None:
         raise HashlineError("invalid-usage", "Name the changes: give ids, --by, --path or --all.")
     for each in ids:
         if not (each.isascii() and each.isdigit() and len(each) < 19):
             raise HashlineError("invalid-usage", f"{each!r} is not an id. For a file, use --path.")
     real = None if path is None else session.locate(path)
-    return Selection(tuple(map(int, ids)), by, real)
+    if real:
+        home = session.workspace.home_of(os.path.join(real, "") if os.path.isdir(real) else real)
+        session = Session(home, session.name, session.cwd)
+    return session, Selection(tuple(map(int, ids)), by, real)
 
 
 def decided(verb: str, listed: Sequence[Listed]) -> Result:

@@ -9,7 +9,8 @@ from lsp_server.tools.tool import Tool
 
 
 def keep(session: Session, **choice: Any) -> Result:
-    return decided("kept", decisions.keep(session.workspace, chosen(session, **choice)))
+    session, selection = chosen(session, **choice)
+    return decided("kept", decisions.keep(session.workspace, selection))
 
 
 TOOL = Tool(

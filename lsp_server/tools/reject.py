@@ -10,7 +10,7 @@ from lsp_server.tools.tool import Tool
 
 
 def reject(session: Session, reason: str = "", **choice: Any) -> Result:
-    return decided("rejected", decisions.reject(session, chosen(session, **choice), reason))
+    return decided("rejected", decisions.reject(*chosen(session, **choice), reason))
 
 
 TOOL = Tool(

@@ -9,19 +9,18 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
+from lsp_server.attribution.commits import Commits
+from lsp_server.attribution.merging import Author, Merge, rebased, remembered
+from lsp_server.attribution.reverting import reverted
+from lsp_server.attribution.states import FileChanges, Located
 from lsp_server.edits.hunks import ended_lines, splices_between, whole
 from lsp_server.edits.splices import Spliced
-from lsp_server.resolve.change_commits import Commits
-from lsp_server.resolve.change_states import FileChanges, Located
 from lsp_server.session.session import DEFAULT_SESSION, EDITOR_SESSION, Session
 from lsp_server.store import review, texts, undo
 from lsp_server.store.database import Store
 from lsp_server.store.review import Kind, Ledger, Record
-from lsp_server.workspace.files import File
 from lsp_server.write.changes import Change
-from lsp_server.write.merging import Author, Merge, rebased, remembered
-from lsp_server.write.reverting import reverted
-from lsp_server.write.staging import mode_of
+from lsp_server.write.staging import missing_folders, mode_of
 
 _TOP = Span(0, 0)
 
@@ -47,7 +46,7 @@ def updates_for(
     for change in changes:
         home, name = session.workspace.history(change.file)
         file = change.file._replace(name=name)
-        git = commits.setdefault(home.root, Commits(home.root))
+        git = commits.setdefault(home.root, Commits(home))
         current = FileChanges(home, file, review.load(home.store, name), git)
         author = _author(session, current, undone, at)
         if author.session or current.records:
@@ -120,7 +119,7 @@ def _author(
 def _updates(current: FileChanges, change: Change, author: Author) -> Iterator[Update]:
     located, file = current.located, current.file
     if change.deletes:
-        records, removed = _after_removal(located, file, author)
+        records, removed = _after_removal(located, change, author)
         yield _update(current, records)._replace(text=removed)
         return
     if not file.exists:
@@ -129,6 +128,13 @@ def _updates(current: FileChanges, change: Change, author: Author) -> Iterator[U
         records = _after_edit(located, file.text, change.spliced, author)
     if to := change.renamed_to and change.renamed_to.path:
         records = _after_rename(current, records, to, change.after, author)
+    if folders := list(map(current.home.name_of, missing_folders([change.result.path]))):
+        records = [
+            r._replace(new_folders=[*folders, *r.new_folders])
+            if r.kind is not Kind.EDIT and r.session == author.session and not r.hidden_at
+            else r
+            for r in records
+        ]
     yield from ledgers_after(current, records, to)
 
 
@@ -150,7 +156,8 @@ def _after_edit(
         return Merge(before, spliced, author).records(located)
     earlier = remembered(["".join(ended_lines(before, whole(before))), *created.record.earlier])
     record = rebased(created.record, spliced.text, whole(spliced.text))
-    record = record._replace(at=author.at, earlier=earlier, replaced_by=None)
+    after = "".join(ended_lines(spliced.text, record.span))
+    record = record._replace(at=author.at, after=after, earlier=earlier, replaced_by=None)
     return [record, *(one.record for one in _others(located, created))]
 
 
@@ -170,7 +177,7 @@ def _after_creation(located: Sequence[Located], text: Text, author: Author) -> l
 
 
 def _after_removal(
-    located: Sequence[Located], file: File, author: Author
+    located: Sequence[Located], change: Change, author: Author
 ) -> tuple[list[Record], Text | None]:
     if created := _own(located, author, Kind.CREATE):
         return [
@@ -180,10 +187,11 @@ def _after_removal(
     if not author.session or not author.lists_new:
         return [one.record for one in located], None
     own = [one for one in located if author.owns(one, Kind.EDIT)]
-    original = reverted(file.text, [(one.record, one.span) for one in own]).text
+    original = reverted(change.file.text, [(one.record, one.span) for one in own]).text
     removal = author.record(Kind.REMOVE, original.digest, _TOP, original.raw, "")
     records = [author.overwrote(one.record) for one in _others(located, *own)]
-    removal = removal._replace(id=own[0].record.id if own else 0, mode=mode_of(file.path))
+    mode = change.mode or mode_of(change.file.path)
+    removal = removal._replace(id=own[0].record.id if own else 0, mode=mode)
     return [*records, removal], original
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from lsp_server.anchors.rows import shown_name
+from lsp_server.attribution.merging import rebased, stands
+from lsp_server.attribution.states import Located
 from lsp_server.edits.hunks import splices_between
 from lsp_server.errors import HashlineError
 from lsp_server.features.review.listing import (
@@ -16,7 +18,6 @@ from lsp_server.features.review.listing import (
     move_records,
 )
 from lsp_server.features.review.unwinding import Unwinding
-from lsp_server.resolve.change_states import Located
 from lsp_server.session.session import Session
 from lsp_server.store import review
 from lsp_server.store.review import Kind, Notice, Record
@@ -26,7 +27,7 @@ from lsp_server.write.attribution import Update
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
 from lsp_server.write.disk import locked
-from lsp_server.write.merging import rebased, stands
+from lsp_server.write.staging import remove_if_empty
 
 MAX_REASON_CHARS = 1_000
 _NAMED = 8
@@ -56,6 +57,8 @@ def reject(session: Session, selection: Selection, reason: str = "") -> list[Lis
         rejection = _Rejection(session, unwindings, " ".join(reason.split()))
         if changes := rejection.changes():
             commit(session, changes, review=rejection.updates)
+            folders = {name for each in listed for name in each.record.new_folders}
+            remove_if_empty(map(workspace.path_of, sorted(folders, reverse=True)))
         else:  # The text is already as it was.
             for update in rejection.updates(time.time()):
                 review.save(update.store, update.ledger)

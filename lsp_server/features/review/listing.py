@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
+from lsp_server.attribution.commits import Commits
+from lsp_server.attribution.merging import rebased
+from lsp_server.attribution.states import FileChanges, Located, Status
 from lsp_server.errors import HashlineError
-from lsp_server.resolve.change_commits import Commits
-from lsp_server.resolve.change_states import FileChanges, Located, Status
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.store import review, texts
 from lsp_server.store.review import Kind, Ledger, Record
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace, is_within
 from lsp_server.write.locks import holding, lock_name
-from lsp_server.write.merging import rebased
 
 
 class Listed(NamedTuple):
@@ -87,7 +87,7 @@ def examine(
     workspace: Workspace, names: Iterable[str] | None = None, commits: Commits | None = None
 ) -> dict[str, Examined]:
     """Bring these files' ledgers up to date, or all, and those that their changes moved to."""
-    store, commits = workspace.store, commits or Commits(workspace.root)
+    store, commits = workspace.store, commits or Commits(workspace)
     ledgers = review.load_all(store) if names is None else [review.load(store, n) for n in names]
     commits.prefetch(ledgers)
     surroundings = Surroundings(workspace)
@@ -158,7 +158,9 @@ def _examine(ledger: Ledger, commits: Commits, surroundings: Surroundings) -> Ex
     ]
     records = [one.record for one in changes.located]
     is_same = {r.id: r for r in records} == {r.id: r for r in changes.records}
-    return Examined(changes, listed, None, is_same or save_if_unchanged(changes, records))
+    is_saved, failure = is_same or save_if_unchanged(changes, records), changes.committed.error
+    note = failure and f"The changes to {name} may have been committed. {failure.message}"
+    return Examined(changes, listed, None, is_saved, note or None)
 
 
 def _load(workspace: Workspace, ledger: Ledger) -> File:
@@ -167,6 +169,8 @@ def _load(workspace: Workspace, ledger: Ledger) -> File:
         raise HashlineError("not-a-file", f"{ledger.name} has become a link to another file.")
     try:
         # An editor that does not answer may hold the change, so the disk is no stand-in.
+        if ledger.records and all(record.kind is Kind.RENAME for record in ledger.records):
+            return workspace.load_to_rename(path, ledger.encoding)
         return workspace.load(path, to_write=True, encoding=ledger.encoding)
     except HashlineError as error:
         if error.code != "file-not-found":

@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator
 
 from lsp_server.anchors.rows import counted, escape_controls, shown_name
+from lsp_server.errors import HashlineError
 from lsp_server.session.budget import Budget
 from lsp_server.session.session import Session
 from lsp_server.store import review
-from lsp_server.store.review import Kind, Notice, Record
+from lsp_server.store.review import Checked, Kind, Notice, Record
 from lsp_server.workspace.stamps import settled_stamp
+from lsp_server.workspace.workspace import Workspace
 
 _PLACES = Budget(1_000, 8)
 _NOTICES = Budget(7_500, 8)
@@ -19,8 +21,10 @@ _UNDONE = "Your edit is no longer in the file."
 def take_notices(session: Session) -> list[str]:
     """The `[Rejected: ...]` and `[Undone: ...]` lines that the session has not had yet."""
     groups: dict[tuple[bool, str], list[str]] = {}
-    for name, record, notice in _untold(session):
-        groups.setdefault((notice.rejected, notice.reason), []).append(_place(name, record, notice))
+    for home in session.workspace.homes:
+        for name, record, notice in _untold(home, session.name):
+            place = _place(session.workspace.name_of(home.path_of(name)), record, notice)
+            groups.setdefault((notice.rejected, notice.reason), []).append(place)
     lines = []
     for (rejected, reason), places in groups.items():
         named = _PLACES.fitting(places)
@@ -33,27 +37,45 @@ def take_notices(session: Session) -> list[str]:
     return [*told, f"[Also taken back: {counted(more, 'more change')}.]"] if more else told
 
 
-def _untold(session: Session) -> Iterator[tuple[str, Record, Notice]]:
-    """A file that has not changed since the last call costs one `stat`."""
-    workspace, store = session.workspace, session.store
-    if not (files := review.files_of(store, session.name)):
-        return
-    now, unsaved = time.time_ns(), workspace.editors.unsaved_paths()
-    paths = {name: workspace.path_of(name) for name in files}
-    stamps = {name: None if path in unsaved else _stamp(path, now) for name, path in paths.items()}
-    if not (due := [name for name, stamp in stamps.items() if not stamp or stamp != files[name]]):
+def _untold(home: Workspace, session: str) -> Iterator[tuple[str, Record, Notice]]:
+    if not (due := _due(home, session)):
         return
     # Most calls end above, and should not pay for importing the resolver.
     from lsp_server.features.review.listing import examine, save_if_unchanged
 
-    for name, examined in examine(workspace, due).items():
-        records = examined.records
-        own = [r for r in records if r.session == session.name and r.notice]
-        told = [r._replace(notice=None) if r.session == session.name else r for r in records]
-        if save_if_unchanged(examined.changes, told) if own else examined.is_saved:
+    for name, examined in examine(home, due).items():
+        records, changes = examined.records, examined.changes
+        own = [r for r in records if r.session == session and r.notice]
+        told = [r._replace(notice=None) if r.session == session else r for r in records]
+        if save_if_unchanged(changes, told) if own else examined.is_saved:
             yield from ((name, record, record.notice) for record in own if record.notice)
-            if stamp := stamps.get(name):
-                review.mark_checked(store, session.name, examined.changes.ledger, stamp)
+            if stamp := due.get(name):
+                review.mark_checked(home.store, session, name, stamp, changes.ledger.revision)
+
+
+def _due(home: Workspace, session: str) -> dict[str, str | None]:
+    """The files to examine, with their stamps. One that has not changed costs one `stat`."""
+    files = review.files_of(home.store, session)
+    now, unsaved = time.time_ns(), home.editors.unsaved_paths() if files else set()
+    due = {}
+    for name, checked in files.items():
+        path = home.path_of(name)
+        stamp = None if path in unsaved else _stamp(path, now)
+        if stamp and stamp == checked.stamp:
+            continue
+        if not _is_as_written(home, name, checked):
+            due[name] = stamp
+        elif stamp:
+            review.mark_checked(home.store, session, name, stamp, checked.revision)
+    return due
+
+
+def _is_as_written(home: Workspace, name: str, checked: Checked) -> bool:
+    try:
+        file = home.load(home.locate(name), to_write=True, encoding=checked.encoding)
+    except HashlineError:
+        return False
+    return file.text.digest == checked.digest
 
 
 def _stamp(path: str, now_ns: int) -> str | None:

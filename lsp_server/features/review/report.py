@@ -5,10 +5,10 @@ from typing import Any
 
 from lsp_server.anchors.rows import counted, escape_controls, shown, shown_name
 from lsp_server.anchors.text import Lines, Text
+from lsp_server.attribution.neighbours import lines_of
+from lsp_server.attribution.states import Status
 from lsp_server.edits.hunks import real_lines
 from lsp_server.features.review.listing import Listed
-from lsp_server.resolve.change_matching import lines_of
-from lsp_server.resolve.change_states import Status
 from lsp_server.store.review import Kind
 
 _CONTEXT = 2

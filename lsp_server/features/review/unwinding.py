@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run, composed
 from lsp_server.anchors.text import Text
+from lsp_server.attribution.finder import match_file
+from lsp_server.attribution.merging import rebased, stands
+from lsp_server.attribution.neighbours import Fit, Match, Matcher, lines_of
+from lsp_server.attribution.reverting import reverted
+from lsp_server.attribution.states import FileChanges, Located, Status
 from lsp_server.edits.hunks import overlap, real_lines, splices_between, whole
 from lsp_server.edits.splices import Spliced
-from lsp_server.resolve.change_finder import match_file
-from lsp_server.resolve.change_matching import Fit, Match, Matcher, lines_of
-from lsp_server.resolve.change_states import FileChanges, Located, Status
 from lsp_server.store.review import Kind, Record
-from lsp_server.write.merging import rebased, stands
-from lsp_server.write.reverting import reverted
 
 _TOP = Span(0, 0)
 

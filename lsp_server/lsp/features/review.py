@@ -190,7 +190,7 @@ class _Watcher:
             }
             uris: set[str] = set()
             for index in map(index_of, homes):
-                index.refresh(snapshot, typed_in if wait_for_typing else ())
+                index.refresh(snapshot, typed_in if wait_for_typing else None)
                 uris |= index.changed_uris
                 index.changed_uris = set()
             self._rest_until = time.monotonic() + min((time.thread_time() - started) / _MAX_LOAD, 3)

@@ -7,13 +7,13 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import escape_controls, shown, shown_name
+from lsp_server.attribution.states import Status
 from lsp_server.features.review import report
 from lsp_server.features.review.listing import Listed
 from lsp_server.lsp.features.review import changes_in
 from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
-from lsp_server.resolve.change_states import Status
 from lsp_server.store.review import Kind
 
 _HOVER_LINES = 40

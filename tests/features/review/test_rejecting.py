@@ -140,7 +140,7 @@ def test_a_new_file_is_one_change_however_often_it_is_edited(project, person, on
     assert person.cannot_reject() == "hash-mismatch"
     person.types("new/c.py", "mine", "c = 2")
     person.reject()
-    assert not (project.root / "new/c.py").exists()
+    assert not (project.root / "new").exists()
 
 
 def test_a_file_that_was_created_and_removed_is_no_change(person, one):
@@ -184,6 +184,13 @@ def test_a_rename_is_rejected_with_everyone_elses_edits_kept(project, person, on
     assert person.changes("session", "path", "state") == [("two", "a.py", "pending")]
     person.undo()
     assert person.changes("path") == ["c.py"] * 3
+
+
+def test_the_rename_of_a_binary_file_is_rejected(project, person, one):
+    path = project.write("logo.png", b"\0\1")
+    one.rename("logo.png", "images/logo.png")
+    person.reject()
+    assert (path.read_bytes(), (project.root / "images").exists()) == (b"\0\1", False)
 
 
 def test_a_rename_onto_a_taken_name_is_rejected_only_with_what_took_it(project, person, one, two):

@@ -70,6 +70,34 @@ def test_changes_are_chosen_by_folder_and_session_from_any_folder(project, perso
     assert project.run("reject", "--all").stdout == "No changes are listed.\n"
 
 
+def test_a_nested_repository_has_its_own_list(project, person, one):
+    project.git("init", "-q", "nested")
+    one.write("nested/b.py", "b\n")
+    assert person.changes() == []
+    assert project.json("reject", "--path", "nested") == {"rejected": [1]}
+    assert one.notices() == ["[Rejected: the creation of nested/b.py.]"]
+
+
+def test_a_write_starts_git_only_after_a_commit(project, person, one, monkeypatch):
+    one.put("a.py", 3, "three")
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess, "run", None)
+        one.put("a.py", 5, "five")
+    project.commit()
+    assert person.changes() == []
+
+
+def test_when_git_cannot_give_a_file_that_is_said_and_writes_go_on(project, person, one):
+    one.put("a.py", 3, "three")
+    project.commit()
+    blob = project.git("rev-parse", "HEAD:a.py").strip()
+    (project.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    one.put("a.py", 5, "five")
+    listed = project.json("changes")
+    assert len(listed["changes"]) == 2
+    assert "may have been committed" in listed["notes"][0]
+
+
 def test_a_choice_that_names_nothing_is_an_error(project, person, one):
     one.put("a.py", 3, "three")
     for code, arguments in [

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import BOM, Text, line_endings
+from lsp_server.attribution.neighbours import lines_of
 from lsp_server.edits.hunks import newline_of, whole
 from lsp_server.edits.splices import Splice, Spliced, apply_splices
-from lsp_server.resolve.change_matching import lines_of
 from lsp_server.store.review import Record
 
 

@@ -11,15 +11,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.attribution.commits import Commits, CommittedFile
+from lsp_server.attribution.finder import Finder
+from lsp_server.attribution.neighbours import Fit, Match, alike, likeness, lines_of
 from lsp_server.edits.hunks import (
     differences,
     ended_lines,
     overlap,
     real_lines,
 )
-from lsp_server.resolve.change_commits import Commits, CommittedFile
-from lsp_server.resolve.change_finder import Finder
-from lsp_server.resolve.change_matching import Fit, Match, alike, likeness, lines_of
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.store.review import Kind, Ledger, Notice, Record
@@ -62,7 +62,7 @@ class FileChanges:
         self.tracker = Tracker(home, file, surroundings)
         self.finder = Finder(self.tracker)
         self._commits = commits
-        self._committed = CommittedFile(commits, ledger)
+        self.committed = CommittedFile(commits, ledger)
 
     @cached_property
     def records(self) -> Sequence[Record]:
@@ -79,15 +79,17 @@ class FileChanges:
         newest_first = sorted(enumerate(self.records), key=lambda pair: -pair[1].at)
         for index, stored in newest_first:
             if (record := self._uncommitted(stored)) and (one := self._locate(record, listed)):
-                head = self._commits.head or record.head
-                found[index] = one._replace(record=one.record._replace(head=head))
+                head = self._commits.head
+                if head and head != record.head and not self.committed.error:
+                    one = one._replace(record=one.record._replace(head=head))
+                found[index] = one
                 if one.status is not Status.HIDDEN and not one.moved_to:
                     listed.append(one)
         in_order = sorted(found, key=lambda index: (found[index].span, index))
         return _without_expired([found[index] for index in in_order])
 
     def _uncommitted(self, record: Record) -> Record | None:
-        committed, text = self._committed, self.file.text
+        committed, text = self.committed, self.file.text
         if not committed.changed_since(record):
             return record
         if not committed.holds(record, self.tracker.text_at(record.digest)):
@@ -119,7 +121,7 @@ class FileChanges:
         if match.fit is Fit.ALTERED and not self._is_as_committed(record, match.span):
             return Located(record, Status.TOUCHED, match.span)
         hidden = self._taken_away(record, match.span)._replace(hidden_at=time.time())
-        if match.fit is Fit.ALTERED and self._committed.changed_since(record):
+        if match.fit is Fit.ALTERED and self.committed.changed_since(record):
             hidden = hidden._replace(notice=None)  # It may have been committed, as altered.
         return Located(hidden, Status.HIDDEN, match.span)
 
@@ -166,7 +168,7 @@ class FileChanges:
         if not self.file.exists:
             return True
         around = span.widened(1, len(self.file.text.lines))
-        return record.kind is not Kind.RENAME and self._committed.has_lines(self.file.text, around)
+        return record.kind is not Kind.RENAME and self.committed.has_lines(self.file.text, around)
 
     def _is_back_altered(self, record: Record, span: Span) -> bool:
         now, after = span.of(self.file.text.lines), lines_of(record.after)

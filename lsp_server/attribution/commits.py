@@ -1,5 +1,6 @@
 """Which recorded changes git's current commit holds."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -7,24 +8,41 @@ from functools import cached_property
 from lsp_server.anchors.alignment import Alignment
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
+from lsp_server.attribution.neighbours import Fit, Matcher
 from lsp_server.edits.hunks import real_lines
 from lsp_server.errors import HashlineError
-from lsp_server.resolve.change_matching import Fit, Matcher
+from lsp_server.store import memos
 from lsp_server.store.review import Kind, Ledger, Record
 from lsp_server.workspace import git
 from lsp_server.workspace.files import decode
+from lsp_server.workspace.stamps import stamp_of
+from lsp_server.workspace.workspace import Workspace
+
+_HEAD_KEY = "review-head"
 
 
 class Commits:
     """A workspace's commits at one moment. Where git cannot answer, nothing is committed."""
 
-    def __init__(self, root: str) -> None:
-        self._root = root
+    def __init__(self, home: Workspace) -> None:
+        self._home = home
         self._blobs: dict[str, bytes | None] = {}
 
     @cached_property
     def head(self) -> str | None:
-        return git.head(self._root)
+        """Every write needs it, so git is asked only once its own files have changed."""
+        root, store = self._home.root, self._home.store
+        if not git.top_of(root):
+            return None
+        folder, stamps, head = memos.recall(store, _HEAD_KEY) or ("", None, None)
+        if stamps and stamps == _stamps(folder):
+            return head or None
+        if not os.path.isdir(folder):
+            found = git.run(root, "rev-parse", "--absolute-git-dir") or b""
+            folder = os.fsdecode(found.removesuffix(b"\n"))
+        stamps, head = _stamps(folder), git.head(root)
+        memos.keep(store, _HEAD_KEY, [folder, stamps if head else None, head])
+        return head
 
     def prefetch(self, ledgers: Iterable[Ledger]) -> None:
         """Ask git once for the files that have records from before the current commit."""
@@ -36,14 +54,28 @@ class Commits:
             for commit in filter(None, (then, self.head))
         }
         if missing := sorted(wanted - self._blobs.keys()):
-            self._blobs.update(zip(missing, git.blobs(self._root, missing), strict=True))
+            with suppress(git.GitError):  # Each file asks again, and so learns whose error it is.
+                self._blobs.update(zip(missing, git.blobs(self._home.root, missing), strict=True))
 
     def blob(self, commit: str | None, name: str) -> bytes | None:
         if not commit:
             return None
         if (key := git.at(commit, name)) not in self._blobs:
-            [self._blobs[key]] = git.blobs(self._root, [key])
+            [self._blobs[key]] = git.blobs(self._home.root, [key])
         return self._blobs[key]
+
+
+def _stamps(git_folder: str) -> list[str] | None:
+    """They differ after each commit and each switch of branch. None while git is making one."""
+    if os.path.exists(os.path.join(git_folder, "HEAD.lock")):
+        return None
+    stamps = []
+    for name in ("HEAD", "logs/HEAD"):
+        try:
+            stamps.append(stamp_of(os.stat(os.path.join(git_folder, name))))
+        except OSError:  # With no log that grows, there is nothing to go by.
+            return None
+    return stamps
 
 
 class CommittedFile:
@@ -52,6 +84,8 @@ class CommittedFile:
     def __init__(self, commits: Commits, ledger: Ledger) -> None:
         self._commits = commits
         self._ledger = ledger
+        self.error: git.GitError | None = None
+        """Why git could not give the file."""
         self._matchers: dict[str, Matcher] = {}
         self._alignments: dict[str, Alignment] = {}
 
@@ -67,7 +101,11 @@ class CommittedFile:
         head = self._commits.head
         if not head or head == record.head:
             return False
-        return self._commits.blob(record.head, self._ledger.name) != self._blob
+        blob, then = self._blob, None
+        # After a rebase, the old commit may have been pruned.
+        with suppress(git.GitError):
+            then = self._commits.blob(record.head, self._ledger.name)
+        return not self.error and then != blob
 
     def holds(self, record: Record, version: Text | None) -> bool:
         """`version` is the text that the record's span is in."""
@@ -87,9 +125,13 @@ class CommittedFile:
             return bool(self.text)
         return span.size > 0 and self._alignment(text, self.text).place(span).intact
 
-    @property
+    @cached_property
     def _blob(self) -> bytes | None:
-        return self._commits.blob(self._commits.head, self._ledger.name)
+        try:
+            return self._commits.blob(self._commits.head, self._ledger.name)
+        except git.GitError as error:
+            self.error = error
+            return None
 
     def _alignment(self, text: Text, committed: Text) -> Alignment:
         if text.digest not in self._alignments:

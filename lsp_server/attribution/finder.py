@@ -9,8 +9,8 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run
 from lsp_server.anchors.text import Text
+from lsp_server.attribution.neighbours import Fit, Match, Matcher, lines_of
 from lsp_server.edits.hunks import ended_lines, has_final_newline, real_lines, whole
-from lsp_server.resolve.change_matching import Fit, Match, Matcher, lines_of
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.store import review
 from lsp_server.store.review import Kind, Record
@@ -100,9 +100,10 @@ class Finder:
     def _with_same_lines(self, record: Record, span: Span) -> Match:
         """A change of line endings, BOM or final newline is undone with its lines still there."""
         text = self._file.text
-        has_new_lines = not {*lines_of(record.before)}.issuperset(lines_of(record.after))
         # An editor shows neither a BOM nor mixed endings.
-        if has_new_lines or not span.size or self._file.unsaved:
+        if not span.size or self._file.unsaved or text.lines[span.start] not in record.before:
+            return Match(Fit.EXACT, span)
+        if not {*lines_of(record.before)}.issuperset(span.of(text.lines)):
             return Match(Fit.EXACT, span)
         now = "".join(ended_lines(text, span))
         is_undone = (

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
+from lsp_server.attribution.neighbours import lines_of
+from lsp_server.attribution.reverting import restoring_splice
+from lsp_server.attribution.states import Located, Status
 from lsp_server.edits.hunks import (
     Hunk,
     differences,
@@ -19,13 +22,10 @@ from lsp_server.edits.hunks import (
     with_ends,
 )
 from lsp_server.edits.splices import Spliced
-from lsp_server.resolve.change_matching import lines_of
-from lsp_server.resolve.change_states import Located, Status
 from lsp_server.store.review import Kind, Notice, Record
-from lsp_server.write.reverting import restoring_splice
 
 _MAX_EARLIER = 8
-_MAX_EARLIER_CHARS = 64_000
+_MAX_EARLIER_CHARS = 16_000
 
 
 class Author(NamedTuple):
@@ -62,13 +62,10 @@ def stands(one: Located, kind: Kind) -> bool:
 
 def rebased(record: Record, text: Text, span: Span) -> Record:
     """The record of a change that stands unaltered at `span` of `text`."""
-    after = "".join(ended_lines(text, span))
-    earlier = record.earlier
     if record.replaced_by is not None:  # An undo went back to an earlier text; a redo may follow.
-        earlier = remembered([record.after, *earlier])
-    return record._replace(
-        digest=text.digest, span=span, after=after, earlier=earlier, overwritten_by=()
-    )
+        earlier = remembered([record.after, *record.earlier])
+        record = record._replace(after="".join(ended_lines(text, span)), earlier=earlier)
+    return record._replace(digest=text.digest, span=span, overwritten_by=())
 
 
 def remembered(texts: Sequence[str]) -> list[str]:

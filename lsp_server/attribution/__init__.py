@@ -1,0 +1,1 @@
+"""Who wrote which lines, and where those are now. Nothing here changes a file."""
