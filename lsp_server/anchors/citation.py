@@ -144,7 +144,7 @@ def _list_from(first: re.Match[str]) -> list[re.Match[str]]:
 
 
 def _is_label(link: re.Match[str]) -> bool:
-    """Whether it only describes a Markdown link: `[a.py:3](../a.py#L3)`, or one to a URL."""
+    """Whether it only describes a Markdown link that goes to the same lines, or to a URL."""
     if not (destination := _DESTINATION.match(link.string, link.end())):
         return False
     other = _LINK.search(destination[1])

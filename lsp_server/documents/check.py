@@ -11,7 +11,6 @@ from lsp_server.documents.analysis import DocumentAnalyzer
 from lsp_server.documents.findings import Finding, findings
 from lsp_server.documents.fix import accept_lines, fix_documents
 from lsp_server.documents.listing import analyses, document_names
-from lsp_server.documents.listing import is_excluded as is_excluded
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import Session
 from lsp_server.workspace.repository import SHALLOW

@@ -13,7 +13,7 @@ from lsp_server.edits.plan import Section, file_line
 from lsp_server.edits.splices import Splice
 from lsp_server.workspace.files import File
 
-# `[lines 3-5](a.py#L3-L5)`: a label's numbers count only after one of these.
+# In a link's label, numbers are taken for lines only after one of these, as in `lines 3-5`.
 _BEFORE_NUMBERS = r"(?:[:#]|\bL|\b[Ll]ines? |^`?(?=[\d\u2013-]+`?$))"
 
 

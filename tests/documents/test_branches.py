@@ -1,6 +1,8 @@
 # hashline: ignore-file
 """An edit is applied if its effect stands, or stood and was edited further. Else it is pending."""
 
+import random
+
 import pytest
 
 from tests.support.planner import version
@@ -126,3 +128,40 @@ def test_an_old_commit_with_the_same_line_is_not_the_edit(planner):
     planner.read("f", "a\nx = 2\nb\n")
     planner.write("f", "a\nx = 3\nb\n")
     assert planner.refusal("file f\nreplace 2:[x = 2]\n+x = 1\n").code == "hash-mismatch"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_after_any_history_the_plan_is_there_exactly_once(planner, seed):
+    """Other work is at the files' ends, so the text always tells, and nothing may be refused."""
+    chance = random.Random(seed)
+    edit = EDITS[seed % len(EDITS)]
+    start(planner, edit, chance.choice(["", version(BEFORE)]))
+    planner.git("branch", "other")
+    planner.apply()
+    whole = planner.text("f")
+
+    def apply():
+        if all(whole in planner.text(name) for name in "fg"):
+            assert planner.refusal().code == "no-op"
+        else:
+            planner.apply()
+        assert all(whole in planner.text(name) for name in "fg")
+
+    def work():
+        name, line = chance.choice("fg"), f"work {chance.random()}\n"
+        planner.write(name, chance.choice([line + planner.text(name), planner.text(name) + line]))
+
+    def commit():
+        planner.git("commit", "-qam", "step", "--allow-empty")
+
+    def switch():
+        commit()
+        is_main = planner.git("branch", "--show-current") == "main\n"
+        planner.git("switch", "-q", "other" if is_main else "main")
+
+    def restore():
+        planner.git("restore", chance.choice("fg"))
+
+    for step in chance.choices([apply, work, work, commit, switch, restore], k=14):
+        step()
+    apply()
