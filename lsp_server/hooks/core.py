@@ -13,7 +13,7 @@ from typing import Any
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.review.notices import take_notices
-from lsp_server.hooks import reads, shell
+from lsp_server.hooks import reads, shell, snapshots
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Command, Delegation, FileEdit, HashlineCall, Read, Reply, Write
 from lsp_server.session import callers, notices
@@ -82,12 +82,13 @@ def _before(call: Call) -> str:
         reads.save_buffers(call, [each.path for each in (*to_read, *edits)])
     if denial := _limited(call, _broken_rule(call, to_read, edits), _DENIALS_FOR_RULES):
         return denial
-    if edits:
-        from lsp_server.hooks import guard, recording
+    if doubtful := reads.needing_a_check(call, edits):
+        from lsp_server.hooks import guard
 
-        if denial := _limited(call, guard.check(call, edits), _DENIALS_FOR_CHANGED_LINES):
+        if denial := _limited(call, guard.check(call, doubtful), _DENIALS_FOR_CHANGED_LINES):
             return denial
-        recording.prepare(call, edits)
+    if edits:
+        snapshots.take_before(call, edits)
     if effects and effects.may_write:
         from lsp_server.hooks import commands
 

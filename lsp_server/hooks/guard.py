@@ -20,22 +20,15 @@ from lsp_server.resolve.mismatch import Mismatch
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Transition
 from lsp_server.session.display import Page
-from lsp_server.store import views
 from lsp_server.workspace.files import File
 
 _LISTED_PLACES = 5
 
 
-def check(call: Call, edits: Sequence[FileEdit]) -> str:
+def check(call: Call, edits: Sequence[tuple[FileEdit, File]]) -> str:
     """The reason to deny the call, or an empty string."""
     page = new_page(call.session)
-    for edit in edits:
-        file = call.load(edit.path)
-        if not file or not file.exists:
-            continue
-        history = call.workspace.history(file)
-        if not views.exist(history.store, call.session.name, history.name):
-            continue
+    for edit, file in edits:
         guard = _Guard(call, file, page)
         if guard.seen and isinstance(edit, Write):
             guard.check_write(edit)

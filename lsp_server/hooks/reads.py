@@ -5,12 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.rows import encodable, shown_name
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.errors import HashlineError
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import FileEdit, Read
+from lsp_server.store import views
 from lsp_server.workspace.files import File
 
 _MAX_FILES = 50
@@ -47,6 +48,21 @@ def record(call: Call, reads: Sequence[Read], output: str) -> list[Seen]:
         elif spans:
             seen.append(Seen(file, _size(spans) == len(file.text.lines)))
     return seen
+
+
+def needing_a_check(call: Call, edits: Sequence[FileEdit]) -> list[tuple[FileEdit, File]]:
+    """Leaves out each file that the session has not seen at all, or last saw whole as it is now."""
+    found = []
+    for edit in edits:
+        if not (file := call.load(edit.path)) or not file.exists:
+            continue
+        history, text = call.workspace.history(file), file.text
+        key = (history.store, call.session.name, history.name)
+        latest = views.likely_versions(*key, 1)[:1]
+        is_whole = merged(views.of_version(*key, text.digest)) == [Span(0, len(text.lines))]
+        if latest and not (latest == [text.digest] and is_whole):
+            found.append((edit, file))
+    return found
 
 
 def save_buffers(call: Call, paths: Iterable[str]) -> None:

@@ -22,14 +22,6 @@ from lsp_server.write.changes import Change
 from lsp_server.write.commit import record_outside
 
 
-def prepare(call: Call, edits: Sequence[FileEdit]) -> None:
-    paths = [edit.path for edit in edits]
-    paths += [edit.move_to for edit in edits if isinstance(edit, Patch) and edit.move_to]
-    files = filter(None, map(call.load, paths))
-    taken = {file.path: snapshots.take(call, file) for file in files}
-    call.keep(f"call:{call.id}", [time.time(), taken])
-
-
 def record(call: Call, edits: Sequence[FileEdit]) -> list[File]:
     """Returns the files that were written, as they are now."""
     kept = call.take(f"call:{call.id}")

@@ -1,11 +1,14 @@
 """A file's text from before a tool call, kept for the hook that runs after it."""
 
+import time
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.text import Text, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.hooks.call import Call
+from lsp_server.hooks.events import FileEdit, Patch
 from lsp_server.session import saves
 from lsp_server.session.session import remember
 from lsp_server.store import texts, timeline
@@ -19,6 +22,14 @@ class Snapshot(NamedTuple):
     bom: str
     endings: list[tuple[str, int]]
     """Each line ending, with how many lines in a row have it."""
+
+
+def take_before(call: Call, edits: Sequence[FileEdit]) -> None:
+    paths = [edit.path for edit in edits]
+    paths += [edit.move_to for edit in edits if isinstance(edit, Patch) and edit.move_to]
+    files = filter(None, map(call.load, paths))
+    taken = {file.path: take(call, file) for file in files}
+    call.keep(f"call:{call.id}", [time.time(), taken])
 
 
 def take(call: Call, file: File) -> Snapshot | None:
