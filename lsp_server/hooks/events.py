@@ -109,6 +109,7 @@ class Event(NamedTuple):
     delegate: str = ""
     """The id of the subagent that a delegation started."""
     can_replace_output: bool = False
+    agent_type: str = ""
 
 
 class Reply(NamedTuple):

@@ -1,6 +1,8 @@
 """Recording what a built-in tool showed, and what to do about an editor's unsaved text."""
 
+import os
 import re
+import time
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import FileEdit, Read
 from lsp_server.store import views
 from lsp_server.workspace.files import File
+from lsp_server.workspace.stamps import is_settled
 
 _MAX_FILES = 50
 # Clients clip a line at about twice this length, each with its own mark.
@@ -36,8 +39,7 @@ def record(call: Call, reads: Sequence[Read], output: str) -> list[Seen]:
             continue
         wanted = Span(*slice(read.start, read.stop).indices(len(file.text.lines))[:2])
         spans = max((_shown(file.text.lines, wanted, each) for each in outputs), key=_size)
-        if read.is_whole and output and _size(spans) < wanted.size and _is_reliable(file):
-            # The file has changed since the tool read it.
+        if read.is_whole and output and _size(spans) < wanted.size and _has_just_changed(file):
             file = file._replace(text=Text(output))
             spans = [Span(0, len(file.text.lines))]
         if spans:
@@ -113,9 +115,10 @@ def _unsaved_note(call: Call, file: File, buffer: File) -> str:
     return "\n".join(page.lines)
 
 
-def _is_reliable(file: File) -> bool:
-    """Whether a client decodes the file as Hashline does."""
-    return not file.encoding and not file.is_misdecoded
+def _has_just_changed(file: File) -> bool:
+    """Whether a change since the read explains an output that differs, and not the decoding."""
+    is_plain = not file.encoding and not file.is_misdecoded
+    return is_plain and not is_settled(os.stat(file.path), time.time_ns())
 
 
 def _comparable(lines: Lines) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.runs import Run, composed
 from lsp_server.anchors.text import Text
-from lsp_server.edits.hunks import Hunk, differences, real_lines, splices_between, whole
+from lsp_server.edits.hunks import Hunk, differences, splices_between, whole
 from lsp_server.edits.operations import TextEdit
 from lsp_server.edits.replacements import text_splices
 from lsp_server.edits.splices import Splice, apply_splices, overlaps
@@ -85,19 +85,6 @@ def whole_change(before: File, after: File) -> Change:
     if not after.exists:
         return Change.removal(before)
     return Change(before, splices_between(before.text, after.text))
-
-
-def closest(options: Sequence[File | None], after: File) -> File | None:
-    """Of the texts that a file may have had before, the one that leaves the least to explain."""
-
-    def distance(file: File) -> int:
-        hunks = differences(real_lines(file.text), real_lines(after.text))
-        return sum(hunk.old.size + hunk.new.size for hunk in hunks)
-
-    known = [each for each in options if each]
-    if len(known) < len(options):
-        return None
-    return min(known, key=distance) if len(known) > 1 else known[0]
 
 
 def _change(before: File, after: File, edit: FileEdit) -> Change:

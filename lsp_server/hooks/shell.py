@@ -57,7 +57,9 @@ def effects_of(command: Command) -> Effects:
     folder = command.folder
     for pipeline in pipelines:
         if pipeline[0][0] == "cd" and len(pipeline[0]) == 2:
-            folder = os.path.join(folder, os.path.expanduser(pipeline[0][1]))
+            # After the command, Claude Code reports the folder that it ended in.
+            target = os.path.join(folder, os.path.expanduser(pipeline[0][1]))
+            folder = target if os.path.isdir(target) else folder
         else:
             found = _with_pipeline(found, pipeline, folder)
     return found

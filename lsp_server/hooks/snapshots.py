@@ -3,25 +3,23 @@
 import time
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from lsp_server.anchors.text import Text, utf8
-from lsp_server.errors import HashlineError
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import FileEdit, Patch
 from lsp_server.session import saves
 from lsp_server.session.session import remember
 from lsp_server.store import texts, timeline
-from lsp_server.workspace.files import File, decode
+from lsp_server.workspace.files import File
+
+Snapshot = list[Any]
+"""A text's digest, and what the store does not keep with its lines: the BOM, and each line ending
+with how many lines in a row have it. It is a list, as it is in JSON."""
 
 
-class Snapshot(NamedTuple):
-    """The store keeps a text's lines alone, so the way it was saved is kept beside its digest."""
-
-    digest: str
-    bom: str
-    endings: list[tuple[str, int]]
-    """Each line ending, with how many lines in a row have it."""
+def of(text: Text) -> Snapshot:
+    return [text.digest, text.bom, [[end, len(list(run))] for end, run in groupby(text.endings)]]
 
 
 def take_before(call: Call, edits: Sequence[FileEdit]) -> None:
@@ -38,11 +36,10 @@ def take(call: Call, file: File) -> Snapshot | None:
         return None
     history, text = call.workspace.history(file), file.text
     remember(history.workspace, history.name, text)
-    endings = [(ending, len(list(run))) for ending, run in groupby(text.endings)]
-    return Snapshot(text.digest, text.bom, endings)
+    return of(text)
 
 
-def restored(call: Call, current: File, stored: list[Any] | None) -> File | None:
+def restored(call: Call, current: File, stored: Snapshot | None) -> File | None:
     """The file as a snapshot has it. None where the store has lost its text."""
     if stored is None:
         return with_text(current, None)
@@ -57,17 +54,6 @@ def with_text(file: File, text: Text | None) -> File:
     if text is None:
         return file._replace(text=Text(""), data=None)
     return file._replace(text=text, data=utf8(text.raw))
-
-
-def from_blob(current: File, blob: bytes | None) -> File | None:
-    """The file as git has it, with the line endings that git would have checked it out with."""
-    try:
-        text = None if blob is None else decode(blob, current.name, current.encoding)
-    except HashlineError:
-        return None
-    if text and "\r" not in text.raw and current.text.endings[0] == "\r\n":
-        text = Text(text.raw.replace("\n", "\r\n"))
-    return with_text(current, text) if text else None
 
 
 def written_since(call: Call, current: File, since: float) -> File | None:

@@ -11,6 +11,7 @@ from lsp_server.hooks.shell import effects_of
 from lsp_server.session.callers import session_name
 
 _MAX_INPUTS = 2_000
+_LONGEST_TASK_S = 6 * 3600
 _READING_TOOLS = ("read", "map", "grep", "ast_search")
 # Gemini CLI does not say who makes a call, so all that happens during a task counts as its input.
 _ANONYMOUS_CLIENTS = ("gemini",)
@@ -32,6 +33,7 @@ def follow(call: Call) -> None:
     finished = None
     with call.store.transaction():
         tasks = [_Task(*each) for each in call.recall(key) or ()]
+        tasks = [task for task in tasks if time.time() - task.started < _LONGEST_TASK_S]
         is_anonymous = call.client in _ANONYMOUS_CLIENTS
         if event.moment == "before" and tasks and (event.agent or is_anonymous):
             _add_inputs(call)
@@ -49,18 +51,22 @@ def follow(call: Call) -> None:
                 if event.output is not None or event.failed or is_anonymous:
                     finished = next((task for task in tasks if task.call == call.id), None)
             case "agent-start", _:
-                # Nothing but their order says which task this is, and that is not certain.
-                waiting = [task for task in tasks if not task.subagent]
-                tasks = [task for task in tasks if task.subagent]
-                tasks += [
-                    t._replace(subagent=call.session.name) for t in waiting if len(waiting) == 1
-                ]
+                tasks = _with_subagent(call, tasks)
             case "agent-stop", _:
                 finished = next((t for t in tasks if t.subagent == call.session.name), None)
         if tasks or event.moment == "agent-start":
             call.keep(key, [task for task in tasks if task is not finished])
     if finished and finished.is_cacheable and event.output and not event.failed:
         _finish(call, finished, event.output)
+
+
+def _with_subagent(call: Call, tasks: list[_Task]) -> list[_Task]:
+    """The start of a subagent does not name its task, so it is known only if one fits."""
+    fitting = [t for t in tasks if not t.subagent and t.agent == call.event.agent_type]
+    if len(fitting) == 1:
+        return [t._replace(subagent=call.session.name) if t in fitting else t for t in tasks]
+    # Codex never says more. One of these would be taken for the next task, if they were kept.
+    return [task for task in tasks if task not in fitting or call.client != "codex"]
 
 
 def _finish(call: Call, task: _Task, answer: str) -> None:

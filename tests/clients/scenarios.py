@@ -103,6 +103,7 @@ class Scenario:
         yield from self.fuzzy_match()
         yield from self.overwrite()
         yield from self.review()
+        yield from self.odd_file()
         yield from self.shared_session()
         yield from self.context_and_output()
         yield from self.cached_subagent()
@@ -152,6 +153,16 @@ class Scenario:
         self.hashline("reject", "--path", "twin.py", "--reason", "Not nine.")
         assert self.text("twin.py") == TWINS.replace("return 0", "return 1", 1)
         assert "[Rejected: twin.py line 2. Not nine.]" in (yield self.client.shell("true"))
+
+    def odd_file(self):
+        """However a client shows such a file, what it showed is the file and no other version."""
+        long = "x" * 3000
+        path = self.put(
+            "odd.go", f"\ufeffpackage a \r\n\r\nfunc é() {{\r\n\tone()\r\n}}\r\n// {long}"
+        )
+        yield self.client.read(path)
+        assert "Stale" not in (yield self.client.edit(path, "\tone()", "\ttwo()"))
+        assert "two()" in self.text("odd.go")
 
     def shared_session(self):
         """What Hashline's own tool showed counts for a built-in edit, and the other way round."""

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from lsp_server.hooks import commands
+from lsp_server.hooks import worktree
 from tests.support.hooked import Claude, numbered
 
 pytestmark = pytest.mark.posix
@@ -134,6 +134,21 @@ def test_a_file_that_git_only_begins_to_list_is_not_the_agents(committed, claude
     assert [name for name, _, _ in changes(committed)] == [".gitignore"]
 
 
+def test_a_file_that_git_stores_through_a_filter_is_not_compared_with_its_blob(committed, claude):
+    committed.git("config", "filter.shout.clean", "tr a-z A-Z")
+    committed.write(".gitattributes", "c.txt filter=shout\n")
+    committed.write("c.txt", "quiet\n")
+    committed.commit()
+    claude.shell("echo more >> c.txt")
+    assert changes(committed) == []
+
+
+def test_a_git_that_fails_after_the_command_makes_no_file_look_new(committed, claude):
+    claude.shell("sed -i s/v1/one/ a.py b.py; echo broken > .git/index")
+    assert [name for name, _, _ in changes(committed)] == ["a.py"]
+    assert "`git status` fails" in claude.problems[0]
+
+
 def test_discarding_the_persons_work_can_be_rejected(committed, claude):
     claude.shell("git checkout -q -- a.py && echo more >> a.py")
     committed.run("reject", "--all")
@@ -162,7 +177,7 @@ def test_a_workspace_below_the_repositorys_root_has_its_own_names(committed):
 def test_changes_for_which_there_is_no_time_are_recorded_in_the_background(
     committed, claude, monkeypatch
 ):
-    claude.meanwhile = lambda: monkeypatch.setattr(commands, "_SPARE_SECONDS", 10_000)
+    claude.meanwhile = lambda: monkeypatch.setattr(worktree, "SPARE_SECONDS", 10_000)
     claude.shell("for n in 1 2 3; do echo $n > n$n.py; done; mv b.py z.py")
     deadline = time.monotonic() + 120
     while len(listed := changes(committed)) < 4:

@@ -127,7 +127,7 @@ def test_tasks_that_codex_starts_together_are_not_told_apart_and_so_not_stored(p
     tasks = [{"message": text, "agent_type": "Explore", "fork_turns": "none"} for text in "AB"]
     for task in tasks:
         codex.use("collaborationspawn_agent", task, str)
-    for subagent in (Codex(project, agent_id=name) for name in "ba"):
+    for subagent in (Codex(project, agent_id=name, agent_type="Explore") for name in "ba"):
         subagent.fire("SubagentStart")
         subagent.read("src/a.py")
         subagent.fire("SubagentStop", last_assistant_message="An answer.")

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from lsp_server.workspace.editors import RunningEditors
+from tests.support.hooked import Claude
 from tests.support.project import set_line
 from tests.support.shop import CART, RECEIPT, anchor
 
@@ -138,6 +139,15 @@ def test_a_removed_file_loses_its_buffer(nvim, shop):
     )
     assert shop.run("undo").returncode == 0
     assert shop.text("receipt.py") == RECEIPT
+
+
+def test_a_built_in_edit_can_have_the_buffer_saved_first(nvim, shop):
+    shop.write("hashline.toml", 'hooks.unsaved = "save"')
+    opened(nvim, shop)
+    nvim.vim.current.buffer.append("typed = 1")
+    nvim.settle()
+    Claude(shop).edit("cart.py", "TAX = 0.2", "TAX = 0.25")
+    assert shop.text("cart.py") == RAISED + "typed = 1\n"
 
 
 def test_a_hook_can_have_a_buffer_saved(nvim, shop):

@@ -25,16 +25,19 @@ def parse(payload: Json) -> Event | None:
     if tool == "Read" and "content" in (file := response.get("file", {})):
         start = max(file.get("startLine", 1) - 1, 0)
         is_whole = not start and file.get("numLines") == file.get("totalLines")
-        read = events.Read(absolute(event.cwd, payload["tool_input"]["file_path"]), start)
-        return event._replace(actions=[read._replace(is_whole=is_whole)], output=file["content"])
+        stop = start + file.get("numLines", file["content"].count("\n") + 1)
+        path = absolute(event.cwd, payload["tool_input"]["file_path"])
+        return event._replace(
+            actions=[events.Read(path, start, stop, is_whole)], output=file["content"]
+        )
     if tool == "Bash" and "stdout" in response:
         output = "\n".join(filter(None, [response["stdout"], response.get("stderr")]))
         if response.get("persistedOutputPath") or response.get("isImage"):
             return event._replace(output=output[:_PREVIEW_CHARS])
         return event._replace(output=output, can_replace_output=True)
     if tool in ("Agent", "Task"):
-        is_done = response.get("status") == "completed"
-        answer = common.text_of(response.get("content")) if is_done else None
+        is_done = response.get("status", "completed") == "completed"
+        answer = common.text_of(response.get("content")) or None if is_done else None
         return event._replace(delegate=response.get("agentId", ""), output=answer)
     return event
 

@@ -33,6 +33,7 @@ def event_of(payload: Json, moments: dict[str, Moment]) -> Event | None:
         payload.get("agent_id") or "",
         payload.get("tool_use_id") or "",
         output=payload.get("last_assistant_message"),
+        agent_type=payload.get("agent_type") or "",
     )
 
 
