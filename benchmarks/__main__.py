@@ -9,6 +9,7 @@ NAMES = (
     *("server_memory", "c_outlines", "check_moves"),
     *("review_drift", "review_speed"),
     *("long_session", "mcp_start", "off_by_one"),
+    *("hook_drift", "hook_speed"),
 )
 
 

@@ -25,7 +25,7 @@ _COMMON_OPTIONS = [
     Argument("allow_outside", BOOLEAN, "--allow-outside", "permit paths outside the workspace"),
     Argument("rows", choice(["hashed", "numbered"]), "--rows", "default: agent.rows, or hashed"),
 ]
-_FRONTEND_COMMANDS = {tool.name: tool for tool in (servers.SERVE, servers.MCP)}
+_FRONTEND_COMMANDS = {tool.name: tool for tool in (servers.SERVE, servers.MCP, servers.HOOK)}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -24,6 +24,12 @@ def _serve_mcp(session: Session, options: Options, folder: str = ".") -> int:
     return 0
 
 
+def _hook(session: Session, options: Options, client: str) -> int:
+    from lsp_server.hooks.main import main
+
+    main([client])
+
+
 SERVE = Tool(
     "serve",
     "Run the language server on standard input and output",
@@ -42,5 +48,13 @@ MCP = Tool(
     command=_serve_mcp,
     details="One connection is one session, unless --session or HASHLINE_SESSION names one.\n"
     "The server exits when its standard input closes.",
+    needs_settings=False,
+)
+# `__main__` goes straight to the hook, unless an option comes before the command's name.
+HOOK = Tool(
+    "hook",
+    "Answer one event of an agent client, as `setup` registers it",
+    [Argument("client", STRING, "CLIENT", required=True)],
+    command=_hook,
     needs_settings=False,
 )
