@@ -57,7 +57,28 @@ def differences(old: Lines, new: Lines) -> list[Hunk]:
     runs: list[Run] = []
     if not set(old).isdisjoint(new):
         runs = max(Diffs(*tokens(old, new)).pairings, key=lambda runs: sum(run[2] for run in runs))
-    return between(runs, len(old), len(new))
+    hunks: list[Hunk] = []
+    for hunk in between(runs, len(old), len(new)):
+        while hunks and (both := _slid_together(hunks[-1], hunk, old, new)):
+            hunk = both
+            hunks.pop()
+        hunks.append(hunk)
+    return hunks
+
+
+def _slid_together(upper: Hunk, lower: Hunk, old: Lines, new: Lines) -> Hunk | None:
+    """One hunk for two, where the lines between them may as well stand above or below both.
+
+    Replacing the first of two blank lines can be read as an insertion and a deletion around one.
+    """
+    shared = old[upper.old.stop : lower.old.start]
+    size = len(shared)
+    a, b = Span(upper.old.start, lower.old.stop), Span(upper.new.start, lower.new.stop)
+    if old[a.stop - size : a.stop] == shared == new[b.stop - size : b.stop]:
+        return Hunk(Span(a.start, a.stop - size), Span(b.start, b.stop - size))
+    if old[a.start : a.start + size] == shared == new[b.start : b.start + size]:
+        return Hunk(Span(a.start + size, a.stop), Span(b.start + size, b.stop))
+    return None
 
 
 def between(runs: Sequence[Run], old_count: int, new_count: int) -> list[Hunk]:

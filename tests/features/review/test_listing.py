@@ -15,6 +15,12 @@ def test_a_whole_write_is_listed_as_the_lines_that_differ(person, one):
     ]
 
 
+def test_a_line_that_replaces_one_of_two_twins_is_one_change(project, person, one):
+    project.write("b.py", "a\n\n\nb\n" * 2 + "c\n\n\nd\n\n\ne\n")
+    one.rewrite("b.py", "a\nw\n\nb\na\n\nx\nb\nc\ny\n\nd\n\nz\ne\n")
+    assert person.changes("before", "after") == [("\n", f"{line}\n") for line in "wxyz"]
+
+
 def test_a_wide_replacement_is_too(person, one):
     one.put("a.py", 3, "v3 = 3\nfour\nv5 = 5\nsix", last=6)
     assert person.changes("line", "after") == [(4, "four\n"), (6, "six\n")]
