@@ -36,7 +36,7 @@ def test_an_agent_is_set_up_with_only_the_extension_installed(window, shop, code
     assert str(launcher) in settings.read_text()
     shop.write("launched.py", "x = 1\n")
     assert "x = 1" in subprocess.check_output(
-        [launcher, "read", shop.root / "launched.py"], text=True
+        [launcher, "read", "launched.py"], cwd=shop.root, text=True
     )
 
     # As after an update. An agent would take exit code 2 from a hook as an order to block its tool.

@@ -105,6 +105,7 @@ export interface EditRequest {
 export interface EditResult {
   applied: boolean;
   failureReason?: string;
+  failedChange?: number;
   /** It was declined because the text has changed, so the server should try again. */
   changed?: true;
   versions?: Record<string, number>;

@@ -57,11 +57,9 @@ async function applyEdit(request: EditRequest): Promise<EditResult> {
     return refusal;
   }
   if (!(await changeFiles(request))) {
-    const partly = targets.some(({ edits }) => edits.length) ? ", after editing the texts" : "";
-    return {
-      applied: false,
-      failureReason: `VS Code could not create, rename or remove a file${partly}`,
-    };
+    // Some of it may have been made, which the server takes from a `failedChange` above 0.
+    const failureReason = "VS Code could not create, rename or remove a file";
+    return { applied: false, failedChange: 1, failureReason };
   }
   const result = { applied: true, versions: {} as Record<string, number>, unsaved: [] as string[] };
   for (const target of targets.filter(({ isRemoved }) => !isRemoved)) {

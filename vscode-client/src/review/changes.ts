@@ -76,7 +76,9 @@ export class Changes implements Disposable {
       }
       this.placed = new WeakMap();
       setContext("hasChanges", this.byFile.size > 0);
-      setContext("changedFiles", [...this.byFile.keys()]);
+      // Menus know a local file by its `fsPath`, and one in a remote window by its `path`.
+      const files = [...this.byFile.keys()].map((uri) => Uri.parse(uri));
+      setContext("changedPaths", [...new Set(files.flatMap(({ fsPath, path }) => [fsPath, path]))]);
       this.changed.fire();
     });
     return this.lastLoad;

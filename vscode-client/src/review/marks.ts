@@ -24,7 +24,8 @@ export function showMarks(changes: Changes, extension: Uri): Disposable {
   async function draw(editor: TextEditor): Promise<void> {
     const { document } = editor;
     const isOn = workspace.getConfiguration("hashline.review").get("marks");
-    const listed = isOn ? await changes.inDocument(document) : [];
+    // A diff editor, which has no column, has colours of its own.
+    const listed = isOn && editor.viewColumn ? await changes.inDocument(document) : [];
     // While someone types, the marks move with the text. The server reports the next pause.
     if (listed) {
       const marks = listed.flatMap((change) => marksOf(change, document));

@@ -97,7 +97,9 @@ function compareCommand(changes: Change[]) {
 }
 
 function lineNumbers({ range: { start, end } }: Change): string {
-  return end.line > start.line + 1 ? `${start.line + 1}–${end.line}` : `${start.line + 1}`;
+  return end.line > start.line + 1
+    ? `lines ${start.line + 1}–${end.line}`
+    : `line ${start.line + 1}`;
 }
 
 const EXCERPT_LINES = 8;
