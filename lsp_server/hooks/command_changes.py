@@ -13,8 +13,10 @@ from lsp_server.hooks.snapshots import with_text
 from lsp_server.hooks.worktree import Worktree
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File, decode
-from lsp_server.workspace.git_status import Status, filtered
+from lsp_server.workspace.git_status import Status
 from lsp_server.write.changes import Change
+
+_CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 
 
 class CommandChanges:
@@ -33,11 +35,15 @@ class CommandChanges:
         self._unsaved = call.workspace.editors.unsaved_paths()
         names = [name for name in touched if from_history or name not in before.files]
         in_head = {name: entry.blob for name in names if (entry := status.changed.get(name))}
-        # The blob of a file with a filter, as for Git LFS, is not the file's text.
-        unusable = filtered(call.workspace.root, list(in_head))
-        objects = [blob for name, blob in in_head.items() if name not in unusable]
-        objects += [each for name in names for each in self._stashed(name)]
-        self._blobs = dict(zip(objects, git.blobs(call.workspace.root, objects), strict=True))
+        root, self._blobs = call.workspace.root, dict[str, bytes | None]()
+        try:
+            # With one of these attributes, as for Git LFS, the blob is not the file's text.
+            converted = git.attributes(root, list(in_head), *_CONVERSIONS) if in_head else {}
+            objects = [blob for name, blob in in_head.items() if not converted[name]]
+            objects += [each for name in names for each in self._stashed(name)]
+            self._blobs.update(zip(objects, git.blobs(root, objects), strict=True))
+        except git.GitError as error:
+            call.workspace.notify(f"A command's changes may be missed. {error.message}")
 
     def __iter__(self) -> Iterator[Change]:
         removed: dict[str, list[Change]] = {}

@@ -84,10 +84,11 @@ def capture(call: Call, *, with_stash: bool) -> Worktree:
 def uncommitted(call: Call) -> tuple[Status, bool]:
     """The files that differ from HEAD, and whether those are all. Without git, every file does."""
     root = call.workspace.root
-    if status := status_of(root):
-        return status, True
-    if os.path.lexists(os.path.join(root, ".git")):
-        call.workspace.notify("`git status` fails here, so a command's changes may be missed.")
+    try:
+        if status := status_of(root):
+            return status, True
+    except git.GitError as error:
+        call.workspace.notify(f"A command's changes may be missed. {error.message}")
     entries = (name for _, folders, files in os.walk(root) for name in (*folders, *files))
     is_small = not any(islice(entries, MAX_FILES_WITHOUT_GIT, None))
     watched = (watch.path for watch in sessions.watches(call.store, call.session.name))

@@ -8,7 +8,7 @@ _NAMES = ("-z", "--name-only", "--relative", "--no-renames", "--diff-filter=AMT"
 def changed_since(root: str, commit: str) -> set[str]:
     """The tracked files that may differ from `commit`. One that was only touched may be listed."""
     command = ("diff-index", *_NAMES, "--ignore-submodules=all", commit, "--")
-    return set(git.fields(git.output(root, *_without_filters(root), *command)))
+    return set(git.fields(git.output(root, *without_filters(root), *command)))
 
 
 def changed_by(root: str, commit: str) -> set[str]:
@@ -32,7 +32,7 @@ def commit_at(root: str, time: float) -> str | None:
     return git.output(root, "rev-list", *options, "HEAD", "--").decode().strip() or None
 
 
-def _without_filters(root: str) -> list[str]:
+def without_filters(root: str) -> list[str]:
     """Git would run a repository's filter programs to compare a file that was saved just now."""
     listed = git.output(
         root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1)

@@ -135,18 +135,20 @@ def test_a_file_that_git_only_begins_to_list_is_not_the_agents(committed, claude
 
 
 def test_a_file_that_git_stores_through_a_filter_is_not_compared_with_its_blob(committed, claude):
-    committed.git("config", "filter.shout.clean", "tr a-z A-Z")
+    committed.git("config", "filter.shout.clean", "touch .git/ran; tr a-z A-Z")
     committed.write(".gitattributes", "c.txt filter=shout\n")
     committed.write("c.txt", "quiet\n")
     committed.commit()
-    claude.shell("echo more >> c.txt")
-    assert changes(committed) == []
+    (committed.root / ".git/ran").unlink()
+    claude.shell("echo noisy > c.txt")
+    assert not (committed.root / ".git/ran").exists()
+    assert [before for _, before, _ in changes(committed)] in ([], ["quiet\n"])
 
 
 def test_a_git_that_fails_after_the_command_makes_no_file_look_new(committed, claude):
     claude.shell("sed -i s/v1/one/ a.py b.py; echo broken > .git/index")
     assert [name for name, _, _ in changes(committed)] == ["a.py"]
-    assert "`git status` fails" in claude.problems[0]
+    assert "changes may be missed" in claude.problems[0]
 
 
 def test_discarding_the_persons_work_can_be_rejected(committed, claude):
