@@ -48,11 +48,13 @@ class Finder:
             return self._with_same_lines(record, record.span), None
         if not (then := self._tracker.text_at(record.digest)):
             return Match(Fit.ALTERED, self._tracker.clamped(record.span)), None
-        # Following lines that are gone searches other files, which an undone change can spare.
+        # Following lines that are gone searches other files, which is needless where the
+        # change was plainly undone, or rewritten in its place.
         is_gone = not self._current_lines.issuperset(record.span.of(then.lines))
         if is_gone or (record.hidden_at and not record.span.size):
             match = self._by_neighbours(record, then)
-            if _is_undone(record, match) or (record.withdrawn and is_gone):
+            is_rewritten = match.is_enclosed and 0 < match.span.size <= record.span.size
+            if is_rewritten or _is_undone(record, match) or (record.withdrawn and is_gone):
                 return match, None
         return self._followed(record, then)
 

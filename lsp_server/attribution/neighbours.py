@@ -43,6 +43,8 @@ class Fit(Enum):
 class Match(NamedTuple):
     fit: Fit
     span: Span
+    is_enclosed: bool = False
+    """For altered lines: whether the line above them and the line below are as they were."""
 
 
 def lines_of(ended: str) -> Lines:
@@ -141,7 +143,7 @@ class Matcher:
             if before and not below and now[-len(before) :] == before:
                 return Match(Fit.REVERTED, Span(stop - len(before), stop))
         if record.span.size:
-            return Match(Fit.ALTERED, region.new)
+            return Match(Fit.ALTERED, region.new, is_enclosed=not above and not below)
         if (above and below) or not _is_unrelated(now, [*above, *below], before):
             return Match(Fit.ALTERED, Span(start, start) if above or below else region.new)
         gap = stop if above or (not below and record.span.start == 0) else start

@@ -149,11 +149,11 @@ def files_of(store: Store, session: str) -> dict[str, Checked]:
     return {name: Checked(*rest) for name, *rest in found}
 
 
-def mark_checked(store: Store, session: str, name: str, stamp: str, revision: int) -> None:
+def mark_checked(store: Store, session: str, name: str, checked: Checked) -> None:
     store.rows(
-        "UPDATE review_authors SET stamp = ? WHERE session = ? AND path ="
+        "UPDATE review_authors SET stamp = ?, digest = ? WHERE session = ? AND path ="
         " (SELECT path FROM review WHERE path = ? AND revision = ?)",
-        *(stamp, session, name, revision),
+        *(checked.stamp, checked.digest, session, name, checked.revision),
     )
 
 

@@ -49,8 +49,9 @@ def _untold(home: Workspace, session: str) -> Iterator[tuple[str, Record, Notice
         told = [r._replace(notice=None) if r.session == session else r for r in records]
         if save_if_unchanged(changes, told) if own else examined.is_saved:
             yield from ((name, record, record.notice) for record in own if record.notice)
-            if stamp := due.get(name):
-                review.mark_checked(home.store, session, name, stamp, changes.ledger.revision)
+            digest = changes.file.text.digest if changes.file.exists else None
+            checked = Checked(due.get(name), digest, None, changes.ledger.revision)
+            review.mark_checked(home.store, session, name, checked)
 
 
 def _due(home: Workspace, session: str) -> dict[str, str | None]:
@@ -63,14 +64,14 @@ def _due(home: Workspace, session: str) -> dict[str, str | None]:
         stamp = None if path in unsaved else _stamp(path, now)
         if stamp and stamp == checked.stamp:
             continue
-        if not _is_as_written(home, name, checked):
+        if not _is_as_checked(home, name, checked):
             due[name] = stamp
         elif stamp:
-            review.mark_checked(home.store, session, name, stamp, checked.revision)
+            review.mark_checked(home.store, session, name, checked._replace(stamp=stamp))
     return due
 
 
-def _is_as_written(home: Workspace, name: str, checked: Checked) -> bool:
+def _is_as_checked(home: Workspace, name: str, checked: Checked) -> bool:
     try:
         file = home.load(home.locate(name), to_write=True, encoding=checked.encoding)
     except HashlineError:
