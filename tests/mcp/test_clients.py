@@ -6,7 +6,7 @@ import pytest
 from mcp.types import Implementation
 
 from tests.support.agent import connect, text_of
-from tests.support.project import anchors_in, set_line, version_in
+from tests.support.project import anchors_in, version_in
 
 WIDE = "".join(f"def f{n}(): return '{'é' * 60}'\n" for n in range(900))
 TALL = "x\n" * 3_000
@@ -56,15 +56,10 @@ def test_only_the_rows_that_were_sent_count_as_seen(project, agent):
     agent.call("write", path="a.txt", content="new\n")
 
 
-def test_a_result_that_has_to_be_cut_shows_the_session_nothing(project, agent):
-    lines = [f"{n} {'long ' * 380}\n" for n in range(24)]
-    project.write("a.txt", "".join(line[:9] + "\n" for line in lines))
-    anchors = anchors_in(agent.call("read", path="a.txt"))
-    project.write("a.txt", "".join(lines))
-    edits = [set_line(anchors[n], "x") for n in range(1, 25, 4)]
-    refusal = fitting(agent.result("edit", path="a.txt", edits=edits))
-    assert "is cut" in refusal and "[hash-mismatch]" in refusal
-    assert agent.result("write", path="a.txt", content="new\n").is_error
+def test_a_long_diff_is_cut_and_keeps_its_last_line(agent):
+    files = [{"path": "a.py", "edits": [{"create_file": {"content": WIDE}}]}]
+    *_, note, last = fitting(agent.result("apply", files=files, dry_run=True)).split("\n")
+    assert "is cut" in note and last.startswith("[Dry run: ")
 
 
 def test_a_write_to_many_files_fits(project, agent):
