@@ -9,7 +9,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.session import loops, notices
 from lsp_server.session.budget import Budget
 from lsp_server.session.calls import Call, bookkeeping, fingerprint
-from lsp_server.session.session import Result, Session, View
+from lsp_server.session.session import DEFAULT_SESSION, Result, Session, View
 from lsp_server.session.watches import Changes, look_for_changes, update_watches
 from lsp_server.store import sessions
 from lsp_server.store.sessions import Record, Tally
@@ -82,8 +82,7 @@ def _conclude(
             tables = [*record.mismatches, table][-_REMEMBERED_MISMATCHES:]
             record = record._replace(mismatches=tables)
     stale, superseded = _announce(session, call, outcome, views, changes)
-    # People and CI run `check` again and again, and rightly get the same result.
-    looping = loops.is_looping(record.recent) and call.tool != "check"
+    looping = loops.is_looping(record.recent) and not _is_by_a_person(session, call)
     added = [*pending, *notices.about(stale, superseded, looping)]
     meta = bookkeeping(session, call, views)
     meta |= {"stale": stale, "superseded": superseded, "loop": looping, "notices": added}
@@ -106,9 +105,10 @@ def _announce(
 ) -> tuple[list[str], list[str]]:
     """The files whose earlier results are stale, and those that this result supersedes."""
     files = {view.file.name: view.file for view in views}
-    if isinstance(outcome, HashlineError):
+    if isinstance(outcome, HashlineError) or _is_by_a_person(session, call):
         # A mismatch says that its own file changed. Other files are announced later.
-        told = [w for w in changes.changed if w.path in files and outcome.code == _MISMATCH]
+        is_mismatch = isinstance(outcome, HashlineError) and outcome.code == _MISMATCH
+        told = [watch for watch in changes.changed if watch.path in files and is_mismatch]
         update_watches(session, changes, told, list(files.values()))
         return [], []
     news = update_watches(session, changes, changes.changed, list(files.values()))
@@ -118,6 +118,11 @@ def _announce(
     if call.classification == "mutation":  # It shows its own rows, not what someone else changed.
         return news, []
     return stale, [path for path in news if path in files]
+
+
+def _is_by_a_person(session: Session, call: Call) -> bool:
+    """People and CI run these commands, and notices about a transcript mean nothing to them."""
+    return session.name == DEFAULT_SESSION and call.tool in ("apply", "undo", "check")
 
 
 def _tally(call: Call, outcome: Outcome, added: list[str]) -> Tally:

@@ -105,6 +105,8 @@ def _read_several(session: Session, paths: list[str], options: dict[str, Any]) -
                 break
             page.add(result.text)
             files.append(result.data)
+    if errors and not files and not left_out:
+        raise HashlineError(errors[0]["code"], "\n".join(each["message"] for each in errors))
     if left_out:
         names = _NAMES_LEFT_OUT.fitting(list(map(shown_name, left_out)))
         more = ["…"] * (len(names) < len(left_out))

@@ -16,6 +16,7 @@ def test_several_files_are_read_in_one_call_despite_a_missing_one(project, agent
     agent.call("edit", path="b.txt", edits=[set_line("2:3c8", "beta")])
     done = project.run("read", "a.txt", "--plain", "gone.txt", "b.txt")
     assert done.returncode == 1 and "alpha\n" in done.stdout and "zero\nbeta\n" in done.stdout
+    assert "[file-not-found]" in agent.refusal("read", paths=["gone.txt", "lost.txt"])
     assert "one path" in agent.refusal("read", paths=["a.txt", "b.txt"], since="00000000")
 
 

@@ -119,3 +119,12 @@ def test_rereading_with_since_costs_a_tenth_of_full_rereads_at_most(project, age
         with_since += len(delta.encode())
         in_full += len(full.encode())
     assert with_since <= in_full / 10
+
+
+def test_a_person_s_check_gets_no_notices_and_uses_none_up(project):
+    project.write("a.txt", "alpha\n")
+    project.write("b.txt", "")
+    project.read("a.txt")
+    project.write("a.txt", "beta\n")
+    assert [project.json("check")["meta"]["notices"] for _ in range(3)] == [[]] * 3
+    assert project.json("read", "b.txt")["meta"]["stale"] == ["a.txt"]
