@@ -16,7 +16,10 @@ from lsp_server.workspace.workspace import Workspace
 
 
 def resolve_citation(workspace: Workspace, text: str) -> tuple[File, Span]:
-    """The current lines of a citation that is in no document. It is pinned on first use."""
+    """The current lines of a citation that is in no document. It is pinned on first use.
+
+    They may have been reformatted, or be in another file.
+    """
     if not parse_citation(text):
         raise HashlineError("invalid-anchor", f"{text[:80]!r} is not a citation.")
     document = File("", f"citation:{text.strip()}", Text(f"`{text.strip()}`"))
@@ -24,8 +27,8 @@ def resolve_citation(workspace: Workspace, text: str) -> tuple[File, Span]:
     for problem in analysis.problems:
         raise problem.error
     for citation in analysis.citations:
-        if citation.placement.intact:
-            return citation.target.file, citation.placement.span
+        if citation.placement.intact or citation.is_outdated:
+            return citation.file, citation.placement.span
     why = [each.message for each in findings(analysis)] or [f"{text} matches no line of any file."]
     raise HashlineError("hash-mismatch", why[0])
 

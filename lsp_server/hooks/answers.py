@@ -8,7 +8,7 @@ from lsp_server.anchors.text import utf8
 from lsp_server.features.cache.entries import FreshnessCheck
 from lsp_server.features.cache.lookup import Hit, count_hit
 from lsp_server.features.cache.outputs import STDOUT, text_of
-from lsp_server.features.cache.request import fingerprint, make_request
+from lsp_server.features.cache.request import make_request, normalized_prompt, topic_of_prompt
 from lsp_server.features.cache.store import ResultStore
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Delegation, Search
@@ -25,13 +25,13 @@ _COMPARED_ENTRIES = 5
 
 def cached_answer(call: Call, task: Delegation) -> str:
     """The text to give in place of running the subagent; empty for a miss."""
-    cache, prompt = ResultStore(call.workspace), " ".join(task.prompt.split())
+    cache, prompt = ResultStore(call.workspace), normalized_prompt(task.prompt)
     if not cache.settings.enabled or not task.is_fresh:
         return ""
     freshness = FreshnessCheck(cache)
     entries = [
         entry
-        for entry in cache.entries(fingerprint(prompt.casefold()))
+        for entry in cache.entries(topic_of_prompt(prompt))
         if (entry.request.agent, entry.request.prompt) == (task.agent, prompt)
         and not entry.request.command
     ]

@@ -49,16 +49,18 @@ def execute(
     consume: Consumer,
     consume_errors: Consumer | None = None,
     feed: bytes | None = None,
+    *,
+    inherit: bool = True,
 ) -> Ending:
     """Without `consume_errors`, both outputs share one pipe, which alone keeps them in order.
 
-    Without `feed`, the command reads this process's standard input.
+    Without `feed`, the command reads this process's standard input. With `inherit`, it also gets
+    the other descriptors that this process was given, such as those of a shell's `<(...)`.
     """
     with _forwarded_signals() as (forward_to, received):
         stdin = None if feed is None else subprocess.PIPE if feed else subprocess.DEVNULL
-        process = _start(
-            command, cwd, stdin, subprocess.PIPE if consume_errors else subprocess.STDOUT
-        )
+        stderr = subprocess.PIPE if consume_errors else subprocess.STDOUT
+        process = _start(command, cwd, stdin, stderr, inherit)
         forward_to(process)
         outputs = ((process.stdout, consume), (process.stderr, consume_errors))
         pipes = {pipe: consumer for pipe, consumer in outputs if pipe}
@@ -78,11 +80,18 @@ def execute(
 
 
 def _start(
-    command: Sequence[str], cwd: str, stdin: int | None, stderr: int
+    command: Sequence[str], cwd: str, stdin: int | None, stderr: int, inherit: bool
 ) -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(
-            command, cwd=cwd, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, bufsize=0
+            command,
+            cwd=cwd,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            bufsize=0,
+            # Python opens its own descriptors so that no child inherits them.
+            close_fds=not (inherit and os.name == "posix"),
         )
     except FileNotFoundError:
         hint = " For a shell's syntax, use: -- sh -c '...'" * (" " in command[0])

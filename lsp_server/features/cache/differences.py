@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lsp_server.features.cache.inputs import PART, UNSAVED, State
-from lsp_server.features.cache.request import Request
+from lsp_server.features.cache.inputs import MODE, PART, UNSAVED, State
+from lsp_server.features.cache.released import is_released_format, upgraded_inputs
+from lsp_server.features.cache.request import Request, on_one_line
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.store import ResultStore, StoredEntry
 
@@ -34,8 +35,11 @@ DAMAGED = Difference("damaged", "the entry is damaged")
 
 
 def differences(cache: ResultStore, entry: StoredEntry, state: State) -> list[Difference]:
-    found = list(request_differences(entry.request, state.request))
-    then, now = cache.inputs(entry), state.inputs
+    request, then, now = state.request, cache.inputs(entry), state.inputs
+    if then and is_released_format(then):
+        request = request._replace(prompt=on_one_line(request.prompt))
+        then = upgraded_inputs(then, entry.created, state, cache.workspace.root)
+    found = list(request_differences(entry.request, request))
     if then is None:
         found.append(DAMAGED)
     elif any(each.cause == "request" for each in found):
@@ -48,8 +52,10 @@ def differences(cache: ResultStore, entry: StoredEntry, state: State) -> list[Di
 
 
 def request_differences(then: Request, now: Request) -> Iterator[Difference]:
-    if then.prompt.casefold() != now.prompt.casefold():
+    if on_one_line(then.prompt).casefold() != on_one_line(now.prompt).casefold():
         yield Difference("request", "it had another prompt")
+    elif then.prompt.casefold() != now.prompt.casefold():
+        yield Difference("request", "its prompt differs in indentation or spacing")
     elif then.prompt != now.prompt:
         yield Difference("case", "its prompt differs in case")
     for field, words in _REQUEST_MESSAGES.items():
@@ -62,9 +68,16 @@ def request_differences(then: Request, now: Request) -> Iterator[Difference]:
 
 def input_differences(then: dict[str, str], now: dict[str, str]) -> list[Difference]:
     found = []
-    for name in sorted({name for name, _ in then.items() ^ now.items()}):
+    names = sorted({name for name, _ in then.items() ^ now.items()})
+    for name, following in zip(names, [*names[1:], ""], strict=False):
         shown = name.removesuffix(UNSAVED).replace(PART, "")
-        if not name.endswith(UNSAVED):
+        old, new = then.get(name, "").partition(MODE), now.get(name, "").partition(MODE)
+        if old[0] == new[0]:
+            verb = "changed" if old[1] else "may have changed"
+            found.append(Difference("file", f"the permissions of {shown} {verb}"))
+        elif name.endswith("/") and following.startswith(name):
+            continue  # The files in the folder say enough.
+        elif not name.endswith(UNSAVED):
             verb = "was added" if name not in then else "changed" if name in now else "is gone"
             found.append(Difference("file", f"{shown} {verb}"))
         elif name not in then:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.differences import differences
-from lsp_server.features.cache.inputs import PART
+from lsp_server.features.cache.inputs import file_of
 from lsp_server.features.cache.lookup import DISABLED, Hit, Miss, hit_or_miss
+from lsp_server.features.cache.request import on_one_line
 from lsp_server.features.cache.store import ResultStore, StoredEntry
 from lsp_server.workspace.globs import Glob
 from lsp_server.workspace.workspace import Workspace
@@ -77,7 +78,7 @@ def clear(
         if id in (None, entry.id)
         and kind in (None, entry.request.kind)
         and agent in (None, entry.request.agent)
-        and (not glob or any(glob.covers(n.partition(PART)[0]) for n in cache.inputs(entry) or ()))
+        and (not glob or any(glob.covers(file_of(n)) for n in cache.inputs(entry) or ()))
     ]
     cache.remove(unwanted, everything=(id, kind, agent, path) == (None,) * 4)
     return len(unwanted)
@@ -88,7 +89,7 @@ def _listed(cache: ResultStore, entry: StoredEntry, verdict: Hit | Miss) -> Entr
     return Entry(
         id=entry.id,
         kind=request.kind,
-        prompt=request.prompt or f"{request.run}, step {request.step}",
+        prompt=on_one_line(request.prompt) or f"{request.run}, step {request.step}",
         agent=request.agent,
         fresh=isinstance(verdict, Hit),
         reason=verdict.reason if isinstance(verdict, Miss) else "",

@@ -16,18 +16,21 @@ from lsp_server.anchors.text import digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.request import Request, fingerprint
 from lsp_server.features.cache.scope import Item, Scope
+from lsp_server.features.cache.scripts import scripts_of
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.walk import is_covered, matches
 from lsp_server.workspace import git
 from lsp_server.workspace.globs import Glob
 from lsp_server.workspace.stamps import stamp_of
-from lsp_server.workspace.workspace import Workspace
+from lsp_server.workspace.workspace import Workspace, is_within
 
 MAX_FILES = 100_000
 MAX_BYTES = 2 * 2**30
 # Separates a file's name from a part of it in the name of an input: `cart.py\0::Cart.total`.
 PART = "\0"
 UNSAVED = f"{PART} (unsaved in an editor)"
+# Separates an input's digest from its permissions, which are empty for a part of a file.
+MODE = "\0"
 _CHUNK_BYTES = 2**20
 _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NONBLOCK", "O_BINARY"))
 
@@ -38,8 +41,9 @@ class State(NamedTuple):
     request: Request
     branch: str
     inputs: dict[str, str]
-    """A digest by name."""
+    """A digest and permissions by name. A folder's name ends in a slash."""
     stamps: dict[str, str]
+    """Of files only. A folder's stamp changes with every temporary file in it."""
     unmatched: list[str]
     """The scope's globs that match no file."""
 
@@ -78,7 +82,7 @@ class InputHasher:
                 if item.kind == "glob":
                     found = self._matched(item.path, scope)
                     files.update(found)
-                    if not found and scope is request.scope:
+                    if scope is request.scope and all(name.endswith("/") for name, _ in found):
                         state.unmatched.append(item.path)
                 elif item.kind != "except":
                     self._add_part(state, item, required=scope is request.scope)
@@ -95,11 +99,12 @@ class InputHasher:
 
     def _walked(self, pattern: str, exceptions: Scope) -> list[tuple[str, str]]:
         glob, excluded = Glob(pattern), [Glob(item.path) for item in exceptions]
-        found = []
-        for match in matches(self.workspace, glob, excluded):
-            found.append(match)
-            if len(found) > MAX_FILES:
-                raise _too_large(f"{MAX_FILES:,} files", match[0])
+        found, file_count = [], 0
+        for name, path in matches(self.workspace, glob, excluded):
+            found.append((name, path))
+            file_count += not name.endswith("/")
+            if file_count > MAX_FILES:
+                raise _too_large(f"{MAX_FILES:,} files", name)
         for path in self._unsaved:
             name = self.workspace.name_of(path)
             is_new = not os.path.isabs(name) and not os.path.lexists(path)
@@ -108,9 +113,8 @@ class InputHasher:
         return found
 
     def _dependencies(self, request: Request) -> Iterator[tuple[str, str]]:
-        """The agent's template and the command's script, unless the scope narrows them."""
-        script = [word for word in request.command[1:] if not word.startswith("-")][:1]
-        named = [os.path.join(request.folder, word) for word in (*request.command[:1], *script)]
+        """The agent's template and the command's scripts, unless the scope narrows them."""
+        named = scripts_of(request.command, self.workspace.path_of(request.folder))
         if request.agent:
             named += [request.agent, f".claude/agents/{request.agent}.md"]
         narrowed = [Glob(item.path) for item in request.scope if item.kind != "glob"]
@@ -127,6 +131,11 @@ class InputHasher:
 
     def _add_files(self, state: State, files: dict[str, str]) -> None:
         budget = MAX_BYTES
+        outputs = self.workspace.path_of(self.settings.storage.path)
+        for name in [name for name in files if name.endswith("/")]:
+            # Storing a result may create the folders that lead to `storage.path`.
+            if not is_within(outputs, folder := files.pop(name)):
+                state.inputs[name] = f"folder{MODE}{_permissions(folder)}"
         for count, (name, path) in enumerate(files.items(), 1):
             if count > MAX_FILES:
                 raise _too_large(f"{MAX_FILES:,} files", name)
@@ -147,30 +156,48 @@ class InputHasher:
 
     def _add_part(self, state: State, item: Item, *, required: bool) -> None:
         # Only a scope with a symbol or a citation needs the parsers that this loads.
-        from lsp_server.features.cache.parts import digests_of_part
+        from lsp_server.features.cache.parts import find_part
 
         name = item.path + PART + item.part
         try:
             path = self.workspace.locate(item.path)
-            state.stamps[item.path] = stamp_of(os.stat(path)) if os.path.exists(path) else ""
-            on_disk, unsaved = digests_of_part(self.workspace, item, path)
+            state.stamps[item.path] = _stamp(path)
+            file, on_disk, unsaved = find_part(self.workspace, item, path)
+            if file.path != path:
+                state.stamps[file.name] = _stamp(file.path)
         except HashlineError as error:
             if required:
                 raise
             # A later step may well have rewritten what an earlier one looked at.
             self._add_files(state, dict(self._matched(item.path, ())))
             on_disk, unsaved = error.code, None
-        state.inputs[name] = on_disk
+        state.inputs[name] = on_disk + MODE
         if unsaved:
             state.inputs[name + UNSAVED] = unsaved
 
 
+def file_of(name: str) -> str:
+    """The file or folder that an input's name refers to."""
+    return name.partition(PART)[0].removesuffix("/")
+
+
+def _stamp(path: str) -> str:
+    return stamp_of(os.stat(path)) if os.path.exists(path) else ""
+
+
+def _permissions(folder: str) -> str:
+    return f"{stat.S_IMODE(os.stat(folder).st_mode):o}" if os.path.exists(folder) else ""
+
+
 def _read(path: str, name: str, budget: int) -> tuple[str, str, int]:
-    """A file's digest, stamp and size. What cannot be read has the reason for its digest."""
+    """A file's digest with its permissions, its stamp and its size.
+
+    For a file that cannot be read, the reason takes the place of the digest.
+    """
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
-            return f"no file: {path}", "", 0
+            return f"no file: {path}{MODE}", "", 0
         if status.st_size > budget:
             raise _too_large(f"{MAX_BYTES >> 30} GiB", name)
         descriptor = os.open(path, _OPEN_FLAGS)
@@ -181,8 +208,9 @@ def _read(path: str, name: str, budget: int) -> tuple[str, str, int]:
         finally:
             os.close(descriptor)
     except OSError as error:
-        return f"unreadable: {error.errno}", "", 0
-    return digest.hexdigest(), stamp_of(status), status.st_size
+        return f"unreadable: {error.errno}{MODE}", "", 0
+    mode = stat.S_IMODE(status.st_mode)
+    return f"{digest.hexdigest()}{MODE}{mode:o}", stamp_of(status), status.st_size
 
 
 def _too_large(limit: str, name: str) -> HashlineError:

@@ -7,6 +7,7 @@ from lsp_server.features.cache import differences as diff
 from lsp_server.features.cache.differences import Difference
 from lsp_server.features.cache.inputs import State
 from lsp_server.features.cache.outputs import Output
+from lsp_server.features.cache.released import upgraded_inputs
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.store import ResultStore, StoredEntry
 from lsp_server.store import memos, results
@@ -83,10 +84,19 @@ def count(cache: ResultStore, state: State, verdict: Hit | Miss) -> None:
         cache.workspace.notify(f"The scope {glob} matches no file.")
     if isinstance(verdict, Hit):
         count_hit(cache, verdict)
+        _bind_to_prompt(cache, state, verdict)
     elif cache.settings.enabled:
         with cache.store.transaction():
             results.count_miss(cache.store)
             memos.keep(cache.store, LAST_MISS, verdict.reason)
+
+
+def _bind_to_prompt(cache: ResultStore, state: State, hit: Hit) -> None:
+    """Version 0.1.0 kept no indentation, so its entry takes that of the first prompt to hit it."""
+    entry = hit.entry
+    if entry.request.prompt.casefold() != state.request.prompt.casefold() and not hit.overlooked:
+        cache.save(state, hit.output, entry.seconds, entry.created)
+        cache.remove([entry], everything=False)
 
 
 def count_hit(cache: ResultStore, hit: Hit) -> None:
@@ -100,17 +110,21 @@ def count_hit(cache: ResultStore, hit: Hit) -> None:
         )
 
 
-def changes_since(cache: ResultStore, before: State) -> str:
-    """What happened to the inputs while the work went on; empty if nothing did."""
+def changes_since(cache: ResultStore, before: State, issued: float = 0) -> str:
+    """What happened to the inputs while the work went on; empty if nothing did.
+
+    `issued` is the time of the ticket that `before` is from.
+    """
     try:
         now = cache.current_state(before.request)
     except HashlineError as error:
         return error.message.partition("\n")[0].rstrip(".")
-    found = diff.input_differences(before.inputs, now.inputs) or [
+    inputs = upgraded_inputs(before.inputs, issued, now, cache.workspace.root)
+    found = diff.input_differences(inputs, now.inputs) or [
         Difference("file", f"{name} was written to")
         for name, stamp in sorted(now.stamps.items())
         # The stamps in a ticket from 0.1.0 lack the first field, the size.
-        if before.stamps.get(name, "").split()[-3:] != stamp.split()[-3:]
+        if before.stamps.get(name, stamp).split()[-3:] != stamp.split()[-3:]
     ]
     return diff.summary([*found, *diff.branch_difference(before.branch, now.branch)])
 

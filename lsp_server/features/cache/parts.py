@@ -1,45 +1,98 @@
-"""The lines of a symbol or a citation, as an input."""
+"""The lines of a symbol or a citation, as an input. They are followed into other files."""
 
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.placement import State
 from lsp_server.anchors.text import Lines, digest_of, utf8
 from lsp_server.documents.citing import resolve_citation
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.scope import SYMBOL_MARK, Item
 from lsp_server.maps.lookup import find_symbol
+from lsp_server.resolve.tracker import Tracker
+from lsp_server.session.session import remember
+from lsp_server.store import memos
 from lsp_server.workspace.files import File
 from lsp_server.workspace.outlines import required_outline
 from lsp_server.workspace.workspace import Workspace
 
 
-def digests_of_part(workspace: Workspace, item: Item, path: str) -> tuple[str, str | None]:
-    """Its digest on disk, and that in an editor's unsaved buffer where the two differ."""
-    # Loading to write refuses where an editor does not answer, rather than taking the disk's text.
-    file = workspace.load(path, to_write=True)
+class Part(NamedTuple):
+    file: File
+    """The file that the lines are in now."""
+    on_disk: str
+    unsaved: str | None
+    """Their digest in an editor's unsaved buffer, where that differs from the one on disk."""
+
+
+def find_part(workspace: Workspace, item: Item, path: str) -> Part:
+    # This refuses where an editor does not answer, rather than taking the disk's text.
+    named = workspace.load_or_absent(path)
     if item.kind == "symbol":
-        lines = _symbol_lines(workspace, file, item)
+        file, span = _find_symbol(workspace, named, item)
     else:
         file, span = resolve_citation(workspace, str(item))
-        lines = span.of(file.text.lines)
+    lines = span.of(file.text.lines)
     current = _digest(lines)
-    if not file.unsaved:
-        return current, None
+    if not file.unsaved and not named.unsaved:
+        return Part(file, current, None)
     on_disk = "absent"
-    try:
-        saved = workspace.load_from_disk(path)
+    with suppress(HashlineError):
+        saved = workspace.load_from_disk(named.path if named.unsaved else file.path)
         on_disk = saved.text.digest  # Where the part cannot be told apart, the whole file counts.
         if item.kind == "symbol":
-            on_disk = _digest(_symbol_lines(workspace, saved, item))
+            on_disk = _digest(_symbol_span(workspace, saved, item).of(saved.text.lines))
         elif _occurrences(lines, saved) == _occurrences(lines, file):
             on_disk = current
-    except HashlineError:
-        pass
-    return on_disk, None if on_disk == current else current
+    return Part(file, on_disk, None if on_disk == current else current)
 
 
-def _symbol_lines(workspace: Workspace, file: File, item: Item) -> Lines:
+def _find_symbol(workspace: Workspace, file: File, item: Item) -> tuple[File, Span]:
+    key = f"symbol-scope:{item}"
+    last_seen = memos.recall(workspace.store, key)
+    try:
+        span = _symbol_span(workspace, file, item)
+    except HashlineError as error:
+        if error.code != "symbol-not-found":
+            raise
+        if moved := _follow_symbol(Tracker(workspace, file), item, last_seen):
+            return moved
+        if not file.unsaved and not os.path.exists(file.path):
+            why = f"{file.name}: No such file or directory."
+            raise HashlineError("file-not-found", why) from None
+        raise
+    if last_seen != [file.text.digest, list(span)]:
+        remember(workspace, file.name, file.text)
+        memos.keep(workspace.store, key, [file.text.digest, span])
+    return file, span
+
+
+def _follow_symbol(
+    tracker: Tracker, item: Item, last_seen: tuple[str, list[int]] | None
+) -> tuple[File, Span] | None:
+    """The symbol of the same name where its lines went. None in any doubt."""
+    workspace = tracker.workspace
+    with suppress(HashlineError):
+        placement = tracker.follow(last_seen[0], Span(*last_seen[1])) if last_seen else None
+        if placement and placement.path and (placement.vouched or placement.state is State.CHANGED):
+            file = tracker.file_of(placement)
+            # The whole symbol counts, since it may have grown past the lines that moved.
+            span = _symbol_span(workspace, file, item)
+            if span.start < placement.span.stop and placement.span.start < span.stop:
+                return file, span
+        elif not (placement and placement.reason) and (name := tracker.renamed_to()):
+            file = workspace.load(workspace.locate(name), to_write=True)
+            return file, _symbol_span(workspace, file, item)
+    return None
+
+
+def _symbol_span(workspace: Workspace, file: File, item: Item) -> Span:
     outline = required_outline(workspace, file)
     symbol = find_symbol(outline, item.part.removeprefix(SYMBOL_MARK))
     # A partial map may end a symbol too early, and a change below that would pass unseen.
-    return file.text.lines if outline.partial else file.text.lines[symbol.start : symbol.stop]
+    return Span(0, len(file.text.lines)) if outline.partial else Span(symbol.start, symbol.stop)
 
 
 def _digest(lines: Lines) -> str:

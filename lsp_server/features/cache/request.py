@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +15,9 @@ from lsp_server.store import results
 
 MAX_PROMPT_CHARS = 100_000
 MAX_STEP = 1_000_000
+
+_PLAIN_WORDS = re.compile(r"[\w\s.,?!'-]*")
+_SPACING = re.compile(r"""("[^"]*"|(?<!\w)'[^']*'|`[^`]*`)|(?<=\S)\s+""")
 
 
 class Request(NamedTuple):
@@ -35,7 +40,7 @@ class Request(NamedTuple):
     @property
     def topic(self) -> str:
         """The same for all requests that are worth comparing, to explain a miss."""
-        return topic_of_run(self.run) if self.run else fingerprint(self.prompt.casefold())
+        return topic_of_run(self.run) if self.run else topic_of_prompt(self.prompt)
 
     def with_input(self, piped: bytes) -> "Request":
         return self._replace(piped=digest_of(piped) if piped else "")
@@ -58,6 +63,24 @@ def topic_of_run(run: str) -> str:
     return fingerprint("run", run)
 
 
+def topic_of_prompt(prompt: str) -> str:
+    return fingerprint(on_one_line(prompt).casefold())
+
+
+def on_one_line(prompt: str) -> str:
+    return " ".join(prompt.split())
+
+
+def normalized_prompt(prompt: str) -> str:
+    """Drops the whitespace that cannot matter. In code, line breaks, indentation and strings do."""
+    text = textwrap.dedent(prompt.replace("\r\n", "\n"))
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    has_blocks = len(lines) > 2 and any(line[0].isspace() for line in lines)
+    if _PLAIN_WORDS.fullmatch(prompt) and not has_blocks:
+        return on_one_line(prompt)
+    return "\n".join(_SPACING.sub(lambda found: found[1] or " ", line) for line in lines)
+
+
 def make_request(
     session: Session,
     *,
@@ -70,12 +93,11 @@ def make_request(
     command: Sequence[str] = (),
     env: Sequence[str] = (),
 ) -> Request:
-    prompt = " ".join(prompt.split())
-    _check(prompt, kind, run, step, env)
+    _check(on_one_line(prompt), kind, run, step, env)
     own_scope = parse_scope(session, scope)
     return Request(
         kind="checkpoint" if run else kind or "result",
-        prompt=prompt,
+        prompt=normalized_prompt(prompt),
         agent=agent_name(session, agent),
         run=run,
         step=step,

@@ -1,5 +1,6 @@
 """Running a command once, and replaying its output afterwards."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,8 +13,13 @@ from lsp_server.features.cache.request import Request
 from lsp_server.features.cache.store import ResultStore
 from lsp_server.process.commands import Ending, execute
 from lsp_server.session.session import Session
+from lsp_server.session.unsaved import unsaved_edits_warning
 
 Emit = Callable[[int, bytes], None]
+
+# As in `diff <(a) <(b)`. What a descriptor holds cannot be hashed without using it up.
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(?![012]\b)[0-9]|[<>]&\s*(?![012]\b)[0-9]")
+_USES_DESCRIPTOR = "the command uses a file descriptor of its caller"
 
 
 class Outcome(NamedTuple):
@@ -74,8 +80,12 @@ def run_cached(
     state = (
         cache.current_state(request) if cache.settings.enabled else State(request, "", {}, {}, [])
     )
-    verdict = Miss("--no-cache was given") if no_cache else look_up(cache, state)
+    uses_descriptor = any(map(_DESCRIPTOR.search, request.command))
+    bypass = _USES_DESCRIPTOR if uses_descriptor else "--no-cache was given" if no_cache else ""
+    verdict = Miss(bypass) if bypass else look_up(cache, state)
     count(cache, state, verdict)
+    if warning := unsaved_edits_warning(session.workspace):
+        session.workspace.notify(warning)
     if isinstance(verdict, Hit):
         for stream, data in verdict.output:
             emit(stream, data)
@@ -84,12 +94,12 @@ def run_cached(
     recorder = _Recorder(emit, holding=not cache.settings.performance.async_storage)
     consumers = partial(recorder.take, STDOUT), partial(recorder.take, STDERR)
     started = time.monotonic()
-    ending = execute(request.command, session.cwd, *consumers, feed=piped)
+    ending = execute(request.command, session.cwd, *consumers, piped, inherit=uses_descriptor)
     seconds = time.monotonic() - started
     stored = False
     try:
         if cache.settings.enabled and ending.status == 0:
-            reason = _why_not_stored(cache, state, ending, recorder)
+            reason = bypass if uses_descriptor else _why_not_stored(cache, state, ending, recorder)
             reason = reason or cache.save(state, recorder.output, seconds)
             stored = not reason
             if reason:

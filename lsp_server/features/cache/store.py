@@ -1,4 +1,4 @@
-"""StoredEntry entries: finding them, and keeping new ones within the cache's bounds."""
+"""Stored entries: finding them, and keeping new ones within the cache's bounds."""
 
 import time
 from collections.abc import Iterable
@@ -55,17 +55,17 @@ class ResultStore:
 
     def entry(self, key: str) -> StoredEntry | None:
         row = results.row(self.store, key)
-        return _stored(row) if row else None
+        return stored_entry(row) if row else None
 
     def entries(self, topic: str | None = None) -> list[StoredEntry]:
         """The most recently used first."""
-        return [_stored(row) for row in results.rows(self.store, topic)]
+        return [stored_entry(row) for row in results.rows(self.store, topic)]
 
     def inputs(self, entry: StoredEntry) -> dict[str, str] | None:
         found: dict[str, str] | None = results.inputs(self.store, entry.key)
         return found
 
-    def save(self, state: State, output: Output, seconds: float) -> str | None:
+    def save(self, state: State, output: Output, seconds: float, created: float = 0) -> str | None:
         """Store a result. Returns why not, where it cannot be."""
         key, request = state.key, state.request
         packed = outputs.pack(output, self.settings.performance.compression)
@@ -73,7 +73,7 @@ class ResultStore:
         record = {
             "request": request,
             "branch": state.branch,
-            "created": time.time(),
+            "created": created or time.time(),
             "seconds": seconds,
             "folder": folder,
             "length": len(packed),
@@ -116,6 +116,6 @@ class ResultStore:
             outputs.sweep([outputs.folder_for(self.workspace, ""), *folders], keys)
 
 
-def _stored(row: results.Row) -> StoredEntry:
+def stored_entry(row: results.Row) -> StoredEntry:
     fields = {**row.record, "request": Request.from_json(row.record["request"])}
     return StoredEntry(row.key, row.hits, row.size, **fields)

@@ -47,7 +47,7 @@ def cache_put(session: Session, ticket: str, result: str) -> Result:
     if not cache.settings.enabled:
         return Result(f"[Not stored: {DISABLED}.]", {"stored": False, "reason": DISABLED})
     issued, state = _ticket_state(cache, ticket.strip())
-    if changes := changes_since(cache, state):
+    if changes := changes_since(cache, state, issued):
         raise _refusal("inputs-changed", f"since the ticket was issued, {changes}")
     if problem := cache.save(state, [(STDOUT, data)], max(time.time() - issued, 0)):
         raise _refusal("not-stored", problem)

@@ -19,9 +19,9 @@ _BYTECODE_FOLDER = "__pycache__"
 def matches(
     workspace: Workspace, glob: Glob, excluded: Sequence[Glob]
 ) -> Iterator[tuple[str, str]]:
-    """The name and the real path of each match.
+    """The name and the real path of each match. A folder's name ends in a slash.
 
-    A folder that is unreadable, or that links lead to again, is given in place of its files.
+    A folder that is unreadable, or that links lead to again, is given as if it were a file.
     """
     if is_covered(glob.base, excluded):
         return
@@ -50,6 +50,8 @@ def matches(
             continue
         seen.add(visit)
         prefix = f"{folder}/" if folder else ""
+        if folder and glob.covers(folder):
+            yield prefix, real
         for entry in entries:
             name = prefix + entry.name
             is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()

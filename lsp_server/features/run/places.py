@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import product
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
+from lsp_server.features.run.folders import Folders
 from lsp_server.session.display import file_notes
 from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
@@ -16,21 +18,20 @@ from lsp_server.workspace.files import File
 MAX_ROWS = 20
 MAX_ROW_BYTES = 6_000
 
-_PLACE = re.compile(
-    r"""
-    ["']([^"'\n]{1,500})["'],?\ line\ ([0-9]{1,9})\b                     # File "a.py", line 3
-    | (?<![\w./\\@+~-])([\w./\\@+~-]{1,500})[:(]([0-9]{1,9})\b           # a.py:3 and a.ts(3,1)
-    """,
-    re.VERBOSE,
-)
-# A name with spaces or brackets can be told from other words only where it starts the line.
-_LEADING_PLACE = re.compile(r"\s*([^:\n]{1,500}):([0-9]{1,9})\b")
+_SCANNED_CHARS = 3_000
+_MAX_NAME_CHARS = 500
+_MAX_NAME_STARTS = 24
+# What follows a file's name in `a.py:3`, `a.ts(3,1)`, `A.java:[3,1]` and `"a.py", line 3`.
+_LINE_NUMBER = re.compile(r"""(?::\[?|\(|["']?,? (?:on )?line )([0-9]{1,9})\b""")
+_NAME_START = re.compile(r"(?<![\w./\\@+~$-])\S")
 
 
-def anchored_places(session: Session, lines: Sequence[str]) -> list[str]:
+def anchored_places(
+    session: Session, lines: Sequence[tuple[int, str]], folders: Folders
+) -> list[str]:
     """Rows by file, in the order of first mention, each file's followed by its version."""
     places: dict[str, dict[int, None]] = {}
-    for path, number in _mentions(session, lines):
+    for path, number in _mentions(session, lines, folders):
         places.setdefault(path, {})[number - 1] = None
     text: list[str] = []
     room, rows_left, left_out = MAX_ROW_BYTES, MAX_ROWS, 0
@@ -73,22 +74,26 @@ def _lines_meant(
     return file, usable, [note] if usable != existing else []
 
 
-def _mentions(session: Session, lines: Sequence[str]) -> Iterator[tuple[str, int]]:
-    @cache
-    def files_named(name: str) -> list[str]:
-        # The command's own paths start at its folder; those made relative start at the root.
-        found = []
-        for base in (session.cwd, session.workspace.root):
-            if os.path.isfile(os.path.join(base, name)):
-                with suppress(HashlineError):
-                    found.append(session.workspace.locate(name, base))
-        return found
+def _mentions(
+    session: Session, lines: Sequence[tuple[int, str]], folders: Folders
+) -> Iterator[tuple[str, int]]:
+    is_file = cache(os.path.isfile)
 
-    for line in lines:
-        start = 0
-        if (leading := _LEADING_PLACE.match(line)) and files_named(leading[1]):
-            yield from ((path, int(leading[2])) for path in files_named(leading[1]))
-            start = leading.end()
-        for place in _PLACE.finditer(line, start):
-            number = int(place[2] or place[4])
-            yield from ((path, number) for path in files_named(place[1] or place[3]))
+    def files_named(text: str, groups: Sequence[Sequence[str]]) -> set[str]:
+        """A name may hold spaces and brackets, so it is the longest end of `text` that exists."""
+        starts = [start.start() for start in _NAME_START.finditer(text)][-_MAX_NAME_STARTS:]
+        for start, group in product(starts, groups):
+            paths = (os.path.join(folder, text[start:]) for folder in group)
+            if found := {os.path.realpath(path) for path in paths if is_file(path)}:
+                return found
+        return set()
+
+    for index, line in lines:
+        start, groups = 0, folders.at(index)
+        for number in _LINE_NUMBER.finditer(line, 0, _SCANNED_CHARS):
+            end = number.start()
+            if paths := files_named(line[max(start, end - _MAX_NAME_CHARS) : end], groups):
+                start = number.end()
+            if len(paths) == 1:  # No row is better than one from a file of the same name.
+                with suppress(HashlineError):
+                    yield session.workspace.locate(paths.pop()), int(number[1])

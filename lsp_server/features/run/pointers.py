@@ -1,10 +1,10 @@
 """A hint, after `cat` or `grep`, that Hashline's own tool would have given anchors."""
 
 import os
-import shlex
 from collections.abc import Callable, Sequence
 
 from lsp_server.errors import HashlineError
+from lsp_server.process.command_lines import program_name, split_script
 from lsp_server.session.session import Session
 
 READ_POINTER = "[`hashline read FILE` shows these lines with anchors that can be edited.]"
@@ -16,7 +16,7 @@ _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
 
 def pointer_for(session: Session, command: Sequence[str]) -> str | None:
     program, *arguments = _unwrapped(command)
-    program = os.path.basename(program).removesuffix(".exe")
+    program = program_name(program)
     operands = [word for word in arguments if not word.startswith("-")]
     flags = "".join(word[1:] for word in arguments if word[:1] == "-" and word[:2] != "--")
 
@@ -36,10 +36,7 @@ def pointer_for(session: Session, command: Sequence[str]) -> str | None:
 def _unwrapped(command: Sequence[str]) -> Sequence[str]:
     """The words of `sh -c '...'`, or else the command itself."""
     if len(command) == 3 and os.path.basename(command[0]) in _SHELLS and command[1][-1:] == "c":
-        try:
-            words = shlex.split(command[2])
-        except ValueError:
-            return command
+        words = split_script(command[2])
         if words and not any(word.startswith((">", "<<")) for word in words):
             return words
     return command

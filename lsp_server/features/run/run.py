@@ -9,6 +9,7 @@ from functools import partial
 
 from lsp_server.anchors.rows import counted, shown
 from lsp_server.anchors.text import utf8
+from lsp_server.features.run.folders import Folders
 from lsp_server.features.run.logs import Log
 from lsp_server.features.run.places import anchored_places
 from lsp_server.features.run.pointers import pointer_for
@@ -16,6 +17,7 @@ from lsp_server.features.run.screen import Screen
 from lsp_server.features.run.transcript import Transcript
 from lsp_server.process.commands import Consumer, Ending, execute
 from lsp_server.session.session import Result, Session
+from lsp_server.session.unsaved import unsaved_edits_warning
 
 DEFAULT_BUDGET = 16_000
 
@@ -38,7 +40,9 @@ def _shown(
     session: Session, command: Sequence[str], budget: int, run: Callable[[Consumer], Ending]
 ) -> Result:
     screen, log = Screen(), Log()
-    transcript = Transcript(_spellings_of_root(session), budget, log)
+    folders = Folders(command, session.cwd, session.workspace.root)
+    transcript = Transcript(_spellings_of_root(session), budget, log, folders)
+    unsaved = unsaved_edits_warning(session.workspace)
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
     ending = run(lambda data: transcript.add(screen.feed(decode(data))))
     transcript.add([*screen.feed(decode(b"", True)), *screen.close()])
@@ -57,8 +61,9 @@ def _shown(
             notes = [f"[Long lines were clipped. {advice}]"]
     if ending.left_running:
         notes.append("[The command left a process running, whose further output is not shown.]")
-    rows = anchored_places(session, [*head, *tail])
-    notes += filter(None, [pointer_for(session, command), _status_note(ending)])
+    rows = anchored_places(session, transcript.originals(), folders)
+    notes += filter(None, [pointer_for(session, command), unsaved and f"[{unsaved}]"])
+    notes += filter(None, [_status_note(ending)])
     data = {
         "output": "\n".join([*head, *gap, *tail]),
         "rows": rows,

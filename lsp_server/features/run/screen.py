@@ -30,6 +30,8 @@ class Screen:
         self._row = 0
         self._at_start = True
         self._held = ""
+        self._after_return = False
+        self._is_erase_pending = False
 
     def feed(self, text: str) -> list[str]:
         """The lines that nothing can change any more."""
@@ -47,11 +49,13 @@ class Screen:
         return finished
 
     def close(self) -> list[str]:
+        self._erase_if_pending()
         while len(self._rows) > self._row + 1 and not self._rows[-1]:
             self._rows.pop()
         return self._rows if self._rows[-1] else self._rows[:-1]
 
     def _write(self, text: str) -> None:
+        self._after_return = self._is_erase_pending = False
         first, *rest = text.split("\n")
         self._put(first)
         for index, line in enumerate(rest):
@@ -81,14 +85,24 @@ class Screen:
 
     def _apply_control(self, control: str) -> None:
         if control == "\r":
-            self._at_start = True
+            self._at_start = self._after_return = True
         elif control == "\b" and not self._at_start:
             self._rows[self._row] = self._rows[self._row][:-1]
         elif control[-1] != "m" and (cursor := _CURSOR.fullmatch(control)):
             self._move_or_erase(cursor[2], int(cursor[1] or 0))
 
+    def _erase_if_pending(self) -> None:
+        if self._is_erase_pending:
+            self._rows[self._row] = ""
+        self._after_return = self._is_erase_pending = False
+
     def _move_or_erase(self, letter: str, number: int) -> None:
         last = len(self._rows) - 1
+        if letter in "KJ" and not number and self._after_return and self._row == last:
+            # Tools such as grep colour a CRLF line as `text CR erase LF`, which must keep its text.
+            self._is_erase_pending = True
+            return
+        self._erase_if_pending()
         if letter in "AF":
             self._row = max(self._row - max(number, 1), last + 1 - HEIGHT, 0)
             self._at_start = True

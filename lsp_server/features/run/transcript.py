@@ -7,17 +7,21 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from lsp_server.anchors.rows import escape_controls, is_clipped, shown
+from lsp_server.features.run.folders import Folders
 from lsp_server.features.run.logs import Log
 
 
 class Transcript:
     """Every line goes to `log`. `roots` are the spellings of the workspace's folder."""
 
-    def __init__(self, roots: Sequence[str], budget: int, log: Log) -> None:
+    def __init__(self, roots: Sequence[str], budget: int, log: Log, folders: Folders) -> None:
         self.head: list[str] = []
         self.tail: deque[str] = deque()
         self.total = 0
         self._log = log
+        self._folders = folders
+        self._original_head: list[str] = []
+        self._original_tail: list[str] = []
         self._budget = budget
         self._head_bytes = self._tail_bytes = 0
         self._last = ""
@@ -37,6 +41,11 @@ class Transcript:
     @property
     def has_clipped_lines(self) -> bool:
         return any(map(is_clipped, [*self.head, *self.tail]))
+
+    def originals(self) -> list[tuple[int, str]]:
+        """The index and text of each line of the head and the tail, with its paths as printed."""
+        tail = enumerate(self._original_tail, self.total - len(self.tail))
+        return [*enumerate(self._original_head), *tail]
 
     def add(self, lines: list[str]) -> None:
         folded: list[str] = []
@@ -60,6 +69,9 @@ class Transcript:
         if not lines:
             return
         text = escape_controls("\n".join(lines))
+        originals = lines
+        if "ing directory " in text:
+            self._folders.note(self.total, originals)
         if any(root in text for root in self._roots):
             text = self._root.sub(lambda found: "" if found[1] else ".", text)
         lines = text.split("\n")
@@ -74,6 +86,9 @@ class Transcript:
                 taken += 1
         self.total += len(lines)
         self._extend_tail(lines[taken:])
+        self._original_head += originals[:taken]
+        self._original_tail += originals[taken:]
+        del self._original_tail[: len(self._original_tail) - len(self.tail)]
 
     def _extend_tail(self, lines: list[str]) -> None:
         room = self._budget - self._head_bytes

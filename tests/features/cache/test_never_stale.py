@@ -53,7 +53,8 @@ def test_no_hit_is_stale_and_no_due_hit_is_missed(tmp_path, monkeypatch):
             texts = [("disk", path, path.read_text()) for path in files]
             texts += [("buffer", root / path, text) for path, text in self.cache.buffers.items()]
             within = frozenset(each for each in texts if covers(str(each[1].relative_to(root))))
-            return question, self.branch, within
+            has_folder = bool(covers("auth/deep")) and (root / "auth/deep").exists()
+            return question, self.branch, within, has_folder
 
         @rule(name=NAMES, text=TEXTS)
         def write(self, name, text):

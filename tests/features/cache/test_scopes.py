@@ -18,7 +18,8 @@ CART = "def total():\n    return 1\n\n\ndef tax():\n    return 2\n"
 def inputs(cache, *scope):
     session = cache.session()
     request = make_request(session, prompt="p", scope=scope)
-    return sorted(ResultStore(session.workspace).current_state(request).inputs)
+    names = ResultStore(session.workspace).current_state(request).inputs
+    return sorted(name for name in names if not name.endswith("/"))
 
 
 @pytest.mark.parametrize(

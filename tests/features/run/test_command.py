@@ -80,3 +80,9 @@ def test_a_process_left_in_the_background_is_not_waited_for(project):
     number, note = shell(project, "sleep 600 & echo $!").stdout.splitlines()
     os.kill(int(number), signal.SIGTERM)
     assert "left a process running" in note
+
+
+@pytest.mark.posix
+def test_the_callers_descriptors_are_inherited(project):
+    command = ["bash", "-c", '"$@" run -- cat <(echo left) /dev/fd/7 7< <(echo right)', "bash"]
+    assert subprocess.check_output([*command, *HASHLINE], cwd=project.root) == b"left\nright\n"

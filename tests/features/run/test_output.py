@@ -176,3 +176,50 @@ def test_pointers(project, session, command, pointer):
     project.write("a.txt", "alpha\n")
     project.write("../outside.txt", "alpha\n")
     assert pointer_for(session, command) == pointer
+
+
+@pytest.mark.parametrize(
+    "name", ["app/[id]/page.tsx", "app/(shop)/[[...all]]/page.tsx", "$id/page.tsx", "a (1) b.tsx"]
+)
+@pytest.mark.parametrize("form", ["{}(1,5): error", "  at f ({}:1:5)", "[ERROR] {}:[1,5] x"])
+def test_a_name_may_hold_brackets(project, run, name, form):
+    project.write(name, "alpha\n")
+    project.write("page.tsx", "innocent\n")
+    rows = run(form.format(name)).data["rows"]
+    assert len(rows) == 2
+    assert rows[0].endswith(f"{name}:>>1:3c8|alpha")
+
+
+def entering(folder, level=1, verb="Entering"):
+    return f"make[{level}]: {verb} directory '{{root}}/{folder}'\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "meant"),
+    [
+        (entering("a"), ["a/main.c"]),
+        (entering("a") + entering("b", 2), ["b/main.c"]),
+        (entering("a") + entering("b", 2) + entering("b", 2, "Leaving"), ["a/main.c"]),
+        (entering("a") + entering("a", 1, "Leaving"), ["main.c"]),
+        (entering("a") + entering("b"), []),
+        (entering("a") + entering("empty"), ["a/main.c"]),
+        (entering("empty"), []),
+        (entering("a") + "{root}/", ["main.c"]),
+        ("ninja: Entering directory `b'\n", ["b/main.c"]),
+        (NUMBERED + entering("a") + NUMBERED, ["a/main.c"]),
+    ],
+    ids=range(10),
+)
+def test_a_path_starts_at_the_folder_that_make_entered(project, run, before, meant):
+    for name in ("main.c", "a/main.c", "b/main.c", "empty/other.c"):
+        project.write(name, "alpha\n")
+    rows = run(before.format(root=project.root) + "main.c:1:2: error\n").data["rows"]
+    assert [row.partition(":>>")[0] for row in rows if ":>>" in row] == meant
+
+
+@pytest.mark.posix
+def test_a_path_starts_at_the_folder_that_the_command_entered(project, session):
+    project.write("main.c", "innocent\n")
+    project.write("a/main.c", "alpha\n")
+    rows = run_command(session, ["sh", "-c", "cd a && echo main.c:1"]).data["rows"]
+    assert rows[:-1] == ["a/main.c:>>1:3c8|alpha"]
