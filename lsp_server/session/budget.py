@@ -36,4 +36,4 @@ class Budget(NamedTuple):
 
 def size_of(*lines: str) -> int:
     """The bytes that some lines take when printed."""
-    return sum(len(line.encode(errors="surrogatepass")) + 1 for line in lines)
+    return len("".join(lines).encode(errors="surrogatepass")) + len(lines)

@@ -48,17 +48,17 @@ def read(
         if result := read_since(session, file, window, since, plain, notes):
             return result
 
-    fitting = rows_within(session.budget, lines, window, "plain" if plain else session.rows)
-    if len(fitting) < window.size and window.start == 0 and not with_map:
+    rows = rows_within(session.budget, lines, window, "plain" if plain else session.rows)
+    if len(rows) < window.size and window.start == 0 and not with_map:
         notes += _map_notes(session, file, asked=False, plain=plain)
-    page = Page(session, session.budget_beside(*notes, shown_name(file.name)), plain)
-    page.add_rows(file, [window])
-    stop = window.start + len(page.lines)
+    rows = session.budget_beside(*notes, shown_name(file.name)).fitting(rows)
+    stop = window.start + len(rows)
+    session.record_view(file, [Span(window.start, stop)], anchored=not plain)
     next_offset = stop + 1 if stop < whole.stop else None
     place = f"lines {window.start + 1}-{stop} of {len(lines)}"
-    text = "\n".join([*page.lines, *notes, footer(file, place, next_offset)])
+    text = "\n".join([*rows, *notes, footer(file, place, next_offset)])
     data = {"start": window.start + 1, "end": stop, "next_offset": next_offset}
-    return Result(text, {**file_data(file), **data, "rows": page.lines, "notes": notes})
+    return Result(text, {**file_data(file), **data, "rows": rows, "notes": notes})
 
 
 def _read_any(

@@ -114,3 +114,10 @@ def test_a_session_is_named_after_its_client(project, mode):
         agent.call("read", path="a.txt")
     [session] = project.json("stats")["sessions"]
     assert re.fullmatch("gemini-cli-[0-9a-f]{8}", session["session"]) and session["calls"] == 2
+
+
+def test_a_cache_folder_that_cannot_be_written_names_the_ways_out_of_a_sandbox(project):
+    blocked = project.write("not-a-folder", "") / "cache"
+    done = project.run("write", "a.txt", stdin="x", env={"HASHLINE_CACHE_DIR": str(blocked)})
+    assert "[store-unavailable]" in done.stderr and not (project.root / "a.txt").exists()
+    assert "MCP tools" in done.stderr and f"allow writes to {blocked}" in done.stderr
