@@ -13,20 +13,14 @@ from typing import Any
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.review.notices import take_notices
-from lsp_server.hooks import reads, shell, snapshots
+from lsp_server.hooks import denials, reads, shell, snapshots
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Command, Delegation, FileEdit, HashlineCall, Read, Reply, Write
 from lsp_server.session import callers, notices
-from lsp_server.session.calls import fingerprint
 from lsp_server.session.session import Session
 from lsp_server.session.watches import look_for_changes, update_watches
 from lsp_server.store import sessions
 from lsp_server.workspace.files import File
-
-# How often one call is denied for one reason before it is let through. A denial for changed lines
-# shows them, so the agent that sends the call again has seen them. The others name another way.
-_DENIALS_FOR_CHANGED_LINES = 1
-_DENIALS_FOR_RULES = 3
 
 
 def answer(
@@ -74,18 +68,17 @@ def _respond(call: Call) -> Reply:
 def _before(call: Call) -> str:
     actions = call.event.actions
     effects = next(map(shell.effects_of, _commands(call)), None)
-    to_read = [each for each in actions if isinstance(each, Read)] + (
-        effects.reads if effects else []
-    )
+    to_read = [each for each in actions if isinstance(each, Read)]
+    to_read += effects.reads if effects else []
     edits = [each for each in actions if isinstance(each, FileEdit)]
     if call.workspace.settings.hooks.unsaved == "save":
         reads.save_buffers(call, [each.path for each in (*to_read, *edits)])
-    if denial := _limited(call, _broken_rule(call, to_read, edits), _DENIALS_FOR_RULES):
+    if denial := denials.limited(call, _broken_rule(call, to_read, edits), denials.FOR_RULES):
         return denial
     if doubtful := reads.needing_a_check(call, edits):
         from lsp_server.hooks import guard
 
-        if denial := _limited(call, guard.check(call, doubtful), _DENIALS_FOR_CHANGED_LINES):
+        if denial := guard.check(call, doubtful):
             return denial
     if edits:
         snapshots.take_before(call, edits)
@@ -116,21 +109,9 @@ def _broken_rule(call: Call, to_read: list[Read], edits: list[FileEdit]) -> str:
     return ""
 
 
-def _limited(call: Call, denial: str, times: int) -> str:
-    """`denial`, unless this call has had it so many times in a row."""
-    if not denial:
-        return ""
-    key = f"denied:{fingerprint(call.session.name, call.event.actions, denial)}"
-    with call.store.transaction():
-        count = (call.take(key) or 0) + 1
-        if count <= times:
-            call.keep(key, count)
-    # A store that takes no writes cannot count, and would deny for ever.
-    return denial if count <= times and not call.store.problem else ""
-
-
 def _after(call: Call) -> Reply:
     event = call.event
+    denials.start_afresh(call)
     _follow_subagents(call)
     _note_tracks(call)
     if any(isinstance(each, HashlineCall) for each in event.actions):
@@ -169,10 +150,8 @@ def _commands(call: Call) -> Iterator[Command]:
 
 
 def _compacted(call: Call, command: Command) -> str | None:
-    event = call.event
-    if not (
-        call.workspace.settings.hooks.compact_output and event.can_replace_output and event.output
-    ):
+    event, is_wanted = call.event, call.workspace.settings.hooks.compact_output
+    if not (is_wanted and event.can_replace_output and event.output):
         return None
     from lsp_server.features.run.run import compact
 

@@ -12,6 +12,7 @@ from lsp_server.anchors.placement import Placement
 from lsp_server.anchors.rows import shown_name
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, overlap
+from lsp_server.hooks import denials
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.display import new_page, show_hunks, show_places
 from lsp_server.hooks.events import FileEdit, Patch, Replace, Write
@@ -27,9 +28,10 @@ _LISTED_PLACES = 5
 
 def check(call: Call, edits: Sequence[tuple[FileEdit, File]]) -> str:
     """The reason to deny the call, or an empty string."""
-    page = new_page(call.session)
+    page, outdated_views = new_page(call.session), []
     for edit, file in edits:
         guard = _Guard(call, file, page)
+        outdated_views += [view.id for view in guard.views.views if view.digest != file.text.digest]
         if guard.seen and isinstance(edit, Write):
             guard.check_write(edit)
         elif guard.seen and isinstance(edit, Replace | Patch):
@@ -37,7 +39,8 @@ def check(call: Call, edits: Sequence[tuple[FileEdit, File]]) -> str:
     if not page.lines:
         return ""
     advice = "Work from these rows, and send the call again. Do not copy their line numbers."
-    return "\n".join(["Hashline: nothing was written.", *page.lines, advice])
+    denial = "\n".join(["Hashline: nothing was written.", *page.lines, advice])
+    return denials.limited(call, denial, denials.FOR_CHANGED_LINES, outdated_views)
 
 
 class _Guard:

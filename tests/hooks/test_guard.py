@@ -60,6 +60,15 @@ def test_the_same_call_passes_once_the_rows_were_shown(project, client):
     assert project.text("m.py") == TWIN_CHANGED.replace("return 0", "return 9")
 
 
+def test_an_earlier_denial_is_no_licence_when_the_same_thing_happens_again(project, claude):
+    for _ in range(2):
+        project.write("m.py", TWINS)
+        claude.read("m.py")
+        project.write("m.py", TWIN_CHANGED)
+        claude.edit("m.py", "    return 0", "    return 9")
+        assert claude.denied
+
+
 def test_a_denial_ends_even_if_its_rows_cannot_all_be_shown(project, claude):
     old = "".join(f"line {number} {'x' * 200}\n" for number in range(100))
     project.write("m.txt", old)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.hooked import Claude, Codex
+from tests.support.hooked import Claude, Codex, Gemini, Opencode
+from tests.support.phases import Phases
 
 POLICY = '[context]\ncached = ["rules.md"]\nnever = ["archive/"]\n'
 
@@ -14,6 +15,19 @@ def test_a_never_document_is_denied_but_not_for_ever(project, client):
         assert "hashline context get archive/old.md --force" in client.read("archive/old.md")
     client.read("archive/old.md")
     assert not client.denied
+    assert "--force" in client.read("archive/old.md")
+
+
+def test_a_denial_ends_even_where_the_user_and_the_project_both_have_the_hooks(project, claude):
+    project.write("hashline.toml", POLICY)
+    call = {
+        "tool_name": "Read",
+        "tool_input": {"file_path": str(project.write("archive/a.md", ""))},
+    }
+    is_denied = [
+        [claude.fire("PreToolUse", **call) for _ in range(2)] != [{}, {}] for _ in range(3)
+    ]
+    assert is_denied == [True, True, False]
 
 
 def test_the_policy_is_introduced_once_and_compaction_resets_the_conversations_tracks(
@@ -32,6 +46,24 @@ def test_the_policy_is_introduced_once_and_compaction_resets_the_conversations_t
     claude.fire("SessionStart", source="compact")
     assert [action(track) for track in tracks] == ["load", "load", "reuse"]
     assert "track claude-5f0c2d1e" in claude.read("rules.md")
+
+
+@pytest.mark.parametrize(
+    ("kind", "event", "fields", "action"),
+    [
+        (Codex, "PostCompact", {"trigger": "auto"}, "load"),
+        (Gemini, "PreCompress", {"trigger": "manual"}, "load"),
+        (Gemini, "PreCompress", {"trigger": "auto"}, "reuse"),
+        (Opencode, "session.compacted", {"input": {"sessionID": "5f0c2d1e"}}, "load"),
+    ],
+)
+def test_compaction_in_the_other_clients(project, kind, event, fields, action):
+    project.write("hashline.toml", POLICY)
+    project.write("rules.md", "Be brief.\n")
+    phases, track = Phases(project), f"{kind.name}-5f0c2d1e"
+    phases.enter(track=track)
+    assert kind(project).fire(event, **fields) == {}
+    assert phases.enter(track=track).data["documents"][0]["action"] == action
 
 
 @pytest.mark.posix

@@ -21,8 +21,9 @@ _SHARED_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse
 _EVENTS = {
     "claude": (*_SHARED_EVENTS, "PostToolUseFailure"),
     "codex": (*_SHARED_EVENTS, "SubagentStart"),
-    "gemini": ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool"),
+    "gemini": ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress"),
 }
+_MATCHERS = {"PreCompress": {"matcher": "manual"}}
 CLIENTS = ("claude", "codex", "gemini", "opencode")
 TRUST_NOTES = {
     "claude": "Claude Code will ask before it starts a project's MCP server and before it calls "
@@ -144,7 +145,8 @@ def _add_hooks(client: str, command: str, settings: Table) -> None:
         for hook in ours:
             hook["command"] = command
         if not ours:
-            groups.append({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+            hook = {"type": "command", "command": command, "timeout": timeout}
+            groups.append({**_MATCHERS.get(event, {}), "hooks": [hook]})
 
 
 def _remove_hooks(settings: Table) -> None:

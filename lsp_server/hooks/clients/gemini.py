@@ -10,6 +10,7 @@ _MOMENTS: dict[str, Moment] = {
     "BeforeAgent": "prompt",
     "BeforeTool": "before",
     "AfterTool": "after",
+    "PreCompress": "compacted",
 }
 _MCP_PREFIX = "mcp_hashline_"
 _WITHOUT_INPUTS = ("complete_task", "update_topic", "write_todos")
@@ -18,6 +19,8 @@ _ANSWERED = "Termination Reason: GOAL\nResult:\n"
 
 
 def parse(payload: Json) -> Event | None:
+    if payload.get("trigger") == "auto":  # It comes on every turn, whether or not it compresses.
+        return None
     event = common.event_of(payload, _MOMENTS)
     if event is None or event.moment not in ("before", "after"):
         return event
