@@ -34,13 +34,13 @@ class Input(asyncio.StreamReader):
     """The client's bytes, for pygls's message loop."""
 
     async def readline(self) -> bytes:
-        await asyncio.sleep(0)  # Lets the last handler start before the next change arrives.
         line = await super().readline()
         # After a wrong length, the next header follows the rest of the body on the same line.
         stated = _LENGTH.search(line)
         return b"Content-Length: %s\r\n" % (stated[1] or b"0") if stated else line
 
     async def readexactly(self, n: int) -> bytes:
+        await asyncio.sleep(0)  # Lets the last handler start before the next change arrives.
         body = await super().readexactly(n)  # Neovim sends a buffer's bytes, UTF-8 or not.
         return body.decode("utf-8", "surrogateescape").encode("utf-8", "surrogatepass")
 

@@ -21,7 +21,7 @@ def test_writing_a_copy_saves_nothing(nvim, shop):
     nvim.edit("cart.py")
     shop.read("cart.py")
     type_in(nvim)
-    nvim.command("write copy.py")
+    nvim.command("write backup.py")
     nvim.settle()
     assert shop.edit("cart.py", RAISE) == "ok"
     assert (nvim.text("%"), shop.text("cart.py")) == (TYPED + RAISED, CART)

@@ -39,10 +39,11 @@ local function run_in(bufnr, command)
 end
 
 --- Write the buffer as it is: no formatter runs, and no final newline is added.
+--- The server has compared the file's text, so a newer time stamp alone needs no question.
 function M.save(bufnr)
   local fixendofline = vim.bo[bufnr].fixendofline
   vim.bo[bufnr].fixendofline = false
-  local saved = pcall(run_in, bufnr, 'silent noautocmd lockmarks write')
+  local saved = pcall(run_in, bufnr, 'silent noautocmd lockmarks write!')
   vim.bo[bufnr].fixendofline = fixendofline
   -- Without autocommands, the language servers would not hear of it.
   local method, document = 'textDocument/didSave', { uri = vim.uri_from_bufnr(bufnr) }
