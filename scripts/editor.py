@@ -1,6 +1,6 @@
 """An editor with no screen: it keeps buffers, and speaks LSP to a real server.
 
-It shares no code with the server, so that a fault in counting positions cannot cancel out.
+It shares no code with the server, so that an error in counting positions cannot cancel out.
 """
 
 import re

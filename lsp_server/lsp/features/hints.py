@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from lsprotocol import types
 
-from lsp_server.anchors.text import BOM, line_hash
+from lsp_server.anchors.text import BOM, line_hash, line_hashes
 from lsp_server.lsp.buffer import Buffer
 from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.protocol import Json
@@ -48,12 +48,13 @@ def _hints(buffer: Buffer, indexes: Iterable[int], positions: Positions) -> list
         style = "end" if server.client.has_extension("endHints") else "hash"
     count = len(lines) - (len(lines) > 1 and not lines[-1])
     width = -(-len(f"{count}:fff ") // _TAB_STOP) * _TAB_STOP
+    shown = [index for index in indexes if index < count]
+    texts = [lines[index].rstrip("\r\n") for index in shown]
+    hashes = line_hashes(texts)
+    if shown[:1] == [0]:
+        hashes[0] = line_hash(texts[0].removeprefix(BOM))
     hints = []
-    for index in indexes:
-        if index >= count:
-            break
-        line = lines[index].rstrip("\r\n")
-        digits = line_hash(line if index else line.removeprefix(BOM))
+    for index, line, digits in zip(shown, texts, hashes, strict=True):
         position = {"line": index, "character": 0}
         if style == "hash":
             hints.append({"position": position, "label": digits, "paddingRight": True})
