@@ -64,9 +64,9 @@ def test_a_plan_gives_the_same_bytes_as_on_the_command_line(nvim, shop, is_open)
         for edit in edits:
             name = f"{len(names)}.txt"
             names[name] = (kind, edit)
-            for door in plans:
-                shop.write(f"{door}/{name}", content)
-                plans[door] += f"file {door}/{name}\n{edit.format(*ends)}\n"
+            for where in plans:
+                shop.write(f"{where}/{name}", content)
+                plans[where] += f"file {where}/{name}\n{edit.format(*ends)}\n"
             if is_open:
                 nvim.edit(f"nvim/{name}")
     shop.write("cli.hashline", plans["cli"])
@@ -74,7 +74,8 @@ def test_a_plan_gives_the_same_bytes_as_on_the_command_line(nvim, shop, is_open)
     said = apply(nvim, shop, plans["nvim"])
     nvim.command("silent wall")
     written = {
-        door: {case: shop.text(f"{door}/{name}") for name, case in names.items()} for door in plans
+        where: {case: shop.text(f"{where}/{name}") for name, case in names.items()}
+        for where in plans
     }
     assert written["nvim"] == written["cli"]
     assert said.startswith(f"Applied {len(names)} edits")
