@@ -1,12 +1,12 @@
 """The context policy, for an agent that never asks for it."""
 
-import shlex
 from collections.abc import Sequence
 
 from lsp_server.anchors.rows import shown_name
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import Finder
-from lsp_server.features.context.policy import NEVER, parse_policy
+from lsp_server.features.context.never import NeverTier, refusal_text
+from lsp_server.features.context.policy import parse_policy
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
 from lsp_server.hooks.call import Call
@@ -17,16 +17,11 @@ _LISTED_DOCUMENTS = 12
 
 
 def never_denial(call: Call, reads: Sequence[Read]) -> str:
-    policy = _policy(call)
+    never = NeverTier(call.session)
     for read in reads:
         file = call.load(read.path)
-        if file and file.exists and policy.document(file).tier == NEVER:
-            name = shown_name(file.name)
-            return (
-                f"Hashline: {name} is in the `never` tier of this project's context policy, so it "
-                "was not read. If you do need it, call Hashline's `context` tool with action `get` "
-                f"and `force`, or run `hashline context get {shlex.quote(name)} --force`."
-            )
+        if file and file.exists and never.holds(file.name):
+            return f"Hashline: {refusal_text(file.name)}"
     return ""
 
 

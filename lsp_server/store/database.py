@@ -12,6 +12,8 @@ from lsp_server.errors import HashlineError
 from lsp_server.store.location import make_private
 from lsp_server.store.schema import MIGRATIONS, OLDEST_COMPATIBLE_VERSION, SCHEMA_VERSION
 
+# It holds the workspace's path, by which `forget` finds the store of a folder that was deleted.
+_ROOT_FILE = "root"
 _BUSY_TIMEOUT_S = 15
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PROBE_BYTES = 2**16
@@ -29,8 +31,9 @@ class Store:
     memory. Either way `notify` is told, and `problem` says why memory is in use.
     """
 
-    def __init__(self, folder: str, notify: Callable[[str], None]) -> None:
+    def __init__(self, folder: str, notify: Callable[[str], None], root: str = "") -> None:
         self.folder = folder
+        self._root = root
         self.path = os.path.join(folder, "store.sqlite3")
         self.problem: str | None = None
         self.in_memory_since = 0.0
@@ -126,6 +129,8 @@ class Store:
             make_private(self.folder)
             if not os.path.exists(self.path):
                 _create(self.path)
+            if self._root and root_of(self.folder) != self._root:
+                _save_root(self.folder, self._root)
             self._inode = _inode_of(self.path)
             self._connection = _connect(self.path)
             _migrate(self._connection)
@@ -163,6 +168,20 @@ class Store:
             f"The store cannot be used ({self.problem}), so nothing is remembered past this "
             "process: state the version with each edit. See `hashline doctor`."
         )
+
+
+def root_of(folder: str) -> str | None:
+    """The workspace that a store's folder belongs to. Version 0.1.0 did not record it."""
+    with suppress(OSError), open(os.path.join(folder, _ROOT_FILE), "rb") as file:
+        return os.fsdecode(file.read()) or None
+    return None
+
+
+def _save_root(folder: str, root: str) -> None:
+    with suppress(OSError):
+        _create(path := os.path.join(folder, _ROOT_FILE))
+        with open(path, "wb") as file:
+            file.write(os.fsencode(root))
 
 
 def _has_tables(connection: sqlite3.Connection) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lsp_server.errors import HashlineError
@@ -49,6 +49,16 @@ def latest(store: Store, session: str | None) -> tuple[int, list[Replaced]] | No
             drop(store, entry)
             raise HashlineError("nothing-to-undo", "The last write's record is damaged.") from None
     return None
+
+
+def all_writes(store: Store) -> Iterator[tuple[int, list[Replaced]]]:
+    """A damaged record has no files."""
+    for (entry,) in store.rows("SELECT id FROM undo"):
+        packed = store.value("SELECT packed FROM undo WHERE id = ?", entry)
+        try:
+            yield entry, [Replaced(*file) for file in json.loads(zlib.decompress(packed))]
+        except (zlib.error, ValueError, TypeError):
+            yield entry, []
 
 
 def origin(store: Store, entry: int) -> tuple[str, float] | None:

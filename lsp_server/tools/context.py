@@ -8,7 +8,7 @@ from lsp_server.limits import MAX_READ_BYTES
 from lsp_server.session.session import Result, Session
 from lsp_server.tools import terminal
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, Argument, choice
-from lsp_server.tools.tool import Tool
+from lsp_server.tools.tool import Tool, lazy
 
 _BUDGET = f"the most text to print (default: {MAX_READ_BYTES:,}; with --json, no limit)"
 _ARGUMENTS = [
@@ -22,6 +22,13 @@ _ARGUMENTS = [
     Argument("changes", BOOLEAN, "--changes", "a changed document as a diff", "As diffs"),
     Argument("plain", BOOLEAN, "--plain", "no anchors"),
     Argument("budget", INTEGER, "--budget BYTES", _BUDGET, "Bytes"),
+]
+_PROGRESS = [
+    Argument("done", BOOLEAN, "--done", "record the phase as done in the status file"),
+    Argument("next_phase", STRING, "--next PHASE", "record the next phase"),
+    Argument("handover", STRING, "--handover FILE", "record the phase's handover"),
+    Argument("new_service", STRING, "--new-service NAME", "add a service to the index"),
+    Argument("next_service", STRING, "--next-service NAME", "make a service the active one"),
 ]
 _FORM = ("changes", "plain", "budget")
 
@@ -41,7 +48,7 @@ def _action(name: str, summary: str, *names: str) -> Tool:
         deliver = partial(terminal.show, as_json=options.json)
         return _context(session, name, **given, deliver=deliver).exit_code
 
-    arguments = [each for each in _ARGUMENTS if each.name in ("track", *names)]
+    arguments = [each for each in _ARGUMENTS + _PROGRESS if each.name in ("track", *names)]
     return Tool(name, summary, arguments, command=command)
 
 
@@ -62,11 +69,22 @@ _ACTIONS = [
         "offset",
         *_FORM,
     ),
-    _action("complete", "Invalidate what the phase changed, and regenerate the snapshot"),
+    _action(
+        "complete",
+        "Invalidate what the phase changed, and regenerate the snapshot",
+        *(each.name for each in _PROGRESS),
+    ),
     _action("invalidate", "Make a document or folder and its dependents load again", "path"),
     _action("reset", "Make everything load again, for an agent that lost its context"),
     _action("status", "Show what each track holds, and what its next phase would load"),
 ]
+_INIT = Tool(
+    "init",
+    "Write a starting policy, from the documents that the repository has",
+    [Argument("dry_run", BOOLEAN, "--dry-run", "only show it")],
+    lazy("lsp_server.features.context.init:init"),
+    changes="files",
+)
 TOOL = Tool(
     "context",
     "Load only the documents that a phase of work lacks",
@@ -81,5 +99,5 @@ TOOL = Tool(
     "hold what it says to reuse.",
     classification="command",
     changes="state",
-    actions=_ACTIONS,
+    actions=[_INIT, *_ACTIONS],
 )

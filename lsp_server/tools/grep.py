@@ -4,6 +4,7 @@ from typing import Any
 
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, STRINGS, Argument, choice
+from lsp_server.tools.never import FORCE, never_test
 from lsp_server.tools.tool import Tool, lazy
 
 DETAILS = """\
@@ -22,10 +23,14 @@ SEARCH_ARGUMENTS = [
 ]
 
 
+def search(handler: str, session: Session, force: bool = False, **arguments: Any) -> Result:
+    return lazy(handler)(session, is_never=never_test(session, force), **arguments)
+
+
 def _grep(session: Session, files: bool = False, **arguments: Any) -> Result:
     if files and "pattern" in arguments:  # The command line's first word is a path then.
         arguments["paths"] = [arguments.pop("pattern"), *arguments.get("paths", ())]
-    return lazy("lsp_server.features.search.grep:grep")(session, **arguments)
+    return search("lsp_server.features.search.grep:grep", session, **arguments)
 
 
 TOOL = Tool(
@@ -37,6 +42,7 @@ TOOL = Tool(
         Argument("ignoreCase", BOOLEAN, "-i --ignore-case", "either case", keyword="ignore_case"),
         Argument("literal", BOOLEAN, "-F --literal", "PATTERN is plain text", "No regex"),
         Argument("files", BOOLEAN, "--files", "list the files of each PATH; no PATTERN", None),
+        FORCE,
     ],
     _grep,
     details=DETAILS,

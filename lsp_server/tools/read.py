@@ -16,6 +16,7 @@ from lsp_server.session.budget import Budget
 from lsp_server.session.display import Page, file_data, file_notes, footer, rows_within
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import BOOLEAN, INTEGER, STRING, STRINGS, Argument, usage_error
+from lsp_server.tools.never import FORCE, refuse_never
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import File
 
@@ -34,8 +35,10 @@ def read(
     with_map: bool = False,
     plain: bool = False,
     since: str | None = None,
+    force: bool = False,
 ) -> Result:
     file = session.open(path)
+    refuse_never(session, file.name, force)
     lines = file.text.lines
     whole = Span(0, len(lines)) if symbol is None else _span_of(session, file, symbol)
     window = _window(file, whole, offset, limit)
@@ -163,6 +166,7 @@ TOOL = Tool(
         Argument("plain", BOOLEAN, "--plain", "no anchors", "No anchors"),
         Argument("hashes", BOOLEAN, hint="For plans and citations"),
         Argument("since", STRING, "--since VERSION", "only what changed", "A version you hold"),
+        FORCE,
     ],
     _read_any,
     details="Each row is LINE:HASH|text, and the last line names the file's version.\n"

@@ -28,6 +28,7 @@ _TOOLS = {
     "cache_put": (MCP,),
     "run": (CLI,),
     "stats": (CLI,),
+    "forget": (CLI,),
     "setup": (CLI,),
     "doctor": (CLI,),
 }

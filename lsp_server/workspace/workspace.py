@@ -62,7 +62,7 @@ class Workspace:
     ) -> None:
         self.root = os.path.realpath(root)
         self.notify = notify
-        self.store = Store(store_folder(self.root), notify)
+        self.store = Store(store_folder(self.root), notify, self.root)
         self.editors = editors or RunningEditors()
         self.settings = Settings()
         self._encoding = encoding

@@ -90,13 +90,18 @@ def read(folder: str, key: str, length: int, seal: str) -> Output | None:
 
 
 def sweep(folders: Iterable[str], keys: set[str]) -> None:
-    """Delete the outputs that no entry has."""
-    for folder in filter(_is_real, set(folders)):
+    """Delete the outputs that no entry has, where that is possible."""
+    for folder in set(folders):
         with suppress(OSError):
-            for name in os.listdir(folder):
-                key = name.removesuffix(_SUFFIX)
-                if key != name and key not in keys and re.fullmatch("[0-9a-f]{32}", key):
-                    _remove(os.path.join(folder, name))
+            for path in files_besides(folder, keys):
+                _remove(path)
+
+
+def files_besides(folder: str, keys: set[str]) -> list[str]:
+    """The outputs in a folder that have none of these keys."""
+    names = os.listdir(folder) if _is_real(folder) and os.path.isdir(folder) else []
+    found = (re.fullmatch(rf"([0-9a-f]{{32}}){re.escape(_SUFFIX)}", name) for name in names)
+    return [os.path.join(folder, each[0]) for each in found if each and each[1] not in keys]
 
 
 def _is_real(folder: str) -> bool:

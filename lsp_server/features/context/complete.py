@@ -3,6 +3,7 @@
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import Finder
 from lsp_server.features.context.policy import Policy
+from lsp_server.features.context.progress import Progress, record_progress
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import role_digests
 from lsp_server.features.context.snapshot import MapTool, regenerate
@@ -14,9 +15,12 @@ from lsp_server.store import context as stored
 from lsp_server.store.context import Held, Track
 
 
-def complete(session: Session, policy: Policy, track: Track, map_tool: MapTool) -> Result:
+def complete(
+    session: Session, policy: Policy, track: Track, progress: Progress, map_tool: MapTool
+) -> Result:
     store = session.store
     warnings: list[str] = []
+    updated = record_progress(session, policy, track, progress) if any(progress) else {}
     snapshot = _snapshot(session, policy, track.service, map_tool, warnings)
     finder = Finder(session.workspace)
     resolved = ResolvedPolicy(finder, policy, track.service)
@@ -42,6 +46,7 @@ def complete(session: Session, policy: Policy, track: Track, map_tool: MapTool) 
     ]
 
     lines = [f"Completed phase {track.phase} of track {track.name}."]
+    lines += [f"updated {name} ({', '.join(keys)})" for name, keys in updated.items()]
     if snapshot:
         lines.append(f"snapshot {snapshot[0]} ({'regenerated' if snapshot[1] else 'up to date'})")
     lines += [f"invalidated {name} ({reason})" for name, reason in changed.items()]
@@ -50,6 +55,7 @@ def complete(session: Session, policy: Policy, track: Track, map_tool: MapTool) 
         "track": track.name,
         "phase": track.phase,
         "service": track.service,
+        "updated": [{"path": name, "keys": keys} for name, keys in updated.items()],
         "snapshot": {"path": snapshot[0], "written": snapshot[1]} if snapshot else None,
         "invalidated": [{"path": name, "reason": reason} for name, reason in changed.items()],
         "warnings": warnings,
@@ -66,7 +72,7 @@ def _snapshot(
         warnings.append("The snapshot was not regenerated: no service is active.")
         return None
     try:
-        return regenerate(session, policy.snapshot, service, map_tool)
+        return regenerate(session, policy, service, map_tool)
     except HashlineError as error:
         warnings.append(f"The snapshot was not regenerated: {error.describe()}")
         return None

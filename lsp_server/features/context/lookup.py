@@ -18,7 +18,7 @@ from lsp_server.workspace.settings import parse_toml
 _YAML_MERGE = "<<"
 _YAML_NULLS = ("", "~", "null", "Null", "NULL")
 # The fields by which an item of a list is known.
-_NAMING_KEYS = ("name", "id")
+NAMING_KEYS = ("name", "id")
 _MAX_HINTS = 10
 
 
@@ -64,7 +64,7 @@ class KeyedFile:
         return None
 
 
-class _TextLoader(yaml.BaseLoader):
+class TextLoader(yaml.BaseLoader):
     """A tag runs nothing, and a scalar is its own text: `no`, `1.10` and `007` can be names.
 
     Not the C loader, whose stack deep nesting would overflow.
@@ -103,7 +103,7 @@ def _documents(text: str, name: str) -> list[Any]:
         case "toml":
             return [parse_toml(text)]
         case "yaml" | "yml":
-            return list(yaml.load_all(text, _TextLoader))
+            return list(yaml.load_all(text, TextLoader))
     raise ValueError("it is not a .yaml, .yml, .json or .toml file")
 
 
@@ -119,7 +119,7 @@ def _table(node: object) -> dict[str, object]:
     table: dict[str, object] = {}
     if isinstance(node, list):
         for item in (item for item in node if isinstance(item, dict)):
-            if name := next(filter(None, (_text(item.get(key)) for key in _NAMING_KEYS)), None):
+            if name := next(filter(None, (_text(item.get(key)) for key in NAMING_KEYS)), None):
                 table.setdefault(name, item)
         return table
     waiting, seen = [node], set()

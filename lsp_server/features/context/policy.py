@@ -60,6 +60,8 @@ class Policy(NamedTuple):
     """The paths of the status and index files."""
     active_service: Source | None
     snapshot: Snapshot | None
+    status_keys: dict[str, str]
+    """Where `complete` records `done`, `next` and `handover`; empty for the usual key."""
 
 
 class _SourceTable(NamedTuple):
@@ -87,6 +89,9 @@ class _Table(NamedTuple):
     status: str | None = None
     index: str | None = None  # type: ignore[assignment]  # It hides tuple.index.
     service_key: str = ""
+    done_key: str = ""
+    next_key: str = ""
+    handover_key: str = ""
     always: list[str | _EntryTable] = []
     cached: list[str | _EntryTable] = []
     on_reference: list[str | _EntryTable] = []
@@ -133,6 +138,7 @@ class _Parser(Checker):
             self._roles,
             self._active_service(table.service_key) if table.service_key else None,
             self._snapshot(table.snapshot) if table.snapshot else None,
+            {"done": table.done_key, "next": table.next_key, "handover": table.handover_key},
         )
 
     def _with_roles(self, entries: list[Entry]) -> list[Entry]:

@@ -1,7 +1,6 @@
 """What an editor should report about the `[context]` table of `hashline.toml`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -10,14 +9,11 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.context import snapshot
 from lsp_server.features.context.finder import UNRESOLVED, Finder
 from lsp_server.features.context.policy import SERVICE, Policy, Source, parse_policy
-from lsp_server.features.context.roles import active_service
+from lsp_server.features.context.roles import active_service, known_services
 from lsp_server.features.context.toml_positions import positions_of
 from lsp_server.validation import Place
 from lsp_server.workspace.settings import parse_settings
 from lsp_server.workspace.workspace import Workspace
-
-_MAX_SERVICES = 100
-
 
 PolicyError = tuple[Place, str, str]
 """Where it is, its code and its message."""
@@ -55,7 +51,7 @@ def policy_problems(workspace: Workspace, toml: Text) -> list[Problem]:
 
 
 def _unresolved(finder: Finder, policy: Policy) -> Iterator[PolicyError]:
-    services = _known_services(finder, policy)
+    services = known_services(finder, policy)
 
     def check(
         source: Source, test: Callable[[str | None], object], only: tuple[str, ...] = ()
@@ -93,16 +89,3 @@ def _find(finder: Finder, source: Source, service: str | None) -> None:
                 raise HashlineError(UNRESOLVED, f"{pattern}{origin} matches no file.")
         elif not finder.exists(pattern):
             raise HashlineError(UNRESOLVED, f"{pattern}{origin} does not exist.")
-
-
-def _known_services(finder: Finder, policy: Policy) -> list[str]:
-    """The active one, those that entries are scoped to, and those that the keys range over."""
-    names = [name for entry in policy.entries for name in entry.services]
-    with suppress(HashlineError):
-        names += filter(None, [active_service(finder, policy)])
-    for entry in policy.entries:
-        source, steps = entry.source, entry.source.key.split(".")
-        if SERVICE in steps and SERVICE not in source.file:
-            with suppress(HashlineError):
-                names += finder.keyed(source.file).names(steps[: steps.index(SERVICE)])
-    return list(dict.fromkeys(names))[:_MAX_SERVICES]

@@ -126,6 +126,9 @@ class ResolvedPolicy:
         tier, shared = self._tier(file.name, found_by)
         return Document(file, tier, None if shared else self.service, self._basis(file.name))
 
+    def tier_of(self, name: str) -> str:
+        return self._tier(name, None)[0]
+
     def _files_of(self, entry: Entry) -> _EntryFiles:
         named, globs = self._names_and_globs(entry.source)
         if entry.latest:

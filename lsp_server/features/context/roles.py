@@ -8,6 +8,8 @@ from lsp_server.features.context.policy import SERVICE, Policy
 from lsp_server.limits import MAX_CONTEXT_NAME_CHARS
 from lsp_server.store.context import Track
 
+_MAX_SERVICES = 100
+
 
 def is_name(text: str) -> bool:
     """Whether a track, a phase or a service can be called so."""
@@ -45,3 +47,16 @@ def role_digests(finder: Finder, policy: Policy, service: str | None) -> dict[st
             file = finder.file(path.replace(SERVICE, service or ""))
             digests[file.name] = file.text.digest
     return digests
+
+
+def known_services(finder: Finder, policy: Policy) -> list[str]:
+    """The active one, those that entries are scoped to, and those that the keys range over."""
+    names = [name for entry in policy.entries for name in entry.services]
+    with suppress(HashlineError):
+        names += filter(None, [active_service(finder, policy)])
+    for entry in policy.entries:
+        source, steps = entry.source, entry.source.key.split(".")
+        if SERVICE in steps and SERVICE not in source.file:
+            with suppress(HashlineError):
+                names += finder.keyed(source.file).names(steps[: steps.index(SERVICE)])
+    return list(dict.fromkeys(names))[:_MAX_SERVICES]

@@ -3,12 +3,16 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
+from lsp_server.anchors.rows import escape_controls
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.edits.splices import rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import Finder
-from lsp_server.features.context.policy import Snapshot, Source
+from lsp_server.features.context.policy import SERVICE, Policy, Snapshot, Source
+from lsp_server.features.context.roles import known_services
+from lsp_server.features.context.summaries import first_doc_line, imports_of_services
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
 from lsp_server.write.changes import Change
@@ -24,16 +28,18 @@ MapTool = Callable[..., Result]
 
 
 def regenerate(
-    session: Session, snapshot: Snapshot, service: str | None, map_tool: MapTool
+    session: Session, policy: Policy, service: str | None, map_tool: MapTool
 ) -> tuple[str, bool]:
     """The snapshot's name, and whether it had to be written."""
-    workspace = session.workspace
+    workspace, snapshot = session.workspace, policy.snapshot
+    assert snapshot
     finder = Finder(workspace)
     real = output_path(finder, snapshot, service)
     name = workspace.name_of(real)
-    content = _content(
-        map_tool(session, source_folder(finder, snapshot, service), plain=True), name
-    )
+    folder = source_folder(finder, snapshot, service)
+    others = _other_services(finder, policy, snapshot, folder)
+    imports = imports_of_services(finder, workspace.name_of(folder), others)
+    content = _content(finder, map_tool(session, folder, plain=True), imports, name)
     codec = workspace.encoding_of(name) or "utf-8"
     text = Text(content.encode(codec, "backslashreplace").decode(codec))
 
@@ -69,11 +75,32 @@ def _only_path(finder: Finder, source: Source, service: str | None) -> str:
     return finder.locate(path)
 
 
-def _content(mapped: Result, own_name: str) -> str:
+def _other_services(finder: Finder, policy: Policy, snapshot: Snapshot, own: str) -> dict[str, str]:
+    """Their folders, by their names."""
+    names, source = known_services(finder, policy), snapshot.source
+    parent, is_pattern, _ = source.path.partition(SERVICE)
+    if is_pattern and parent[-1:] in "/":
+        names += sorted(name for name in os.listdir(finder.locate(parent)) if name[0] != ".")
+    folders = {}
+    for name in names:
+        with suppress(HashlineError):
+            folders[name] = source_folder(finder, snapshot, name)
+    return {name: finder.workspace.name_of(real) for name, real in folders.items() if real != own}
+
+
+def _content(finder: Finder, mapped: Result, imports: list[str], own_name: str) -> str:
     *lines, _ = mapped.text.split("\n")
     body = [f"Structure of `{mapped.data['path']}`:", ""]
+    files = {file["path"] for file in mapped.data["files"]}
     # Without headings the snapshot has no symbols, so in its own map it is just a name.
-    body += [f"    {line}".rstrip() for line in lines if line != own_name]
+    for line in (line for line in lines if line != own_name):
+        body.append(f"    {line}".rstrip())
+        if (name := line.removesuffix(" (partial)").partition(": ")[0]) in files:
+            with suppress(HashlineError):
+                doc = escape_controls(first_doc_line(finder.file(name)))
+                body += [f"      # {doc}"] * bool(doc)
+    if imports:
+        body += ["", "Imports of other services:", "", *(f"    {line}" for line in imports)]
     if mapped.data["omitted"] or any(file["omitted"] for file in mapped.data["files"]):
         body += ["", "This map is abridged. `hashline map` shows any part in full."]
     text = "\n".join(body).rstrip().encode(errors="backslashreplace").decode()

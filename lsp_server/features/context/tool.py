@@ -1,5 +1,7 @@
 """The `context` tool: one function for every action."""
 
+from typing import Any
+
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import forget
 from lsp_server.features.context.complete import complete
@@ -7,6 +9,7 @@ from lsp_server.features.context.delivery import Deliver, Format
 from lsp_server.features.context.enter import enter
 from lsp_server.features.context.get import get
 from lsp_server.features.context.policy import load_policy
+from lsp_server.features.context.progress import Progress
 from lsp_server.features.context.roles import is_name
 from lsp_server.features.context.snapshot import MapTool
 from lsp_server.features.context.status import status
@@ -22,7 +25,7 @@ DEFAULT_BUDGET = MAX_READ_BYTES
 _ARGUMENTS = {
     "enter": (("phase", "track"), ("service", "brief", "changes", "plain", "budget")),
     "get": (("path",), ("track", "force", "offset", "changes", "plain", "budget")),
-    "complete": ((), ("track",)),
+    "complete": ((), ("track", *Progress._fields)),
     "invalidate": (("path",), ("track",)),
     "reset": ((), ("track",)),
     "status": ((), ("track",)),
@@ -45,6 +48,7 @@ def context(
     plain: bool = False,
     budget: float | None = None,
     deliver: Deliver = lambda result: None,
+    **progress: Any,
 ) -> Result:
     """`budget` bounds the text, in bytes; the list of documents is given whatever it takes.
 
@@ -55,7 +59,7 @@ def context(
         track = _conversations_track(session, action)
     names = {"track": track, "phase": phase, "service": service}
     options = {"force": force, "offset": offset, "changes": changes, "plain": plain}
-    _check(action, {**names, **options, "brief": brief, "path": path, "budget": budget})
+    _check(action, {**names, **options, **progress, "brief": brief, "path": path, "budget": budget})
     budget = DEFAULT_BUDGET if budget is None else budget
     form = Format(min(budget, session.budget.bytes) if session.limit else budget, plain, changes)
     table = session.workspace.settings.context
@@ -66,7 +70,8 @@ def context(
         assert path
         return get(session, load_policy(table), track, path, offset, force, form, deliver)
     if action == "complete":
-        result = complete(session, load_policy(table), one_track(session.store, track), map_tool)
+        policy, current = load_policy(table), one_track(session.store, track)
+        result = complete(session, policy, current, Progress(**progress), map_tool)
     elif action == "invalidate":
         assert path
         result = forget.invalidate(session, track, path)
@@ -100,7 +105,7 @@ def _check(action: str, arguments: dict[str, object]) -> None:
             raise _usage(f"{name} is empty.")
         if isinstance(value, int | float) and value < least:
             raise _usage(f"{name} must be {least} or more, not {value}.")
-        if name in ("track", "phase", "service") and not is_name(str(value)):
+        if name.endswith(("track", "phase", "service")) and not is_name(str(value)):
             raise _usage(f"{name} must be one line of at most {MAX_CONTEXT_NAME_CHARS} characters.")
 
 

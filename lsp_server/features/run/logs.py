@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
@@ -11,6 +12,7 @@ import xxhash
 
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import Result, Session
+from lsp_server.store.database import Store
 from lsp_server.store.location import make_private
 
 MAX_LOG_BYTES = 32 * 2**20
@@ -42,7 +44,7 @@ class Log:
     def save(self, session: Session) -> str:
         """Returns its name. Raises OSError."""
         make_private(session.store.folder)
-        folder = make_private(_folder(session))
+        folder = make_private(_folder(session.store))
         name = xxhash.xxh3_128_hexdigest(self._data)[:_NAME_DIGITS]
         descriptor, draft = tempfile.mkstemp(".tmp", dir=folder)
         try:
@@ -63,7 +65,7 @@ def show_log(session: Session, name: str, offset: int, budget: int) -> Result:
     if not re.fullmatch(rf"[0-9a-f]{{{_NAME_DIGITS}}}", name):
         raise HashlineError("invalid-usage", f"{name[:60]!r} is not the name of a kept output.")
     try:
-        with open(os.path.join(_folder(session), name), "rb") as file:
+        with open(os.path.join(_folder(session.store), name), "rb") as file:
             for line in islice(file, min(offset - 1, MAX_LOG_BYTES), None):
                 budget -= len(line)
                 if budget < 0 and lines:
@@ -81,8 +83,21 @@ def show_log(session: Session, name: str, offset: int, budget: int) -> Result:
     return Result(text, {"lines": lines, "start": offset, "end": end, "next_offset": next_offset})
 
 
-def _folder(session: Session) -> str:
-    return os.path.join(session.store.folder, "runs")
+def erase_logs(store: Store, holds_text: Callable[[bytes], bool], older_than: float) -> int:
+    """Delete the logs that hold some text or are older than a time. Returns how many."""
+    count = 0
+    for entry in os.scandir(_folder(store)) if os.path.isdir(_folder(store)) else ():
+        with suppress(FileNotFoundError):  # Another run has evicted it.
+            with open(entry.path, "rb") as file:
+                is_unwanted = entry.stat().st_mtime <= older_than or holds_text(file.read())
+            if is_unwanted:
+                os.remove(entry.path)
+                count += 1
+    return count
+
+
+def _folder(store: Store) -> str:
+    return os.path.join(store.folder, "runs")
 
 
 def _evict(folder: str, newest: str) -> None:

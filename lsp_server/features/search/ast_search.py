@@ -1,7 +1,7 @@
 """The `ast_search` tool: the code that matches an ast-grep pattern, as rows that can be edited."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import encodable
@@ -35,9 +35,10 @@ def ast_search(
     limit: int | None = None,
     summary: bool = False,
     scope: str | None = None,
+    is_never: Callable[[str], bool] | None = None,
 ) -> Result:
     """Without `lang`, each file is searched in the language that its name implies."""
-    report = Report(session, Layout(context, limit, summary, scope), ("match", "matches"))
+    report = Report(session, Layout(context, limit, summary, scope), ("match", "matches"), is_never)
     chosen = language_named(lang) if lang else None
     pattern = encodable(pattern).replace("\r\n", "\n").strip()
     if not 0 < len(pattern) <= MAX_PATTERN_CHARS:

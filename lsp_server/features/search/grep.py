@@ -40,12 +40,13 @@ def grep(
     limit: int | None = None,
     summary: bool = False,
     scope: str | None = None,
+    is_never: Callable[[str], bool] | None = None,
 ) -> Result:
     """Without a pattern, this lists the files that would be searched."""
     layout = Layout(context, limit, summary, scope)
     if pattern is None:
         return list_selection(session, select(session, path, paths, glob), layout)
-    report = Report(session, layout, ("matching line", "matching lines"))
+    report = Report(session, layout, ("matching line", "matching lines"), is_never)
     query = LinePattern(pattern, literal, ignore_case)
     query.check()
     selection = select(session, path, paths, glob)

@@ -1,6 +1,6 @@
 """What a search prints: rows for the first matches, and counts of the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.anchor import Span, merged
@@ -50,10 +50,21 @@ class Layout(NamedTuple):
 
 
 class Report:
-    """Takes each searched file in order. `noun` is what is counted, singular and plural."""
+    """Takes each searched file in order. `noun` is what is counted, singular and plural.
 
-    def __init__(self, session: Session, layout: Layout, noun: tuple[str, str]) -> None:
+    Of a file in the context policy's `never` tier, only the name is shown.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        layout: Layout,
+        noun: tuple[str, str],
+        is_never: Callable[[str], bool] | None = None,
+    ) -> None:
         layout.check()
+        self._is_never = is_never
+        self._withheld: list[str] = []
         self.searched = 0
         self.matches = 0
         self.notes: list[str] = []
@@ -81,6 +92,9 @@ class Report:
         self.searched += 1
         if not matches:
             return
+        if self._is_never and self._is_never(name):
+            self._withheld.append(name)
+            return
         self.matches += matches
         self._matching_files += 1
         if self._layout.summary and len(self._files) < self._limit and not self._is_full:
@@ -93,6 +107,8 @@ class Report:
 
     def show(self, file: File, found: Sequence[Span], matches: int) -> None:
         """`found` is sorted. It holds all the file's `matches`, or more than can be shown."""
+        if file.name in self._withheld[-1:]:
+            return
         name, notes = shown_name(file.name), file_notes(file)
         self._room -= len(utf8("\n".join([name, *notes]))) + 60
         rows: dict[int, str] = {}
@@ -128,7 +144,7 @@ class Report:
             with self._session.store.transaction():
                 for file, spans in self._views:
                     self._session.record_view(file, spans)
-        notes = [*self.notes, *selection.notes, *skipped_note(skipped)]
+        notes = [*self.notes, *selection.notes, *skipped_note(skipped), *self._never_note()]
         left_out = self._left_out()
         searched = f"{counted(self.searched, 'file')} searched"
         found = f"{self._amount(self.matches)} in {counted(self._matching_files, 'file')}"
@@ -189,6 +205,17 @@ class Report:
 
     def _amount(self, matches: int) -> str:
         return f"{matches} {self._noun[matches != 1]}"
+
+    def _never_note(self) -> list[str]:
+        if not self._withheld:
+            return []
+        names = [shown_name(name)[:_MAX_NAME_CHARS] for name in self._withheld[:_NAMES_PER_REASON]]
+        names += ["…"] * (len(names) < len(self._withheld))
+        return [
+            f"Left out the matches in {counted(len(self._withheld), 'file')} of the context "
+            f"policy's `never` tier: {', '.join(names)}. If you do need one, call `context` with "
+            "action `get` and `force`, or search with `--force` on the command line."
+        ]
 
     def _left_out(self) -> str:
         if self._layout.summary:

@@ -12,8 +12,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from lsp_server.anchors.text import Text, utf8
+from lsp_server.edits import jsonc
 from lsp_server.errors import HashlineError
-from lsp_server.features.setup import jsonc
 from lsp_server.features.setup.clients import Table, WrongShape
 from lsp_server.parse_errors import error_at
 from lsp_server.workspace.files import decode, os_error, read_bytes

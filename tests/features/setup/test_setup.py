@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lsp_server.edits import jsonc
 from lsp_server.errors import HashlineError
-from lsp_server.features.setup import jsonc
 from lsp_server.features.setup.clients import CLIENTS, hook_command
 from lsp_server.features.setup.setup import check, set_up
 

@@ -1,0 +1,1 @@
+"""The `forget` command: erasing what the cache folder holds of some files."""
