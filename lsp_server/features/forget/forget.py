@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
+from itertools import filterfalse
 from typing import NamedTuple
 
 from lsp_server.anchors.rows import counted, shown_name
@@ -51,23 +52,22 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
             for place in places:
                 paths.add(stores.missing_lookalikes(place, paths, excerpts.lines))
             _gather(workspace, paths, places, excerpts, digests)
-        total, others = Erased(), set[str]()
+        sharing = {p for each in places for p, own in each.versions().items() if own & digests}
+        total, last_change = Erased(), _last_change(named)
         for place in places:
-            others.update(p for p, own in place.versions().items() if own & digests)
             if not given and place.root and is_within(place.root, workspace.root):
-                erased = _erase_everything(place.store, erasers)
+                total = total.plus(_erase_everything(place.store, erasers))
             else:
-                erased = _erase(place, paths, excerpts, digests, _last_change(named), erasers)
-            total = total.plus(erased)
+                total = total.plus(_erase(place, paths, excerpts, digests, last_change, erasers))
             if problem := erasure.scrub(place.store):
                 problems.append(f"{place.store.folder} could not be cleared: {problem}.")
     if problems:
         advice = "Some text may remain. Run this again once that is mended, or delete that folder."
         raise HashlineError("store-unavailable", " ".join([*problems, advice]))
-    others = {path for path in others if os.path.isabs(path)}
-    renamed = sorted(p for p in others if paths.covers(p) and not Paths(named).covers(p))
-    copies = sorted(path for path in others if not paths.covers(path))
-    return _report(workspace, total, named, *([renamed, copies] if given else [[], []]))
+    as_named = Paths(named)
+    others = sorted(p for p in sharing if given and os.path.isabs(p) and not as_named.covers(p))
+    renamed, copies = list(filter(paths.covers, others)), list(filterfalse(paths.covers, others))
+    return _report(workspace, total, named, renamed, copies)
 
 
 def _real_paths(session: Session, path: str) -> set[str]:

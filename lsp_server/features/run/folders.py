@@ -24,7 +24,7 @@ class Folders:
         self._cwd = cwd
         self._initial = entered if is_certain else [cwd, *entered]
         # Some tools, such as cargo, give paths from the project's root wherever they run.
-        self._fallback = [] if entered else [root]
+        self._fallback = [root]
         self._messages: deque[tuple[int, re.Match[str]]] = deque(maxlen=_MAX_MESSAGES)
         self._open: list[tuple[str | None, str]] = []
 

@@ -108,6 +108,12 @@ def by_journal(project, call):
     journal.begin(project.session().workspace, journal.Job([write]))
 
 
+def by_hook_snapshot(project, call):
+    before = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project.root)}
+    before |= {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "1"}
+    project.run("hook", "claude", stdin=json.dumps(before))
+
+
 def by_evicted_timeline(project, call):
     call("read", path="keys.py")
     with closing(project.session().store) as store:
