@@ -33,9 +33,17 @@ RELEASES = [
     "npm:express:4.18.2:4.21.0",
     "npm:axios:1.6.0:1.7.0",
 ]
+# The method was never tuned on these. Keep it so: study misses on other packages.
+HELD_OUT = [
+    "pypi:tornado:6.3:6.4.1",
+    "pypi:arrow:1.2.2:1.3.0",
+    "npm:fastify:4.20.0:4.28.1",
+    "npm:pino:8.15.0:9.3.2",
+]
 CASES_PER_FILE = 60
 SEED = 1
-LANDED_GOAL = 0.993
+LANDED_GOAL = 0.995
+HELD_OUT_GOAL = 0.993
 PEER = "@oh-my-pi/hashline@18.1.5"
 PEER_RUNTIME = "bun@1.5.0"
 
@@ -55,14 +63,23 @@ class Score(NamedTuple):
         return f"{self.wrong} wrong, {self.landed:.2%} landed"
 
 
-def through_hashline(cases: list[Case]) -> Iterator[str]:
+def quoted(lines: list[str], index: int) -> str:
+    """The anchor that an agent writes from a numbered row: the number and the first word."""
+    return f"{index + 1}~{next(iter(lines[index].split()), '')}"
+
+
+def through_hashline(cases: list[Case], *, quotes: bool = False) -> Iterator[str]:
     with scratch_workspace() as root:
-        session = Session(Workspace(str(root), print), "benchmark")
+        session = Session(
+            Workspace(str(root), print), "benchmark", row_style="numbered" if quotes else "hashed"
+        )
         for number, case in enumerate(cases):
             path = root / f"case{number}.txt"
             path.write_bytes(as_text(case.before).encode())
             shown = read(session, path.name, offset=case.start + 1, limit=case.stop - case.start)
             anchors = [row.partition("|")[0] for row in shown.data["rows"]]
+            if quotes:
+                anchors = [quoted(case.before, index) for index in (case.start, case.stop - 1)]
             path.write_bytes(as_text(case.after).encode())
             fields = {"start_anchor": anchors[0], "end_anchor": anchors[-1], "new_text": MARK}
             with suppress(HashlineError):
@@ -103,8 +120,9 @@ def by_search_and_replace(case: Case) -> str:
     return after.replace(old, "\n" + as_text(new))[1:]
 
 
-def figures(releases: list[str] = RELEASES) -> Iterator[Figure]:
+def figures_of(releases: list[str], where: str, goal: float) -> Iterator[Figure]:
     cases = drift_cases.build(releases, CASES_PER_FILE, SEED)
+    work = f"{len(cases):,} edits after real drift, {where}"
     ours = Score.of(cases, through_hashline(cases))
     peers = {
         f"`{PEER}`": Score.of(cases, through_peer(cases)),
@@ -114,13 +132,23 @@ def figures(releases: list[str] = RELEASES) -> Iterator[Figure]:
     }
     for name, theirs in peers.items():
         yield Figure(
-            f"{len(cases):,} edits after real drift",
+            work,
             name,
-            f"0 wrong, at least {LANDED_GOAL:.1%} landed, more than the peer",
+            f"0 wrong, at least {goal:.1%} landed, more than the peer",
             f"{ours} (peer: {theirs})",
-            not ours.wrong and ours.landed >= LANDED_GOAL and ours.landed > theirs.landed,
+            not ours.wrong and ours.landed >= goal and ours.landed > theirs.landed,
         )
+    by_quotes = Score.of(cases, through_hashline(cases, quotes=True))
+    yield Figure(f"{work}, by quoted anchors", "-", "0 wrong", str(by_quotes), not by_quotes.wrong)
+
+
+def figures(releases: list[str]) -> Iterator[Figure]:
+    yield from figures_of(
+        releases or HELD_OUT, "other releases" if releases else "held-out releases", HELD_OUT_GOAL
+    )
+    if not releases:
+        yield from figures_of(RELEASES, "releases tuned on", LANDED_GOAL)
 
 
 if __name__ == "__main__":
-    sys.exit(report(figures(sys.argv[1:] or RELEASES)))
+    sys.exit(report(figures(sys.argv[1:])))

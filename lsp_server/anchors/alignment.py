@@ -18,6 +18,8 @@ _WHOLE_TEXT_LINES = 5_000
 _LANDMARK_SPACING = 400
 _LANDMARK_TRIES = 12
 _LANDMARK_CONTEXT = 4
+# Parts overlap, so a whole text is compared faster in larger ones.
+_PARTS_AT_ONCE = 6
 
 
 class _Part(NamedTuple):
@@ -65,7 +67,10 @@ class Alignment:
     def certain_runs(self) -> list[Run]:
         """The lines that `place` finds intact, without asking about each."""
         runs: list[Run] = []
-        for (start, new_start), (stop, new_stop) in pairwise(self._landmarks):
+        marks = self._landmarks
+        for (start, new_start), (stop, new_stop) in pairwise(
+            [*marks[:-1:_PARTS_AT_ONCE], marks[-1]]
+        ):
             if self._old[start:stop] == self._new[new_start:new_stop]:
                 runs.append((start, new_start, stop - start))
             else:

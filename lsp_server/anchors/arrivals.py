@@ -1,24 +1,26 @@
 """Recognizing a block that left its place among the lines that another text gained."""
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from lsp_server.anchors.alignment import Alignment
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.layout import Layout, keys_of, weight
+from lsp_server.anchors.layout import MASK, Layout, keys_of, weight
 from lsp_server.anchors.moves import COPY_SHARE, natural_block
 from lsp_server.anchors.placement import Placement, State
+from lsp_server.anchors.similarity import CLOSE
 from lsp_server.anchors.text import Lines
 
 # A line or two, or a few short ones, are boilerplate that many files have.
 _MIN_LINES = 3
 _MIN_WEIGHT = 24
 _TELLING_WEIGHT = 3
+_STANDING_WEIGHT = 12
 _REACH = 200
 _MAX_SKIPPED = 3
-# Stands for a line that cannot be a destination. Its key is empty, so nothing is linked to it.
-_MASK = ";;;;"
+_CACHED_STRETCHES = 20
 
 
 class Arrivals:
@@ -38,10 +40,10 @@ class Arrivals:
             more = counts if same_file else counts - Counter(keys_of(before))
             for n, key in enumerate(self.keys):
                 if key and (n in had or key not in more):
-                    self.gained[n] = _MASK
+                    self.gained[n] = MASK
 
     def is_gained(self, line: int) -> bool:
-        return self.gained[line] != _MASK
+        return self.gained[line] != MASK
 
 
 class Departed:
@@ -56,12 +58,14 @@ class Departed:
 
     def telling_keys(self, span: Span, count: int) -> list[str]:
         """The keys of the departed lines nearest to `span` that are worth searching for."""
-        near = sorted(self._telling_lines, key=lambda line: abs(line - span.start))
+        at = bisect_left(self._telling_lines, span.start)
+        near = self._telling_lines[max(at - count, 0) : at + count]
+        near.sort(key=lambda line: abs(line - span.start))
         return list(dict.fromkeys(self._old.keys[line] for line in near))[:count]
 
     @cached_property
     def is_recognizable(self) -> bool:
-        return self._says_enough(self._telling_lines)
+        return self._says_enough([n for n in self._telling_lines if self._remains(n) < CLOSE])
 
     def find(self, span: Span, arrivals: Arrivals) -> Placement | None:
         """Where `span` is among the gained lines, if enough of its neighbours came with it."""
@@ -129,7 +133,7 @@ class Losses:
 
     def __init__(self, old: Lines, remains: Callable[[int], float]) -> None:
         self._old, self._remains = Layout(old), remains
-        self._found: list[Departed] = []
+        self._found: deque[Departed] = deque(maxlen=_CACHED_STRETCHES)
 
     def around(self, span: Span) -> Departed | None:
         """None unless `span` is in a lost stretch that could be recognized in another place."""
@@ -146,4 +150,13 @@ class Losses:
         return self.around(span)
 
     def _stands(self, line: int) -> bool:
-        return weight(self._old.keys[line]) >= 12 and self._remains(line) >= 0.7
+        """Whether a line is still there, and not by chance: it says much, or has company."""
+        old = self._old
+        if not old.keys[line] or self._remains(line) < CLOSE:
+            return False
+        if weight(old.keys[line]) >= _STANDING_WEIGHT:
+            return True
+        company = (old.next_worded(line, step) for step in (-1, 1))
+        return bool(weight(old.keys[line])) and all(
+            n is not None and weight(old.keys[n]) and self._remains(n) >= CLOSE for n in company
+        )

@@ -8,9 +8,11 @@ from functools import cached_property, reduce
 from itertools import pairwise
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.clones import Clones
 from lsp_server.anchors.copies import (
     REACH,
     is_in_whole_block,
+    is_stray,
     original_under_header,
     possible_original,
 )
@@ -40,6 +42,8 @@ class Comparison:
         if self._is_confirmed(verdict, span):
             return verdict
         guess = locate(self.matching, span)
+        if guess and guess.state is State.REFORMATTED and is_stray(self.matching, span):
+            return guess._replace(state=State.CHANGED)
         if guess and not guess.intact:
             return guess
         if guess or self._is_settled_blank(span, verdict):
@@ -68,13 +72,11 @@ class Comparison:
         """Doubt starts at a run's ends, so lines are tried inward until a few are certain."""
         if self._is_unchanged:
             return joined([(0, 0, len(self._old))])
-        moved = self.matching.moves.by_line
-        certain = [
-            (i, i + m.shift, 1) for i, m in moved.items() if self._old[i] == self._new[i + m.shift]
-        ]
+        moved, doubts = self.matching.moves.by_line, self.matching.moves.doubts
+        certain = [(i, i + m.shift, 1) for i, m in moved.items() if self._intact_at(i) is not None]
         agreed = reduce(common, self._diffs.pairings)
         for old, new, size in agreed:
-            doubted: set[int] = set()
+            doubted = {n for n in range(size) if old + n in doubts} if doubts else set()
             for inward in (range(size), reversed(range(size))):
                 streak = 0
                 for n in inward:
@@ -100,7 +102,11 @@ class Comparison:
 
     @cached_property
     def matching(self) -> Matching:
-        return Matching(Layout(self._old), Layout(self._new))
+        old = Layout(self._old)
+        clones = Clones(old, Layout(self._new))
+        matching = Matching(old, clones.masked)
+        matching.moves.doubts |= clones.doubts
+        return matching
 
     @cached_property
     def _new_lines(self) -> set[str]:
@@ -108,7 +114,7 @@ class Comparison:
 
     @cached_property
     def _diffs(self) -> Diffs:
-        return Diffs(*self.matching.without_moves(*tokens(self._old, self._new)))
+        return Diffs(*self.matching.without_moves(*tokens(self._old, self.matching.new.lines)))
 
     @cached_property
     def _settled(self) -> dict[int, int]:
@@ -180,12 +186,12 @@ class Comparison:
         if not places or span.of(self._old) != places[0].of(self._new):
             return Placement(State.GONE, Span(0, 0))
         now = places[0]
-        if not is_unanimous or diffs.is_tied(span, now):
+        if not is_unanimous or diffs.is_tied(span, now) or is_stray(self.matching, span):
             return _ambiguous(set(places))
         if (line := original_under_header(self.matching, runs, span.start, now.start)) is not None:
             return _ambiguous({now, Span(line, line + 1)})
         for runs in diffs.pairings:
-            original = possible_original(self._old, self._new, runs, span)
+            original = possible_original(self._old, self.matching.new.lines, runs, span)
             if original and not is_in_whole_block(self.matching, span, now):
                 return _ambiguous({now, original})
         return Placement.found(span, now)

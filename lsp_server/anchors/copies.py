@@ -15,12 +15,16 @@ from collections.abc import Iterable, Sequence
 from rapidfuzz.distance import Indel
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.layout import weight
 from lsp_server.anchors.matching import Matching
+from lsp_server.anchors.moves import COPY_SHARE
 from lsp_server.anchors.runs import Run, as_pairs, composed, index_at
+from lsp_server.anchors.similarity import CLOSE
 from lsp_server.anchors.text import Lines
 
 # How far from the insertion a line can be and still be suspected.
 REACH = 3
+_MAX_BLOCK = 200
 _ALIKE = 0.6
 _COMPARED_CHARS = 500
 
@@ -84,6 +88,25 @@ def is_in_whole_block(matching: Matching, then: Span, now: Span) -> bool:
         if block.of(old.lines) == there.of(new.lines):
             return outer == [new.keys[n] for n in new.ancestors(there.start)]
     return False
+
+
+def is_stray(matching: Matching, span: Span) -> bool:
+    """Whether these are common lines of a block whose header is gone, with most of its body.
+
+    Such a `}` more likely belongs to another function that stands there now.
+    """
+    old, new = matching.old, matching.new
+    worded = old.worded(span)
+    if not worded or not matching.unique.keys().isdisjoint(worded):
+        return False
+    if (header := old.parent(worded[0])) is None or not 3 <= old.block(header).size <= _MAX_BLOCK:
+        return False
+    if (link := matching.link(header)) and old.name(header) == new.name(link.new.start):
+        return False
+    weights = {line: weight(old.keys[line]) for line in old.worded(old.block(header))}
+    links = {line: link for line in weights if (link := matching.link(line))}
+    left = sum(weights[line] for line, link in links.items() if link.similarity >= CLOSE)
+    return left < COPY_SHARE * sum(weights.values())
 
 
 def _looks_copied(

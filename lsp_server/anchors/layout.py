@@ -8,6 +8,8 @@ from functools import cached_property
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines
 
+# Stands for a line that nothing may be paired with. Its key is empty.
+MASK = ";;;;"
 _MAX_DEPTH = 40
 # These lines belong to the block above them, though they are not indented under it.
 _CLOSER = re.compile(r"[)\]}]|\{$|</|(?:end|fi|done|esac)\W*$")
@@ -63,6 +65,10 @@ class Layout:
         """The nearest line above (`step` -1) or below (1) that is not blank."""
         lines = range(index + step, len(self.keys) if step > 0 else -1, step)
         return next((line for line in lines if self.keys[line]), None)
+
+    def name(self, index: int) -> str:
+        """What a header keeps when its parameters change."""
+        return self.keys[index].partition("(")[0]
 
     def indent(self, index: int) -> int:
         return len(self.lines[index]) - len(self.lines[index].lstrip())

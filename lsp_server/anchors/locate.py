@@ -41,6 +41,9 @@ def replacement(matching: Matching, span: Span) -> Placement | None:
         return None
     old_hole, new_hole = matching.hole(worded[0])
     olds, news = matching.old.worded(old_hole), matching.new.worded(new_hole)
+    twin = next((n for n in news if matching.new.lines[n] == matching.old.lines[worded[0]]), None)
+    if twin is not None:  # The hole was too large to compare.
+        return Placement(State.AMBIGUOUS, Span(twin, twin + 1))
     around = [n for n in (old_hole.start - 1, old_hole.stop) if 0 <= n < len(matching.old.keys)]
     is_isolated = all(link.similarity == 1 for link in filter(None, map(matching.link, around)))
     fits = len(olds) <= _FEW_LINES or len(olds) == len(news) or olds == worded

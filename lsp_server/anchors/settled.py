@@ -12,25 +12,31 @@ from lsp_server.anchors.similarity import CLOSE
 def settled_pairs(matching: Matching) -> dict[int, int]:
     """From old line to new line.
 
-    Unique lines are settled, even if they were rewritten. So is a line that is the only one of its
-    kind directly under a settled line, which makes a `}` go with its `{`.
+    Unique lines are settled, even if they were rewritten. So is a header whose first line is
+    settled, and a line that is the only one of its kind directly under a settled header. That
+    makes a `}` go with its `{`.
     """
     old, new = matching.old, matching.new
     old_siblings, new_siblings = (
         Counter((side.parent(n), key) for n, key in enumerate(side.keys)) for side in (old, new)
     )
-    pairs: dict[int, int] = {}
+    pairs = {
+        link.old.start: link.new.start
+        for link in matching.links
+        if old.counts[old.keys[link.old.start]] == new.counts[new.keys[link.new.start]] == 1
+        and link.similarity >= CLOSE
+    }
+    for link in reversed(matching.links):
+        i, j = link.old.start, link.new.start
+        first = old.next_worded(i, 1) if old.block(i).size > 1 and new.block(j).size > 1 else None
+        if link.similarity == 1 and first in pairs and pairs[first] == new.next_worded(j, 1):
+            pairs[i] = j
     for link in matching.links:
         i, j = link.old.start, link.new.start
         parent, new_parent = old.parent(i), new.parent(j)
-        if old.counts[old.keys[i]] == new.counts[new.keys[j]] == 1:
-            is_settled = link.similarity >= CLOSE
-        else:
-            is_only = (
-                old_siblings[parent, old.keys[i]] == new_siblings[new_parent, new.keys[j]] == 1
-            )
-            is_settled = is_only and parent in pairs and pairs[parent] == new_parent
-        if is_settled:
+        is_only = old_siblings[parent, old.keys[i]] == new_siblings[new_parent, new.keys[j]] == 1
+        is_twin = old.counts[old.keys[i]] > 1 or new.counts[new.keys[j]] > 1
+        if is_twin and is_only and parent in pairs and pairs[parent] == new_parent:
             pairs[i] = j
     return pairs | dict(_blank_lines(matching, pairs))
 
