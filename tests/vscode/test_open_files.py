@@ -5,6 +5,7 @@ from itertools import cycle
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.agent import text_of
 from tests.support.project import anchors_in, set_line
 from tests.vscode.code_server import eventually
 from tests.vscode.samples import CART, HASHES, LINES, write_cart
@@ -16,6 +17,9 @@ ON_SAVE = {
     "files.insertFinalNewline": True,
     "files.trimTrailingWhitespace": True,
 }
+# The milliseconds between a fast typist's keys. They start once the window has dealt with the last
+# key, as on a loaded machine it would otherwise do nothing but take keys.
+_KEY_GAP = "gap => new Promise(next => requestIdleCallback(() => setTimeout(next, gap)))"
 
 
 def test_an_edit_lands_among_unsaved_typing_and_one_undo_takes_it_back(window, shop):
@@ -70,8 +74,9 @@ def test_edits_land_while_someone_types_without_pause_and_files_save_themselves(
         # The pace varies, so that some saves fall between the keys and some edits between saves.
         while not call.done():
             typed += (key := next(keys))
-            window.keyboard.type(key, delay=number * 6)
-        assert not call.result().is_error, call.result()
+            window.keyboard.type(key)
+            window.page.evaluate(_KEY_GAP, 40 + 6 * number)
+        assert not call.result().is_error, text_of(call.result())
 
     eventually(lambda: shop.text("busy.txt") == "\n".join([typed, *lines, ""]))
     assert not window.notifications.locator(".notification-toast").count()

@@ -113,9 +113,9 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     press(row(view, "7 changes"), "Reject")
     window.dialog.get_by_role("button", name="Reject").click()
     expect(window.change_count).to_have_text("1 change")
-    assert shop.text("one.py") == CART.replace("import math", "import decimal")
-    assert shop.text("src/two.py") == CART
-    assert not (shop.root / "src/three.py").exists()
+    eventually(lambda: shop.text("one.py") == CART.replace("import math", "import decimal"))
+    eventually(lambda: shop.text("src/two.py") == CART)
+    eventually(lambda: not (shop.root / "src/three.py").exists())
 
     press(row(view, "one.py"), "Keep")
     expect(view).to_contain_text("What agents change is listed here")

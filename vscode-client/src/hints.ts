@@ -7,6 +7,7 @@
 
 import {
   ConfigurationTarget,
+  DecorationRangeBehavior,
   Disposable,
   type InlayHint,
   Range,
@@ -23,6 +24,9 @@ const MARGIN_LINES = 100;
 
 export class EndHints implements Disposable {
   private readonly style = window.createTextEditorDecorationType({
+    // This keeps a hint after the line's end, even if it is placed a few keystrokes late.
+    isWholeLine: true,
+    rangeBehavior: DecorationRangeBehavior.ClosedClosed,
     after: { color: new ThemeColor("hashline.hintForeground"), margin: "0 0 0 3ch" },
   });
   /** By line. VS Code asks for one range at a time: one for each editor, and between folds. */
@@ -88,10 +92,10 @@ export class EndHints implements Disposable {
       );
     const decorations = [...(known?.labels ?? [])]
       .filter(([line]) => isNear(line) && !document.lineAt(line).isEmptyOrWhitespace)
-      .map(([line, contentText]) => {
-        const { end } = document.lineAt(line).range;
-        return { range: new Range(end, end), renderOptions: { after: { contentText } } };
-      });
+      .map(([line, contentText]) => ({
+        range: new Range(line, 0, line, 1),
+        renderOptions: { after: { contentText } },
+      }));
     editor.setDecorations(this.style, decorations);
   }
 }
