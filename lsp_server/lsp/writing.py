@@ -3,7 +3,9 @@
 import time
 from collections.abc import Sequence
 
+from lsp_server.anchors.text import Text
 from lsp_server.lsp.base import BaseServer
+from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.editing import Editing, Options, Outcome
 from lsp_server.lsp.rewrites import buffer_of, operation_of
 from lsp_server.lsp.snapshot import ServerSnapshot
@@ -32,6 +34,14 @@ class WritableSnapshot(ServerSnapshot):
             return
         with locked(home, {file.path for each in changes for file in (each.file, each.result)}):
             commit(Session(self.overlaid(home), EDITOR_SESSION), changes)
+
+    def unsaved_text(self, path: str, name: str) -> Text | None:
+        """A clean buffer that should end up saved, but that our client cannot save, is left out."""
+        buffer, client = self.buffer_at(path), self.client
+        is_unsavable = self._save and client.applies_edits and not client.can_save(path)
+        if is_unsavable and buffer and self.sync_state(buffer) is SyncState.CLEAN:
+            return None
+        return super().unsaved_text(path, name)
 
     def holds(self, edit: BufferEdit) -> bool:
         if self._save:  # Opening a closed file only to save it would gain nothing.

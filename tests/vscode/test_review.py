@@ -92,6 +92,7 @@ def test_changes_follow_typing_and_a_touched_one_can_only_be_compared_or_kept(wi
 
 
 def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
+    window.configure({"editor.formatOnSave": True})  # So a file that is not in front goes to disk.
     edit_cart(shop, agent, "one.py")
     edit_cart(shop, agent, "src/two.py")
     agent.call("write", path="src/three.py", content="NEW = 1\n")
