@@ -60,7 +60,7 @@ class Excerpt(NamedTuple):
 
 
 def page(session: Session, verdict: Verdict, start: int, room: float, plain: bool) -> Excerpt:
-    """As many lines as fit. None is clipped, as a read would: all of the text must arrive."""
+    """As many lines as fit. Unlike a read, this clips no line: all of the text must arrive."""
     lines = verdict.document.file.text.lines
     rows: list[str] = []
     for index in range(start, len(lines)):
@@ -108,7 +108,7 @@ def before_delivery(verdict: Verdict, phase: str) -> Held:
 def record_delivery(
     session: Session, name: str | None, excerpts: list[Excerpt], plain: bool
 ) -> None:
-    """Record what has reached the caller, and the track of that name."""
+    """Record the views, and mark the documents as loaded in the track `name`."""
     with session.store.transaction():
         track = stored.track(session.store, name) if name else None
         for excerpt in excerpts:
@@ -125,7 +125,7 @@ def record_delivery(
 
 
 def lines_received(document: Document, held: Held) -> int:
-    """Pages add up only where they are of one text and leave no gap."""
+    """How many leading lines of this version the track has received in pages."""
     return held.paged_lines if held.paging == document.fingerprint else 0
 
 

@@ -37,6 +37,9 @@ _STABLE = re.compile(
 _PASSED_OVER = re.compile(
     r"agents|claude|gemini|licen[cs]e.*|copying|notice|requirements.*|cmakelists"
 )
+_OTHER_PROJECTS = re.compile(
+    r"(^|/)(examples?|samples?|tests?|fixtures|testdata|vendor|third[-_]party|node_modules)/"
+)
 _SERVICE_KEYS = ("active_service", "current_service", "service")
 _COMMENTS = {
     ALWAYS: "Loaded at every phase.",
@@ -77,6 +80,7 @@ def _proposal(finder: Finder) -> dict[str, Any]:
     root = finder.workspace.root
     files = sorted(list_files(root, root), key=lambda name: (name.count("/"), name))
     files = [name for name in files if _is_plain_file(os.path.join(root, name))]
+    files = [name for name in files if not _OTHER_PROJECTS.search(name)]
     prose = [n for n in files if _PROSE.fullmatch(n) and not _PASSED_OVER.fullmatch(_stem(n))]
     archives = _document_folders(_ARCHIVE, files)
     folders = _document_folders(_DOC_FOLDER, files)
@@ -136,13 +140,21 @@ def _stem(name: str) -> str:
     return posixpath.splitext(posixpath.basename(name))[0].lower()
 
 
+def _entry(value: str | dict[str, Any]) -> Any:
+    if isinstance(value, str):
+        return value
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table
+
+
 def _as_toml(policy: dict[str, Any]) -> str:
     table = tomlkit.table()
     for key, value in policy.items():
         if key in _COMMENTS:
             table.add(tomlkit.comment(_COMMENTS[key]))
             entries = tomlkit.array()
-            entries.extend(value)
+            entries.extend(map(_entry, value))
             table.add(key, entries.multiline(len(value) > 1))
         else:
             table.add(key, value)

@@ -24,7 +24,7 @@ Quote = Callable[[str], str]
 # Without a setting, the first of these keys that the status file has is used, or else the first.
 _USUAL_KEYS = {
     "done": ("completed_phases", "phases_done", "last_completed_phase", "completed", "done"),
-    "next": ("next_phase", "current_phase", "phase", "next_step"),
+    "next": ("next_phase", "current_phase", "phase"),
     "handover": ("last_handover", "latest_handover", "handover", "handovers"),
 }
 

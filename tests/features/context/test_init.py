@@ -9,7 +9,7 @@ from lsp_server.features.context.init import init
 
 NAMES = """README.md CLAUDE.md CHANGELOG.md LICENSE.txt requirements.txt docs/index.md
 docs/glossary.md docs/next-steps.md docs/api/calls.md docs/archive/plan.md docs/handovers/1.md
-docs/handovers/2.md src/archive/zip.py src/archive/README.md"""
+docs/handovers/2.md src/archive/zip.py src/archive/README.md examples/a/docs/archive/b.md"""
 
 
 def test_documents_are_sorted_by_their_names_and_the_policy_works(project, phases):
