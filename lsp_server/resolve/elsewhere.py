@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
@@ -50,6 +51,25 @@ class Search:
 
     def place(self, departed: Departed, span: Span, besides: File | None) -> Placement | None:
         """None if no file but `besides` has gained the lines."""
+        key = f"{self._old.digest}:{span.start}:{span.stop}"
+        inputs = f"{self._source.text.digest}:{departed.stretch}:{self._seen_at}"
+        search = partial(self._place, departed, span, besides)
+        if not (found := self._around.remembered(self._source, key, inputs, search)):
+            return None
+        state, place, candidates, path, reason = found
+        spans = tuple(Span(*each) for each in candidates)
+        return Placement(State(state), Span(*place), spans, path, reason)
+
+    def renamed(self) -> File | None:
+        """The new file that the whole of a missing one became, if there is just one."""
+
+        def search() -> str | None:
+            return file.path if (file := self._renamed()) else None
+
+        path = self._around.remembered(self._source, self._old.digest, str(self._seen_at), search)
+        return self._around.file(path) if path else None
+
+    def _place(self, departed: Departed, span: Span, besides: File | None) -> Placement | None:
         base = self._base(departed.telling_keys(span, _DATING_KEYS))
         files = self._around.holding(
             self._source, base, departed.telling_keys(span, _SEARCHED_KEYS)
@@ -70,8 +90,7 @@ class Search:
         places = " or ".join(f"{each.span} of {each.path}" for each in found)
         return Placement(State.AMBIGUOUS, Span(0, 0), reason=f"It may be {places}")
 
-    def renamed(self) -> File | None:
-        """The new file that the whole of a missing one became, if there is just one."""
+    def _renamed(self) -> File | None:
         keys = sorted(self._counts, key=weight, reverse=True)[: 5 * _SEARCHED_KEYS]
         base = self._base(keys[:_DATING_KEYS])
         shares = []

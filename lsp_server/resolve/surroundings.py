@@ -2,10 +2,10 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsp_server.anchors.layout import keys_of
 from lsp_server.anchors.text import Text, digest_of, utf8
@@ -52,6 +52,8 @@ class Surroundings:
         self._changed_since = cache(changed_files.changed_since)
         self._commits_of = cache(changed_files.commits_of)
         self._changed = cache(self._changed_files)
+        self._states: dict[str, str | None] = {}
+        self._is_shallow = cache(git.is_shallow)
         self._holders: dict[str, list[str]] = defaultdict(list)
         self._indexed: set[str] = set()
 
@@ -65,6 +67,20 @@ class Surroundings:
                     self._files[real] = self.workspace.load(real)
         return self._files[real]
 
+    def remembered(self, file: File, key: str, inputs: str, search: Callable[[], Any]) -> Any:
+        """The JSON value that `search` gives. It is kept until `inputs` or any file changes."""
+        self.was_searched = True
+        home, name = self.workspace.history(file)
+        if not (state := self._state(home.root)):
+            return search()
+        key, stamp = f"search:{key}:{name}", f"{state}:{inputs}"
+        if (known := memos.recall(home.store, key)) and known[0] == stamp:
+            return known[1]
+        found = search()
+        if not self._is_shallow(home.root):  # More history can come without a new commit.
+            memos.keep(home.store, key, [stamp, found])
+        return found
+
     def base(self, file: File, wanted: Counter[str], seen_at: float | None) -> Base | None:
         """`wanted` counts the keys that `file` had before the lines left. None without commits."""
         home, name = self.workspace.history(file)
@@ -73,7 +89,7 @@ class Surroundings:
         key = f"base:{head}:{name}:{digest_of(utf8(repr(sorted(wanted.items()))))}"
         if (known := memos.recall(home.store, key)) is None:
             known = self._last_commit_with(file, head, wanted) or ()
-            if known or not git.is_shallow(home.root):
+            if known or not self._is_shallow(home.root):
                 memos.keep(home.store, key, known)
         if known:
             return Base(*known)
@@ -116,6 +132,21 @@ class Surroundings:
             return text
         removals = self._commits_of(home.root, name, _MAX_COMMITS)[:1]
         return next(iter(self._fetch(home, [(f"{commit}^", file) for commit in removals])), None)
+
+    def _state(self, root: str) -> str | None:
+        """A digest of all the files: the commit, and the text of each that differs from it."""
+        if root not in self._states:
+            state = None
+            if head := self._head(root):
+                paths = sorted(self._changed(root, Base(head), None))
+                texts = [
+                    (path, file and file.text.digest)
+                    for path in paths
+                    for file in [self.file(path)]
+                ]
+                state = digest_of(utf8(repr([self.workspace.root, head, texts])))
+            self._states[root] = state
+        return self._states[root]
 
     def _last_commit_with(self, file: File, head: str, wanted: Counter[str]) -> Base | None:
         home, name = self.workspace.history(file)

@@ -2,7 +2,7 @@
 
 from lsp_server.workspace import git
 
-_NAMES = ("-z", "--name-only", "--relative", "--no-renames", "--diff-filter=AMT", "--no-ext-diff")
+_NAMES = ("-z", "--name-only", "--relative", "--no-renames", "--no-ext-diff")
 
 
 def changed_since(root: str, commit: str) -> set[str]:

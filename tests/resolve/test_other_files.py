@@ -249,6 +249,30 @@ def test_when_git_cannot_answer_lines_are_not_called_gone(project, at, author):
     assert fate(project) == ("anchor-moved", "tax.py", 6)
 
 
+def test_an_answer_is_kept_until_any_file_changes(project, at, monkeypatch):
+    project.write("cart.py", REST)
+    project.write("tax.py", TAX_WITH_TOTAL)
+    project.commit()
+    assert fate(project) == ("anchor-moved", "tax.py", 6)
+    with monkeypatch.context() as patch:
+        patch.delattr(surroundings.Surroundings, "holding")
+        assert fate(project) == ("anchor-moved", "tax.py", 6)
+    project.write("money.py", TOTAL)
+    assert fate(project)[0] == "anchor-ambiguous"
+    (project.root / "tax.py").unlink()
+    assert fate(project) == ("anchor-moved", "money.py", 3)
+
+
+def test_scattered_edits_start_no_search(project, author):
+    old = numbered(400, "l")
+    at = author.given("cart.py", old)
+    author.edit("cart.py", *(set_line(at[n], f"y{n}") for n in range(1, 400, 4)))
+    tracker = tracker_of(project)
+    states = {tracker.follow(Text(old).digest, Span(n, n + 1)).state for n in range(0, 400, 4)}
+    assert states == {"anchor-changed"}
+    assert not tracker.surroundings.was_searched
+
+
 def test_a_search_that_reaches_its_bound_refuses(project, at, monkeypatch):
     monkeypatch.setattr(surroundings, "MAX_FOLLOWED_FILES", 2)
     project.write("cart.py", REST)
