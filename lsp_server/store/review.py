@@ -12,7 +12,9 @@ from lsp_server.store import memos
 from lsp_server.store.database import Store
 
 MAX_CHANGES = 20_000
-PINNED_DIGESTS = "SELECT value FROM review, json_each(review.digests)"
+# A damaged row refers to no text.
+_DIGESTS = "json_each(CASE WHEN json_valid(review.digests) THEN review.digests END)"
+PINNED_DIGESTS = f"SELECT value FROM review, {_DIGESTS}"
 """A query for the texts that records refer to."""
 _EVICTED_KEY = "review-evicted"
 _EVICTION_NOTE_S = 7 * 86_400
@@ -164,7 +166,7 @@ def evict(store: Store, max_bytes: int) -> int:
     """
     found = store.rows(
         "SELECT path, listed, length(packed) + (SELECT total(size) FROM texts WHERE digest IN"
-        " (SELECT value FROM json_each(digests))) FROM review ORDER BY listed > 0 DESC, at DESC"
+        f" (SELECT value FROM {_DIGESTS})) FROM review ORDER BY listed > 0 DESC, at DESC"
     )
     count = used = lost = 0
     for index, (name, listed, own_size) in enumerate(found):
