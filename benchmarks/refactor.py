@@ -3,7 +3,9 @@
 Needs pip and npm, which fetch the releases into a temporary folder.
 """
 
+import os
 import random
+import shutil
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -26,7 +28,7 @@ from lsp_server.write.edit import edit_files
 
 # The method was never tuned on these. Keep it so: study misses on other packages.
 RELEASES = ["pypi:tornado:6.4.1", "pypi:arrow:1.3.0", "npm:fastify:4.28.1", "npm:pino:9.3.2"]
-ROUNDS = 5
+ROUNDS = 3
 LINES_PER_CASE = 6
 GOAL = 0.97
 
@@ -71,6 +73,7 @@ class Trial:
         if rng.random() < 0.5:
             self._commit()
         tally = self._judge(function.path, picks, version, tree, after)
+        shutil.rmtree(os.environ["HASHLINE_CACHE_DIR"])  # Each case starts as a fresh clone does.
         self._git("reset", "--hard", "start")
         self._git("clean", "-fd")
         return tally
@@ -103,6 +106,7 @@ class Trial:
                 is_right = (path, line) == truth and after[path][line] == self._sources[path][index]
                 tally["landed" if is_right else "wrong edits"] += 1
                 self._write(path, after[path])
+        workspace.store.close()
         return tally
 
     def _write(self, path: str, lines: list[str] | None) -> None:

@@ -15,7 +15,7 @@ from lsp_server.anchors.version_history import Departure, Step
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.elsewhere import Search
 from lsp_server.resolve.surroundings import Surroundings
-from lsp_server.resolve.versions import CACHED_TEXTS, Transition, Versions, undo_key
+from lsp_server.resolve.versions import Transition, Versions, undo_key
 from lsp_server.store import timeline
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
@@ -235,7 +235,7 @@ class Tracker(Versions):
 
     def _crossing_of(self, old: Text, new: Text, write: Step | None = None) -> Crossing:
         if (key := (old.digest, new.digest, bool(write))) not in self._crossings:
-            if len(self._crossings) >= CACHED_TEXTS:
+            if len(self._crossings) >= self._cache_size:
                 self._crossings.clear()
             self._crossings[key] = Crossing(old.lines, new.lines, write)
         return self._crossings[key]

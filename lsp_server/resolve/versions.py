@@ -12,7 +12,9 @@ from lsp_server.store import memos, texts, timeline
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-CACHED_TEXTS = 16
+# Texts and their comparisons are cached up to about this many lines, but always a few of them.
+_CACHED_LINES = 100_000
+_MIN_CACHED = 16
 
 
 class Transition(NamedTuple):
@@ -48,7 +50,7 @@ class Versions:
         if digest == self.current_text.digest:
             return self.current_text
         if digest not in self._texts:
-            if len(self._texts) >= CACHED_TEXTS:
+            if len(self._texts) >= self._cache_size:
                 self._texts.clear()
             self._texts[digest] = texts.load(self.history.store, digest)
         return self._texts[digest]
@@ -117,6 +119,10 @@ class Versions:
             transitions.append(Transition(before, write.digest, write))
             start = write.digest
         return transitions[:-1]
+
+    @cached_property
+    def _cache_size(self) -> int:
+        return max(_CACHED_LINES // (self.current_text.raw.count("\n") + 200), _MIN_CACHED)
 
     @cached_property
     def _applied(self) -> set[str]:
