@@ -16,6 +16,7 @@ from lsp_server.anchors.layout import Layout, weight
 CLOSE = 0.7
 _RELATED = 0.42
 _COMPARED_CHARS = 300
+_MIN_CONTAINED = 8
 _MAX_PIECES = 40
 # Up to this many pairs of lines are all scored. More are first split at close matches.
 _MAX_SCORED = 10_000
@@ -173,7 +174,8 @@ def _options(
         return
     one, other = old.contents[a], new.contents[b]
     similarity = one.similarity(other)
-    if one.shape == other.shape:
+    shorter, longer = sorted((one.key, other.key), key=len)
+    if one.shape == other.shape or (len(shorter) >= _MIN_CONTAINED and shorter in longer):
         similarity = max(similarity, _RELATED)
     if similarity + aligned >= _RELATED:
         yield 1, 1, similarity, aligned + similarity - 0.3

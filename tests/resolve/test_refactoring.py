@@ -177,6 +177,11 @@ def test_rewritten_lines_are_located_among_added_and_dropped_ones():
     assert fate(old, new, 3)[0] == "anchor-gone"
 
 
+def test_a_line_that_was_much_extended_is_located():
+    longer = "if (settings.isEnabled(Feature.CACHING) && !store.isReadOnly()) flush(cache);"
+    assert fate("top\nflush(cache);\nend\n", f"top\nprepare()\n{longer}\nend\n", 2) == (CHANGED, 3)
+
+
 def test_its_own_indent_is_followed_exactly_among_twins(author):
     at = author.given("a.txt", "  x\nx\nx\n")
     version = author.version("a.txt")
