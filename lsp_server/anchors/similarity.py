@@ -16,6 +16,7 @@ from lsp_server.anchors.layout import Layout, weight
 CLOSE = 0.7
 _RELATED = 0.42
 _COMPARED_CHARS = 300
+_CONTAINED = 0.55
 _MIN_CONTAINED = 8
 _MAX_PIECES = 40
 # Up to this many pairs of lines are all scored. More are first split at close matches.
@@ -175,7 +176,9 @@ def _options(
     one, other = old.contents[a], new.contents[b]
     similarity = one.similarity(other)
     shorter, longer = sorted((one.key, other.key), key=len)
-    if one.shape == other.shape or (len(shorter) >= _MIN_CONTAINED and shorter in longer):
+    if len(shorter) >= _MIN_CONTAINED and shorter in longer:
+        similarity = max(similarity, _CONTAINED)
+    elif one.shape == other.shape:
         similarity = max(similarity, _RELATED)
     if similarity + aligned >= _RELATED:
         yield 1, 1, similarity, aligned + similarity - 0.3
