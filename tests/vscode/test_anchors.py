@@ -52,8 +52,11 @@ def test_renaming_a_file_offers_to_update_what_cites_it(window, shop):
     window.open("a_first.py")
     rename_in_explorer(window, "a_second.py")
     window.dialog.get_by_role("button", name="OK").click()
-    window.open("a_notes.md")
+    window.page.locator(".explorer-folders-view .focused", has_text="a_second.py").wait_for()
+    window.page.locator(".tab", has_text="a_notes.md").click()
     eventually(lambda: window.lines()[0] == f"See a_second.py:{anchors[3]}@{version}.")
+    window.keyboard.press("Control+s")
+    eventually(lambda: "a_second.py" in shop.text("a_notes.md"))
     expect(window.status).to_contain_text("0 stale")
 
 

@@ -36,7 +36,7 @@ def apply_plan(window, name):
     assert "untitled:" not in window.notifications.inner_text()
     window.open(name)
     eventually(lambda: window.lines() == [*LINES[:2], "TAX = 0.25", *LINES[3:], ""])
-    expect(window.page.locator(".tab.dirty", has_text="main.py")).to_have_count(1)
+    expect(window.page.locator('.tab.dirty[data-resource-name="main.py"]')).to_have_count(1)
 
 
 def test_plans_and_rows_belong_to_their_own_folder(browser, address, folders, tmp_path):
