@@ -2,6 +2,7 @@
 
 python3 scripts/dev.py demo
 python3 scripts/dev.py test [PYTEST OPTIONS]
+python3 scripts/dev.py windows [PYTEST OPTIONS]
 python3 scripts/dev.py vsix [--target PLATFORM]
 """
 
@@ -20,6 +21,7 @@ OLDEST_PYTHON = (3, 11)
 TASKS = {
     "demo": (".", ["-m", "scripts.demo"]),
     "test": (".[dev,languages]", ["-m", "pytest", "--numprocesses=auto", "--dist=loadgroup"]),
+    "windows": (".", ["scripts/windows.py", "--numprocesses=auto"]),
     "vsix": (".[dev]", ["scripts/build_vsix.py"]),
 }
 

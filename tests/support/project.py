@@ -3,14 +3,18 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from lsp_server.session.session import Session
 from lsp_server.workspace.workspace import Workspace
 
 HASHLINE = [sys.executable, "-m", "lsp_server"]
+HAS_GIT = os.name != "nt" or bool(shutil.which("git"))  # Wine has none.
 ROW = re.compile(r"^(\d+):([0-9a-f]{3})\|", re.MULTILINE)
 
 
@@ -42,9 +46,14 @@ class Project:
         self.root = root
         self.notices = []
         root.mkdir(parents=True)
-        self.git("init", "-q", "-b", "main")
+        if HAS_GIT:
+            self.git("init", "-q", "-b", "main")
+        else:
+            (root / ".git").mkdir()
 
     def git(self, *args):
+        if not HAS_GIT:
+            pytest.skip("needs git, and there is none for Windows here")
         who = ["-c", "user.name=dev", "-c", "user.email=dev@example.com"]
         done = subprocess.run(["git", *who, *args], cwd=self.root, check=True, capture_output=True)
         return done.stdout.decode()

@@ -1,6 +1,7 @@
 """A small project with a two-file plan, which the editor tests share."""
 
 from lsp_server import line_hash
+from tests.support.project import HAS_GIT
 
 CART = """\
 TAX = 0.2
@@ -33,5 +34,6 @@ insert-after {anchor(RECEIPT, 3)}
 def stock(project):
     for name, text in {"cart.py": CART, "receipt.py": RECEIPT, "fix.hashline": PLAN}.items():
         project.write(name, text)
-    project.commit()
+    if HAS_GIT:
+        project.commit()
     return project
