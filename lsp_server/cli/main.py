@@ -1,5 +1,6 @@
 """The `hashline` command: parse the arguments, run one command, report how it went."""
 
+import errno
 import os
 import sys
 from typing import Any
@@ -22,15 +23,31 @@ def main() -> int:
     words = sys.argv[1:]
     as_json = "--json" in (words[: words.index("--")] if "--" in words else words)
     try:
+        return _run_or_report(words, as_json)
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """On Windows, a write to a closed pipe is an invalid argument, with no file or native code."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
+        return not error.filename and not error.winerror
+    return isinstance(error, BrokenPipeError)
+
+
+def _run_or_report(words: list[str], as_json: bool) -> int:
+    try:
         return _run(*parse(words, as_json))
     except HashlineError as error:
         failure = error
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except OSError as error:
+        if _is_closed_pipe(error):
+            raise
         failure = os_error(error.filename or "hashline", error)
     terminal.fail(failure, as_json)
     return 2 if failure.code == USAGE_ERROR else 1

@@ -12,6 +12,7 @@ from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.session.links import refuse_redirected
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
+from lsp_server.workspace.paths import real_path
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
 from lsp_server.write.preview import files_named, preview
 from lsp_server.write.report import report
@@ -64,7 +65,7 @@ def _paths(session: Session, plan: File, kind: Kind) -> set[str]:
     contents = parse_document(plan.text, kind)
     files = DocumentAnalyzer(session.workspace).plan_files(plan, contents)
     entries = [path for each in files.file_edits(()) for path in (each.path, each.new_path) if path]
-    return {*(each.file.path for each in files.files.values()), *map(os.path.realpath, entries)}
+    return {*(each.file.path for each in files.files.values()), *map(real_path, entries)}
 
 
 def _counts(planned: Planned) -> dict[str, int]:

@@ -26,6 +26,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
 from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.paths import real_entry, real_path
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
@@ -61,7 +62,7 @@ def edits_for_renames(workspace: Workspace, renames: Renames) -> list[tuple[File
 
     Markdown links would break, so they are updated even if `check.links` is off.
     """
-    renames = {os.path.realpath(old): os.path.realpath(new) for old, new in renames.items()}
+    renames = {real_path(old): real_entry(new) for old, new in renames.items()}
     names = document_names(workspace, [workspace.root], quiet=True)
     inside = (name for old in renames if os.path.isdir(old) for name in list_files(old))
     base_names = set(map(os.path.basename, [*renames, *inside]))

@@ -16,6 +16,7 @@ from lsp_server.session.session import Session
 from lsp_server.store import results
 from lsp_server.workspace import git
 from lsp_server.workspace.globs import escape
+from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import is_within
 
 # The answer reaches the model as the reason for a denial, and clients cut a longer one.
@@ -53,7 +54,7 @@ def store_answer(
     workspace = call.workspace
     cache = ResultStore(workspace)
     inputs = [each._replace(path=_within_root(call, each.path)) for each in set(inputs)]
-    is_inside = all(workspace.contains(os.path.realpath(each.path)) for each in inputs)
+    is_inside = all(workspace.contains(real_path(each.path)) for each in inputs)
     if not (cache.settings.enabled and is_inside and len(answer) <= MAX_ANSWER_CHARS):
         return
     at_root = Session(workspace, call.session.name)
@@ -71,7 +72,7 @@ def store_answer(
 def _within_root(call: Call, path: str) -> str:
     """A link in the workspace keeps its name, so that pointing it elsewhere is a change."""
     path = os.path.normpath(path)
-    return path if is_within(path, call.workspace.root) else os.path.realpath(path)
+    return path if is_within(path, call.workspace.root) else real_path(path)
 
 
 def _scope(call: Call, inputs: Sequence[Search]) -> list[str]:

@@ -72,6 +72,7 @@ def _hand_over(call: Call, payload: bytes, before: Worktree) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     assert process.stdin
     with process.stdin:

@@ -13,6 +13,8 @@ _WORD = r"""(?:'[^']*'|"(?:[^"\\$`]|\\.|\$(?="))*"|\\.|[^\s'"\\$`;|&<>(){}])++""
 _TOKEN = re.compile(
     rf"[ \t]*(?:(?P<operator>&&|\|\||[;|\n])|2>&1|2>[ ]?/dev/null|(?P<word>{_WORD}))", re.DOTALL
 )
+_QUOTED_OR_SEPARATOR = re.compile(r"""('[^']*'|"[^"]*"|\\\\)|\\(?=[\w.])""")
+_GIT_BASH_DRIVE = re.compile("^/([a-zA-Z])/")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _WITHOUT_INPUTS = ("echo", "printf", "true", "false", "sleep", "pwd", "tr")
 _TEXT_SEARCHES = ("rg", "grep", "egrep", "fgrep")
@@ -68,7 +70,15 @@ def effects_of(command: Command) -> Effects:
 def tracks_in(text: str) -> list[str]:
     """The tracks that a command loads documents into with `hashline context`."""
     found = re.findall(rf"\bcontext +(?:enter|get)\b[^;|&\n]*?--track[= ]+({_WORD})", text)
-    return [word for each in found for word in shlex.split(each)]
+    return [_unquoted(each) for each in found]
+
+
+def _unquoted(word: str) -> str:
+    """On Windows, the shell may be PowerShell (`src\\a.py`) or Git Bash (`/c/src/a.py`)."""
+    if os.name != "nt":
+        return "".join(shlex.split(word))
+    doubled = _QUOTED_OR_SEPARATOR.sub(lambda found: found[1] or found[0] * 2, word)
+    return _GIT_BASH_DRIVE.sub(r"\1:/", "".join(shlex.split(doubled)))
 
 
 def _split(text: str) -> tuple[list[list[list[str]]], bool]:
@@ -78,7 +88,7 @@ def _split(text: str) -> tuple[list[list[list[str]]], bool]:
     while token := _TOKEN.match(text, at):
         at = token.end()
         if token["word"]:
-            pipelines[-1][-1] += shlex.split(token["word"])
+            pipelines[-1][-1] += [_unquoted(token["word"])]
         elif token["operator"] == "|":
             pipelines[-1].append([])
         elif token["operator"]:
@@ -135,6 +145,8 @@ def _selection(program: str, words: list[str]) -> tuple[list[str], int, int | No
     names = [word for word in words if not word.startswith("-")]
     if program in ("cat", "nl") and set(options) <= {"-n", "-ba"}:
         return names, 0, None
+    if program == "Get-Content" and set(options) <= {"-Raw", "-Path", "-LiteralPath"}:
+        return names, 0, None
     if (
         program == "sed"
         and options == ["-n"]
@@ -187,7 +199,7 @@ def _text_searches(program: str, words: list[str], folder: str, is_piped: bool) 
 
 def _search(name: str, folder: str) -> Search:
     path = os.path.join(folder, os.path.expanduser(name))
-    while glob.has_magic(os.path.relpath(path, folder)) and not os.path.exists(path):
+    while glob.has_magic(path.removeprefix(folder)) and not os.path.exists(path):
         path = os.path.dirname(path)
     return Search(path)
 

@@ -27,6 +27,7 @@ from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.store.location import make_private
 from lsp_server.workspace.editors import BufferEdit, registry_folder
 from lsp_server.workspace.files import File
+from lsp_server.workspace.open_files import when_closed
 
 _RETRY_S = 0.1
 
@@ -51,14 +52,14 @@ class Bridge:
         lost = check and (unsaved or savable) and not all(map(os.path.exists, self._files))
         if (unsaved, savable) == self._announced and not lost:
             return
-        self._announced = unsaved, savable
         try:
             if not self._address or lost:
                 self._listen()
             make_private(registry_folder())
             with open(f"{self._entry}.new", "w", encoding="ascii") as file:
                 json.dump({"address": self._address, "unsaved": unsaved, "savable": savable}, file)
-            os.replace(f"{self._entry}.new", self._entry)
+            when_closed(os.replace, f"{self._entry}.new", self._entry)
+            self._announced = unsaved, savable
         except OSError as error:
             if not self._warned:
                 self._server.client.warn(f"Agents cannot see this editor's unsaved text: {error}")
@@ -66,7 +67,7 @@ class Bridge:
 
     def close(self) -> None:
         with suppress(OSError):
-            os.remove(self._entry)
+            when_closed(os.remove, self._entry)
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -10,19 +10,20 @@ from pygls import uris
 
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.buffer import stamp_of
+from lsp_server.workspace.paths import real_entry, real_path
 from lsp_server.workspace.settings import SETTINGS_FILE, Settings
 from lsp_server.workspace.workspace import Workspace, find_root, is_within
 
 
 def path_of(uri: str) -> str:
     """The real path, or nothing for a document that is no file."""
-    return _spelled_path(uri) and os.path.realpath(_spelled_path(uri))
+    return _spelled_path(uri) and real_path(_spelled_path(uri))
 
 
 def entry_of(uri: str) -> str:
     """Like `path_of`, but a link as the last part is not followed."""
-    folder, name = os.path.split(_spelled_path(uri).rstrip(os.sep))
-    return name and os.path.join(os.path.realpath(folder), name)
+    path = _spelled_path(uri).rstrip(os.sep)
+    return path and real_entry(path)
 
 
 def _spelled_path(uri: str) -> str:

@@ -18,6 +18,7 @@ from lsp_server.tools.arguments import input_schema, parse_arguments
 from lsp_server.tools.terminal import Options
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import os_error
+from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace, find_root
 from lsp_server.write.recovery import recover_interrupted_writes
 
@@ -59,7 +60,7 @@ class Connection:
             allow_outside=options.allow_outside,
         )
         # A client that was started in a subfolder lets its model believe that paths start there.
-        start = self._workspace.name_of(os.path.realpath(folder))
+        start = self._workspace.name_of(real_path(folder))
         self.path_advice = ""
         if start != ".":
             self.path_advice = f"Paths start at the workspace's root, not at {shown_name(start)}/."

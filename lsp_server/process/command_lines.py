@@ -8,12 +8,13 @@ from itertools import pairwise
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "env", "npx"}
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c|-S|-Command|/[cC]")
+_WINDOWS_ENDING = re.compile(r"\.(exe|cmd|bat)$", re.IGNORECASE)
 _FOLDER_OPTIONS = {"cd", "pushd", "-C", "--directory", "--chdir", "--cwd", "--prefix"}
 
 
 def program_name(word: str) -> str:
     """`/usr/bin/python3.12` and `python.exe` are both `python`."""
-    return os.path.basename(word).removesuffix(".exe").rstrip("0123456789.")
+    return _WINDOWS_ENDING.sub("", os.path.basename(word)).rstrip("0123456789.")
 
 
 def split_script(script: str) -> list[str]:

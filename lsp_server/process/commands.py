@@ -12,6 +12,11 @@ from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
 from lsp_server.errors import HashlineError
+from lsp_server.process.batch_files import command_line, is_batch_file
+from lsp_server.process.programs import (
+    path_folders,
+    programs_in,
+)
 
 # What a shell exits with in the same case.
 EXIT_STATUS = {"command-not-found": 127, "command-not-runnable": 126}
@@ -84,7 +89,7 @@ def _start(
 ) -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(
-            command,
+            _for_windows(command, cwd) if os.name == "nt" else command,
             cwd=cwd,
             stdin=stdin,
             stdout=subprocess.PIPE,
@@ -94,11 +99,23 @@ def _start(
             close_fds=not (inherit and os.name == "posix"),
         )
     except FileNotFoundError:
-        hint = " For a shell's syntax, use: -- sh -c '...'" * (" " in command[0])
+        shell = 'cmd /c "..."' if os.name == "nt" else "sh -c '...'"
+        hint = f" For a shell's syntax, use: -- {shell}" * (" " in command[0])
         message = f"{command[0]}: command not found.{hint}"
         raise HashlineError("command-not-found", message) from None
     except OSError as error:
         raise HashlineError("command-not-runnable", f"{command[0]}: {error.strerror}.") from None
+
+
+def _for_windows(command: Sequence[str], cwd: str) -> Sequence[str]:
+    """Windows itself would find only an `.exe`, and look beside Hashline's Python before PATH."""
+    name, *arguments = command
+    folders = [""] if os.path.dirname(name) else [*path_folders(), ""]
+    found = next(programs_in((os.path.join(cwd, folder) for folder in folders), name), None)
+    if not found:
+        raise FileNotFoundError
+    path = os.path.normpath(found)
+    return command_line(path, arguments) if is_batch_file(path) else [path, *arguments]
 
 
 def _pump(descriptor: int, consume: Consumer, chunks: _Chunks) -> None:

@@ -1,6 +1,5 @@
 """The `apply` tool: a plan, or JSON edits to several files, all or nothing."""
 
-import os
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from lsp_server.tools.edit import FILE_OPERATIONS, OPERATIONS
 from lsp_server.tools.terminal import Options, read_input
 from lsp_server.tools.tool import NOTHING_WRITTEN, Tool, lazy
 from lsp_server.workspace.files import File
+from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace
 
 _DETAILS = """\
@@ -63,7 +63,7 @@ def _command(session: Session, options: Options, path: str, **flags: bool) -> Re
             text = Text(read_input())
             plan = File("", f"<stdin @{text.version}>", text)
         else:
-            plan = _load_plan(os.path.realpath(path), session.workspace)
+            plan = _load_plan(real_path(path), session.workspace)
         starts_as_json = plan.text.raw.removeprefix(BOM).lstrip().startswith(("{", "["))
         is_json = starts_as_json and kind_of(plan.name) is not Kind.MARKDOWN
         request = parse_files_request(plan.text.raw) if is_json else None

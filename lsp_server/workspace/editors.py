@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, Protocol
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.store.location import shared_root
+from lsp_server.workspace.open_files import when_closed
 
 _QUESTION_TIMEOUT_S = 4.0
 _EDIT_TIMEOUT_S = 8.0
@@ -191,7 +192,7 @@ def _registrations() -> list[_Registration]:
         return []
     found = []
     for path in (os.path.join(folder, name) for name in names):
-        with suppress(OSError, ValueError, KeyError), open(path, "rb") as file:
+        with suppress(OSError, ValueError, KeyError), when_closed(open, path, "rb") as file:
             entry = json.load(file)
             unsaved, savable = frozenset(entry["unsaved"]), frozenset(entry.get("savable", ()))
             found.append(

@@ -18,6 +18,7 @@ _CODES = {
     errno.EACCES: "permission-denied",
     errno.EPERM: "permission-denied",
     errno.EROFS: "read-only-file",
+    errno.EBUSY: "file-locked",
     errno.ENOSPC: "disk-full",
     errno.EDQUOT: "disk-full",
 }

@@ -2,15 +2,16 @@
 
 import os
 import re
-import shutil
 import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_FILE_BYTES
+from lsp_server.process.programs import (
+    trusted_program,
+)
 
 _TIMEOUT_S = 30
 # A repository's own configuration can name programs for git to run.
@@ -28,7 +29,6 @@ _NOT_INHERITED = (
 )
 _SUBMODULE_MODE = "160000"
 _PROGRAM = "git.exe" if os.name == "nt" else "git"
-_MARKERS = (".git", "hashline.toml")
 _PARTIAL = (
     "This clone lacks some older files, as a partial clone does, and Hashline fetches nothing. "
     "Clone it without `--filter`."
@@ -49,10 +49,12 @@ class HistoryLimit(GitError):
 
 def output(root: str, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
     """What git prints, if it exits with a status in `ok`. Else raises `GitError`."""
+    if not (program := trusted_program(_PROGRAM, root)):
+        raise GitError("Git is not installed in a folder on PATH outside the workspace.")
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     try:
         done = subprocess.run(
-            [_program(root, os.environ.get("PATH", os.defpath)), *_NO_PROGRAMS, *arguments],
+            [program, *_NO_PROGRAMS, *arguments],
             cwd=root,
             env={**inherited, **_NO_FETCHING},
             input=stdin,
@@ -76,21 +78,6 @@ def run(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
         return output(root, *arguments, stdin=stdin)
     except GitError:
         return None
-
-
-@lru_cache(maxsize=64)
-def _program(root: str, search_path: str) -> str:
-    """Git's full path. A program that came with the workspace's files is never run."""
-    start = Path(root).resolve()
-    marked = (each for each in start.parents if any((each / n).exists() for n in _MARKERS))
-    # The home folder and the root of the disk hold the user's own programs.
-    untrusted = {start, *marked} - {Path(os.path.expanduser("~")).resolve(), Path(start.anchor)}
-    for folder in filter(os.path.isabs, search_path.split(os.pathsep)):
-        if found := shutil.which(os.path.join(folder, _PROGRAM)):
-            places = (Path(folder).resolve() / _PROGRAM, Path(found).resolve())
-            if all(untrusted.isdisjoint(place.parents) for place in places):
-                return found
-    raise GitError("Git is not installed in a folder on PATH outside the workspace.")
 
 
 def fields(listed: bytes) -> list[str]:

@@ -15,12 +15,13 @@ from lsp_server.workspace.adoption import adopt, adopt_undo
 from lsp_server.workspace.editors import Editors, RunningEditors
 from lsp_server.workspace.files import File, decode, read_bytes
 from lsp_server.workspace.globs import matcher
+from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.settings import SETTINGS_FILE, Settings, load_settings, settings_bytes
 
 
 def find_root(folder: str, default: str | None = None) -> str:
     """The nearest folder upward with `hashline.toml` or `.git`, else `default` or `folder`."""
-    start = candidate = os.path.realpath(folder)
+    start = candidate = real_path(folder)
     while not any(os.path.exists(os.path.join(candidate, n)) for n in (SETTINGS_FILE, ".git")):
         if candidate == (parent := os.path.dirname(candidate)):
             return default or start
@@ -60,7 +61,7 @@ class Workspace:
         encoding: str | None = None,
         allow_outside: bool = False,
     ) -> None:
-        self.root = os.path.realpath(root)
+        self.root = real_path(root)
         self.notify = notify
         self.store = Store(store_folder(self.root), notify, self.root)
         self.editors = editors or RunningEditors()
@@ -107,7 +108,7 @@ class Workspace:
 
     def adopt_store_of(self, folder: str) -> None:
         """For an editor's folder below the root, which version 0.1.0 took for a workspace."""
-        if (folder := os.path.realpath(folder)) != self.root:
+        if (folder := real_path(folder)) != self.root:
             with closing(Store(store_folder(folder), self.notify)) as old:
                 adopt(old, self.store, self._names_from(folder))
                 adopt_undo(old, self.store, self._names_from(folder))
@@ -141,7 +142,7 @@ class Workspace:
     def locate(self, path: str, base: str | None = None) -> str:
         """The real path of `path`, which is relative to `base` or else to the root."""
         try:
-            real = os.path.realpath(os.path.join(base or self.root, path))
+            real = real_path(os.path.join(base or self.root, path))
         except ValueError:
             raise HashlineError("file-not-found", f"{path!r} cannot be a file's name.") from None
         if self._allow_outside:

@@ -11,6 +11,7 @@ from lsp_server.edits.operations import LineEdit
 from lsp_server.edits.splices import Splice, Spliced, apply_splices, check_size, rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.files import File
+from lsp_server.workspace.paths import folded
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.staging import is_free
@@ -106,13 +107,14 @@ class Batch:
 
     def _claim(self, path: str, label: str, renamed: str | None = None) -> File:
         file = self._workspace.absent(path)
-        if path in self._claimed:
-            why = f"{self._claimed[path]} and {label} both make {file.name}."
+        # A disk may take two spellings for one name, which shows only once the file exists.
+        if other := self._claimed.get(folded(path)):
+            why = f"{other} and {label} both make {file.name}."
             raise HashlineError("overlapping-edit", why)
         if not is_free(path, renamed) or path in self._workspace.editors.unsaved_paths():
             hint = " Name the new file, not its folder." if os.path.isdir(path) else ""
             raise HashlineError("file-exists", f"{label}: {file.name} exists already.{hint}")
-        self._claimed[path] = label
+        self._claimed[folded(path)] = label
         return file
 
     def _sole_fate(self, file: File, label: str) -> _Draft:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.files import os_error
+from lsp_server.workspace.open_files import when_closed
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import journal, staging
 from lsp_server.write.journal import Job, Write
@@ -41,19 +42,25 @@ def write_files(
     job = job._replace(new_folders=staging.missing_folders(job.paths))
     record = journal.begin(workspace, job)
     written = renamed = 0
+
+    def put_in_place(index: int, write: Write) -> None:
+        nonlocal written
+        # Editors and formatters do not take our lock, so look again at the last moment.
+        _check_unchanged(workspace, write)
+        written = index + 1
+        staging.put_in_place(write.path, write.after)
+
     try:
         for path, _, after, mode in job.writes:
             staging.stage(path, after, mode)
         for write in job.writes:
-            _check_unchanged(workspace, write)
+            when_closed(_check_unchanged, workspace, write)
         once_staged()
         if job.buffers:
             journal.mark_editors_done(record)
-        for write in job.writes:
-            # Editors and formatters do not take our lock, so look again at the last moment.
-            _check_unchanged(workspace, write)
-            written += 1
-            staging.put_in_place(path := write.path, write.after)
+        for index, write in enumerate(job.writes):
+            path = write.path
+            when_closed(put_in_place, index, write)
         for source, path in job.renames:
             renamed += 1
             staging.rename(source, path)
@@ -66,7 +73,7 @@ def write_files(
             raise os_error(workspace.name_of(path), error) from None
         raise
     with suppress(OSError):
-        os.remove(record)
+        when_closed(os.remove, record)
 
 
 def _check_folder(path: str, name: str) -> None:
@@ -91,4 +98,4 @@ def _abandon(record: str, begun: Job) -> None:
             "The next Hashline command rolls it back.",
         ) from None
     with suppress(OSError):
-        os.remove(record)
+        when_closed(os.remove, record)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from lsp_server.store import review, timeline, undo
 from lsp_server.store.location import make_private
+from lsp_server.workspace.open_files import when_closed
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import staging
 from lsp_server.write.locks import lock_name, store_unavailable
@@ -121,17 +122,21 @@ def is_finished(job: Job) -> bool:
 def roll_back(job: Job) -> list[str]:
     """Restore each file, and return the paths of those that someone else has changed since."""
     for path, to in reversed(job.renames):
+        staging.leave_halfway(path)
         if staging.is_renamed(path, to):
             staging.rename(to, path)
-    left = [write.path for write in job.writes if not _make(write, write.before)]
+    left = [write.path for write in job.writes if not when_closed(_make, write, write.before)]
     staging.remove_if_empty(job.new_folders)
     return left
 
 
 def roll_forward(job: Job) -> list[str]:
     """Finish the job, and return the paths of the files that someone else has changed since."""
+    for path, _ in job.renames:
+        staging.leave_halfway(path)
     done = {rename.path for rename in job.renames if staging.is_renamed(*rename)}
-    left = [w.path for w in job.writes if w.path not in done and not _make(w, w.after)]
+    due = [write for write in job.writes if write.path not in done]
+    left = [write.path for write in due if not when_closed(_make, write, write.after)]
     for path, to in job.renames:
         if os.path.lexists(path) and staging.is_free(to, path):
             staging.rename(path, to)

@@ -1,6 +1,7 @@
 """Locks by real path, shared by every process and workspace of one user."""
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -13,7 +14,9 @@ _WAIT_S = 60
 
 def lock_name(path: str) -> str:
     """Paths share 256 locks, because a lock file cannot safely be deleted."""
-    return digest_of(os.fsencode(os.path.normcase(path).lower()))[:2]
+    # A file that does not exist yet has no spelling on disk, so all spellings share a lock.
+    folded = unicodedata.normalize("NFC", os.path.normcase(path).lower())
+    return digest_of(os.fsencode(folded))[:2]
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from lsp_server.errors import HashlineError
 from lsp_server.store import review, undo
+from lsp_server.workspace.open_files import when_closed
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import journal
 from lsp_server.write.locks import holding, lock_name
@@ -30,7 +31,7 @@ def _recover(workspace: Workspace, record: str) -> None:
             job, editors_done = journal.read(record)
             with holding(map(lock_name, job.paths), wait=0):
                 outcome = _finish_or_roll_back(workspace, job, editors_done)
-                os.remove(record)
+                when_closed(os.remove, record)
     except HashlineError as error:
         if error.code == "file-locked":
             return

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from lsp_server.anchors.text import digest_of
+from lsp_server.workspace.open_files import when_closed
+from lsp_server.workspace.paths import folded
 
 
 def staging_path(path: str) -> str:
@@ -39,7 +41,10 @@ def stage(path: str, data: bytes | None, mode: int | None = None) -> None:
 
 
 def put_in_place(path: str, data: bytes | None) -> None:
-    """Make the staged bytes the file's. None deletes it."""
+    """Make the staged bytes the file's. None deletes it.
+
+    Call it through `when_closed`, together with the check that the file is still as expected.
+    """
     if data is None:
         os.remove(path)
     elif os.path.exists(path) and os.stat(path).st_nlink > 1:
@@ -56,7 +61,22 @@ def rename(path: str, to: str) -> None:
     os.makedirs(os.path.dirname(to), exist_ok=True)
     if not is_free(to, path):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
-    os.rename(path, to)
+    when_closed(os.rename, path, to)
+    if _is_listed(path) and not _is_listed(to):
+        # Some disks take two spellings for one name, and do nothing. Go by way of a third.
+        when_closed(os.rename, path, _halfway(path))
+        when_closed(os.rename, _halfway(path), to)
+
+
+def leave_halfway(path: str) -> None:
+    """Give a file its name back, if a change of its spelling was cut off between the two steps."""
+    if os.path.lexists(_halfway(path)) and not os.path.lexists(path):
+        when_closed(os.rename, _halfway(path), path)
+
+
+def _halfway(path: str) -> str:
+    folder, name = os.path.split(path)
+    return staging_path(os.path.join(folder, folded(name))) + ".renamed"
 
 
 def is_renamed(path: str, to: str) -> bool:
@@ -97,7 +117,7 @@ def mode_of(path: str) -> int | None:
 
 def discard(path: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
-        os.remove(staging_path(path))
+        when_closed(os.remove, staging_path(path))
 
 
 def write_new(path: str, data: bytes, mode: int) -> None:

@@ -12,6 +12,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.cache.scope import Item, Scope, parse_scope
 from lsp_server.session.session import Session
 from lsp_server.store import results
+from lsp_server.workspace.paths import real_path
 
 MAX_PROMPT_CHARS = 100_000
 MAX_STEP = 1_000_000
@@ -102,7 +103,7 @@ def make_request(
         run=run,
         step=step,
         command=tuple(command),
-        folder=session.workspace.name_of(os.path.realpath(session.cwd)) if command else "",
+        folder=session.workspace.name_of(real_path(session.cwd)) if command else "",
         piped="",
         env={
             name: digest_of(utf8(os.environ[name])) if name in os.environ else None for name in env
@@ -114,7 +115,7 @@ def make_request(
 
 def agent_name(session: Session, agent: str) -> str:
     """A template's path, given from any folder, is kept relative to the workspace."""
-    path = os.path.normpath(os.path.join(os.path.realpath(session.cwd), agent))
+    path = os.path.normpath(os.path.join(real_path(session.cwd), agent))
     return session.workspace.name_of(path) if os.path.isfile(path) else agent
 
 

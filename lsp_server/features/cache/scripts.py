@@ -8,12 +8,14 @@ import glob
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from lsp_server.process.command_lines import folders_entered, program_name, split_script, words_of
+from lsp_server.process.programs import (
+    programs_in,
+)
 
 _SCRIPT_SUFFIX = re.compile(
     r"\.(pyw?|pyz|[cm]?[jt]sx?|(ba|z|k)?sh|fish|ps1|bat|cmd|rb|pl|php|lua|r|jl|tcl|awk|sed|jq|mk"
@@ -61,7 +63,7 @@ def scripts_of(command: Sequence[str], cwd: str) -> list[str]:
 
 
 def _candidates(words: Sequence[str], folder: str) -> Iterator[str]:
-    search_path = os.pathsep.join(_search_folders("PATH", words, folder))
+    search_path = _search_folders("PATH", words, folder)
     patterns: set[str] = set()
     awaits_script = False
     for previous, word in pairwise(["", *words]):
@@ -71,8 +73,10 @@ def _candidates(words: Sequence[str], folder: str) -> Iterator[str]:
         if os.path.isfile(path) and (awaits_script or _is_script(path)):
             awaits_script = False
             yield path
-        if not os.path.dirname(word) and (found := shutil.which(word, path=search_path)):
-            yield found
+        if not os.path.dirname(word):
+            yield from islice(programs_in(search_path, word), 1)
+        if os.name == "nt":  # `gradlew` may name `gradlew.bat` in this folder.
+            yield from programs_in([folder], word)
         if module := _module_named(previous, word):
             awaits_script = False
             yield from _module_files(module, words, folder)

@@ -10,6 +10,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.cache.scope import MAX_DEPTH
 from lsp_server.store.location import cache_root
 from lsp_server.workspace.globs import Glob
+from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace
 
 CACHE_TAG = "CACHEDIR.TAG"
@@ -30,7 +31,7 @@ def matches(
         if glob.covers(glob.base) and os.path.lexists(top):
             yield glob.base, top
         return
-    stores = os.path.realpath(cache_root())
+    stores = real_path(cache_root())
     seen = set()
     pending = [(glob.base, top)]
     while pending:

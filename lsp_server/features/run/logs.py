@@ -14,6 +14,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.session.session import Result, Session
 from lsp_server.store.database import Store
 from lsp_server.store.location import make_private
+from lsp_server.workspace.open_files import when_closed
 
 MAX_LOG_BYTES = 32 * 2**20
 MAX_KEPT_BYTES = 128 * 2**20
@@ -50,7 +51,7 @@ class Log:
         try:
             with open(descriptor, "wb") as file:
                 file.write(self._data)
-            os.replace(draft, os.path.join(folder, name))
+            when_closed(os.replace, draft, os.path.join(folder, name))
         except OSError:
             os.remove(draft)
             raise

@@ -14,6 +14,7 @@ from lsp_server.features.run.folders import Folders
 from lsp_server.session.display import file_notes
 from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
+from lsp_server.workspace.paths import real_path
 
 MAX_ROWS = 20
 MAX_ROW_BYTES = 6_000
@@ -84,7 +85,7 @@ def _mentions(
         starts = [start.start() for start in _NAME_START.finditer(text)][-_MAX_NAME_STARTS:]
         for start, group in product(starts, groups):
             paths = (os.path.join(folder, text[start:]) for folder in group)
-            if found := {os.path.realpath(path) for path in paths if is_file(path)}:
+            if found := {real_path(path) for path in paths if is_file(path)}:
                 return found
         return set()
 

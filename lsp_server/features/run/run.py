@@ -18,6 +18,7 @@ from lsp_server.features.run.transcript import Transcript
 from lsp_server.process.commands import Consumer, Ending, execute
 from lsp_server.session.session import Result, Session
 from lsp_server.session.unsaved import unsaved_edits_warning
+from lsp_server.workspace.paths import real_path
 
 DEFAULT_BUDGET = 16_000
 
@@ -101,4 +102,4 @@ def _spellings_of_root(session: Session) -> list[str]:
     root = session.workspace.root
     through_link = os.path.join(os.environ.get("PWD", root), os.path.relpath(root, session.cwd))
     through_link = os.path.abspath(through_link)
-    return [root, through_link] if os.path.realpath(through_link) == root else [root]
+    return [root, through_link] if real_path(through_link) == root else [root]

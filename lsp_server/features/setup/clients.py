@@ -8,6 +8,8 @@ from collections.abc import Callable, MutableMapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from lsp_server.process.programs import system_program
+
 Table = MutableMapping[str, Any]
 
 PROGRAM = "hashline"
@@ -99,8 +101,8 @@ def hook_command(client: str, program: str, is_windows: bool) -> str:
         start = shlex.quote(program.replace("\\", "/") if is_windows else program)
     elif client == "gemini":  # PowerShell.
         start = "& '{}'".format(program.replace("'", "''"))
-    else:  # Codex uses either PowerShell or cmd.exe.
-        start = f'cmd /d /c call "{program}"'
+    else:  # Codex uses either PowerShell or cmd.exe, which looks in the project for a bare name.
+        start = f'{system_program("cmd.exe")} /d /c call "{program}"'
     return f"{start} hook {client}; exit 0"
 
 

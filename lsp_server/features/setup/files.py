@@ -17,6 +17,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.setup.clients import Table, WrongShape
 from lsp_server.parse_errors import error_at
 from lsp_server.workspace.files import decode, os_error, read_bytes
+from lsp_server.workspace.open_files import when_closed
 
 _EMPTY_JSON = "{}\n"
 
@@ -50,7 +51,7 @@ def write(path: str, name: str, text: str | None) -> None:
     real = os.path.realpath(path)
     try:
         if text is None and not os.path.islink(path):
-            os.remove(path)
+            when_closed(os.remove, path)
             return
         data = utf8(text or ("" if path.endswith(".toml") else _EMPTY_JSON))
         os.makedirs(os.path.dirname(real), exist_ok=True)
@@ -59,7 +60,7 @@ def write(path: str, name: str, text: str | None) -> None:
             with open(draft := os.path.join(folder, "draft"), "wb") as file:
                 file.write(data)
             shutil.copymode(real, draft)
-            os.replace(draft, real)
+            when_closed(os.replace, draft, real)
     except OSError as error:
         raise os_error(name, error) from None
 

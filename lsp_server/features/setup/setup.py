@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from difflib import unified_diff
@@ -13,6 +12,13 @@ from lsp_server.anchors.rows import escape_controls
 from lsp_server.errors import HashlineError
 from lsp_server.features.setup import files
 from lsp_server.features.setup.clients import CLIENTS, PROGRAM, TRUST_NOTES, installation
+from lsp_server.process.command_lines import program_name
+from lsp_server.process.programs import (
+    path_folders,
+    program_at,
+    programs_in,
+    trusted_program,
+)
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.workspace import Workspace
 
@@ -58,7 +64,7 @@ def set_up(
         state = "is not" if remove else "is already"
         lines.append(f"Hashline {state} set up for {client} {'for this user' if user else 'here'}.")
     notes = [] if remove else [f"Restart the client. {TRUST_NOTES[client]}"]
-    if not remove and not shutil.which(_program(user)):
+    if not remove and not _is_installed(_program(session.workspace, user)):
         notes.append(_NOT_ON_PATH)
     written = [{"path": change.name, "action": change.action} for change in changes]
     return Result("\n".join([*lines, *notes]), {"files": written, "notes": notes})
@@ -82,13 +88,13 @@ def check(workspace: Workspace) -> tuple[list[str], list[str]]:
         found.append(label)
         if outdated:
             problems.append(f"{', '.join(outdated)}: out of date. Run `hashline setup {label}`.")
-        if not shutil.which(_program(user)):
+        if not _is_installed(_program(workspace, user)):
             problems.append(_NOT_ON_PATH)
     return found, list(dict.fromkeys(problems))
 
 
 def _changes(workspace: Workspace, client: str, user: bool, remove: bool) -> Iterator[FileChange]:
-    program = _program(user)
+    program = _program(workspace, user)
     parts, plugin = installation(client, None if user else workspace.root, program)
     for path in dict.fromkeys(part.path for part in parts):
         name = _name(workspace, path, user)
@@ -119,14 +125,18 @@ def _name(workspace: Workspace, path: str, user: bool) -> str:
     return name
 
 
-def _program(user: bool) -> str:
+def _program(workspace: Workspace, user: bool) -> str:
     """A project's files are shared, so only the user's may hold a path of this machine."""
     if not user:
         return PROGRAM
-    is_script = os.path.basename(sys.argv[0]).removesuffix(".exe") == PROGRAM
-    running = shutil.which(sys.argv[0]) if is_script else None
-    found = os.environ.get("HASHLINE_PROGRAM") or shutil.which(PROGRAM) or running
+    on_path = trusted_program(PROGRAM, workspace.root)
+    running = program_at(sys.argv[0]) if program_name(sys.argv[0]) == PROGRAM else None
+    found = os.environ.get("HASHLINE_PROGRAM") or on_path or running
     return os.path.abspath(found) if found else PROGRAM
+
+
+def _is_installed(program: str) -> bool:
+    return any(programs_in(path_folders(), program))
 
 
 def _plugin_text(program: str) -> str:

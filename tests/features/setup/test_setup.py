@@ -109,11 +109,12 @@ def test_the_hooks_command_exits_0_for_a_missing_or_an_old_hashline(program, is_
     ("client", "start"),
     [
         ("claude", "'C:/My Tools/hashline.exe'"),
-        ("codex", r'cmd /d /c call "C:\My Tools\hashline.exe"'),
+        ("codex", r'C:\Windows\System32\cmd.exe /d /c call "C:\My Tools\hashline.exe"'),
         ("gemini", r"& 'C:\My Tools\hashline.exe'"),
     ],
 )
-def test_a_windows_path_is_quoted_for_the_clients_shell(client, start):
+def test_a_windows_path_is_quoted_for_the_clients_shell(client, start, monkeypatch):
+    monkeypatch.setenv("SYSTEMROOT", r"C:\Windows")
     assert (
         hook_command(client, r"C:\My Tools\hashline.exe", True) == f"{start} hook {client}; exit 0"
     )
