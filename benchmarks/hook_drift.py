@@ -1,6 +1,6 @@
 """The drift cases as built-in edits, with the hooks and without.
 
-The agent reads the whole file, and later sends the fewest lines that were unique in it. One client
+The agent reads the file, and later sends the fewest lines that were unique in it. One client
 replaces text that occurs once, as Claude Code does. The other takes the first match, as Codex does.
 """
 
@@ -20,6 +20,7 @@ from benchmarks.harness import Figure, report, scratch_workspace
 from lsp_server.hooks.core import answer
 
 MAX_DENIED = 0.005
+READ_MARGIN = 100
 
 
 def unique_lines(case: Case, edge: str) -> tuple[Lines, Lines]:
@@ -39,7 +40,9 @@ def calls(client: str, case: Case, path: Path) -> tuple[dict[str, Any], dict[str
     """The read, the edit, and the text that the client would leave without hooks."""
     before, after = as_text(case.before), as_text(case.after)
     if client == "claude":
-        old, new = map("\n".join, unique_lines(case, ""))
+        removed, added = unique_lines(case, "")
+        # A last line that is blank is part of the text only with its line ending.
+        old, new = ("\n".join(lines) + "\n" * (not removed[-1]) for lines in (removed, added))
         read = {"tool_name": "Read", "tool_input": {"file_path": str(path)}}
         edit = {"file_path": str(path), "old_string": old, "new_string": new}
         return (
@@ -48,13 +51,16 @@ def calls(client: str, case: Case, path: Path) -> tuple[dict[str, Any], dict[str
             after.replace(old, new) if after.count(old) == 1 else after,
         )
     removed, added = unique_lines(case, "\n")
+    # Codex cuts a long output, so its models read a large file in parts.
+    first, last = max(case.start - READ_MARGIN, 0), case.stop + READ_MARGIN
+    command = f"sed -n {first + 1},{last}p {path.name}"
     lines = [*(f"-{line}" for line in removed), *(f"+{line}" for line in added)]
     patch = as_text(["*** Begin Patch", f"*** Update File: {path}", "@@", *lines, "*** End Patch"])
     return (
         {
             "tool_name": "Bash",
-            "tool_input": {"command": f"cat {path.name}"},
-            "tool_response": before,
+            "tool_input": {"command": command},
+            "tool_response": as_text(case.before[first:last]),
         },
         {"tool_name": "apply_patch", "tool_input": {"command": patch}},
         f"\n{after}".replace(f"\n{as_text(removed)}", f"\n{as_text(added)}", 1)[1:],

@@ -70,6 +70,9 @@ class Claude(Driver):
     def shell(self, command):
         return ToolCall("Bash", {"command": command})
 
+    def shell_in(self, folder, command):
+        return self.shell(f"cd {Path(folder).name} && {command}")
+
     def search(self, word, folder):
         return self.shell(f"grep -rn {word} {folder}")
 
@@ -145,6 +148,9 @@ class Codex(Driver):
     def shell(self, command):
         return self.call("exec_command", {"cmd": command})
 
+    def shell_in(self, folder, command):
+        return self.call("exec_command", {"cmd": command, "workdir": folder})
+
     def search(self, word, folder):
         return self.shell(f"grep -rn {word} {folder}")
 
@@ -191,6 +197,9 @@ class Gemini(Driver):
     def shell(self, command):
         return ToolCall("run_shell_command", {"command": command})
 
+    def shell_in(self, folder, command):
+        return ToolCall("run_shell_command", {"command": command, "dir_path": folder})
+
     def search(self, word, folder):
         return ToolCall("grep_search", {"pattern": word, "dir_path": folder})
 
@@ -229,6 +238,9 @@ class Opencode(Driver):
 
     def shell(self, command):
         return ToolCall("bash", {"command": command})
+
+    def shell_in(self, folder, command):
+        return ToolCall("bash", {"command": command, "workdir": folder})
 
     def search(self, word, folder):
         return self.shell(f"grep -rn {word} {folder}")

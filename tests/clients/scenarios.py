@@ -107,6 +107,7 @@ class Scenario:
         yield from self.shared_session()
         yield from self.context_and_output()
         yield from self.cached_subagent()
+        yield from self.read_in_a_subfolder()
 
     def twin(self, opening):
         path = self.put("twin.py", TWINS)
@@ -187,6 +188,12 @@ class Scenario:
         self.put("lib/b.py", "needle = 2\n")
         assert "Cached" not in (yield from self.client.delegate(prompt_for("look")))
         assert self.model.started.count("look") == 2
+
+    def read_in_a_subfolder(self):
+        path = self.put("lib/deep.py", TWINS)
+        yield self.client.shell_in(str(self.root / "lib"), "cat deep.py")
+        self.put("lib/deep.py", TWINS.replace("return 0", "return 1", 1))
+        assert "Hashline: nothing" in (yield self.client.edit(path, "    return 0", "    return 9"))
 
     def look(self, opening):
         assert "needle = 1" in (yield self.client.search("needle", "lib"))
