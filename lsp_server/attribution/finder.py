@@ -8,7 +8,7 @@ from functools import cached_property
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run
-from lsp_server.anchors.text import Text
+from lsp_server.anchors.text import Lines, Text
 from lsp_server.attribution.neighbours import Fit, Match, Matcher, lines_of
 from lsp_server.edits.hunks import ended_lines, has_final_newline, real_lines, whole
 from lsp_server.resolve.tracker import Tracker
@@ -44,10 +44,17 @@ class Finder:
             return match_file(self._tracker.workspace, record, self._file), None
         if not self._file.exists:
             return Match(Fit.ALTERED, _TOP), None
+        # An empty file and one blank line have the same digest.
+        is_blank = record.digest == text.digest and not text.canonical
+        if is_blank and record.before == "".join(ended_lines(text, whole(text))) != record.after:
+            return Match(Fit.REVERTED, whole(text)), None
         if record.digest == text.digest and record.span.stop <= whole(text).stop:
             return self._with_same_lines(record, record.span), None
         if not (then := self._tracker.text_at(record.digest)):
             return Match(Fit.ALTERED, self._tracker.clamped(record.span)), None
+        # Among equal lines, following could find a twin of a change that was plainly undone.
+        if record.withdrawn and (place := _only_undone(record, then.lines, text.lines)):
+            return Match(Fit.REVERTED, place), None
         # Following lines that are gone searches other files, which is needless where the
         # change was plainly undone, or rewritten in its place.
         is_gone = not self._current_lines.issuperset(record.span.of(then.lines))
@@ -93,9 +100,15 @@ class Finder:
             return False
         if home.history_of(placement.path or "").store is not home.store:
             return False
+        others = review.load(home.store, placement.path or "").records
+        # Lines that are back in the file that the session took them from are the originals.
+        lines = record.after.strip().splitlines()
+        taken = (other.before for other in others if other.session == record.session)
+        if lines and any(all(line in before for line in lines) for before in taken):
+            return False
         return not any(
             record.after in other.after and other.session not in record.overwritten_by
-            for other in review.load(home.store, placement.path or "").records
+            for other in others
             if record.after and not other.hidden_at
         )
 
@@ -143,3 +156,12 @@ def match_file(home: Workspace, record: Record, file: File, freed: Collection[st
 def _is_undone(record: Record, match: Match) -> bool:
     is_long_gone = 0 < record.hidden_at < time.time() - _PASTED_WITHIN_S
     return match.fit is Fit.REVERTED and (bool(record.before) or is_long_gone)
+
+
+def _only_undone(record: Record, then: Lines, now: Lines) -> Span | None:
+    """Where the old lines are, if taking back an insertion is all that was done to the text."""
+    (start, stop), before = record.span, lines_of(record.before)
+    if not 0 < len(then) - len(now) == record.span.size - len(before):
+        return None
+    is_undone = [*then[:start], *before, *then[stop:]] == list(now)
+    return Span(start, start + len(before)) if is_undone else None

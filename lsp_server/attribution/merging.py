@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
 from lsp_server.attribution.neighbours import lines_of
-from lsp_server.attribution.reverting import restoring_splice
+from lsp_server.attribution.reverting import restoring_splice, reverted
 from lsp_server.attribution.states import Located, Status
 from lsp_server.edits.hunks import (
     Hunk,
@@ -100,7 +100,17 @@ class Merge:
                 carried.append(one)
             else:
                 others.append(one.record)
+        own = [one for one in carried if self._author.owns(one, Kind.EDIT)]
+        if self._undoes_all(own):
+            others += [self._author.cancelled(one, one.span) for one in own]
+            carried = [one for one in carried if not self._author.owns(one, Kind.EDIT)]
         return [*self._sweep(carried), *others]
+
+    def _undoes_all(self, own: Sequence[Located]) -> bool:
+        """Among equal lines, an undo may take away another one than the record names."""
+        if self._author.lists_new or not own:
+            return False
+        return reverted(self._before, [(o.record, o.span) for o in own]).text.raw == self._after.raw
 
     def _is_hit(self, one: Located) -> bool:
         if one.record.kind is not Kind.EDIT or one.moved_to:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from lsp_server.anchors.anchor import Span
 from lsp_server.attribution.commits import Commits, CommittedFile
 from lsp_server.attribution.finder import Finder
+from lsp_server.attribution.moved_back import restored_by
 from lsp_server.attribution.neighbours import Fit, Match, alike, likeness, lines_of
 from lsp_server.edits.hunks import (
     differences,
@@ -77,8 +78,10 @@ class FileChanges:
         found: dict[int, Located] = {}
         listed: list[Located] = []
         newest_first = sorted(enumerate(self.records), key=lambda pair: -pair[1].at)
-        for index, stored in newest_first:
-            if (record := self._uncommitted(stored)) and (one := self._locate(record, listed)):
+        records = {index: r for index, stored in newest_first if (r := self._uncommitted(stored))}
+        matches = self._matches(list(records.values()))
+        for index, record in records.items():
+            if one := self._locate(record, *matches[record.id], listed):
                 head = self._commits.head
                 if head and head != record.head and not self.committed.error:
                     one = one._replace(record=one.record._replace(head=head))
@@ -105,8 +108,25 @@ class FileChanges:
         before, after = "".join(ended_lines(committed.text, old)), "".join(ended_lines(text, new))
         return record._replace(kind=Kind.EDIT, span=new, before=before, after=after, earlier=())
 
-    def _locate(self, record: Record, newer: list[Located]) -> Located | None:
-        match, other_file = self.finder.find(record)
+    def _matches(self, records: Sequence[Record]) -> dict[int, tuple[Match, File | None]]:
+        """`Finder.find` for each id. Both halves of a move that was taken back are reverted."""
+        matches = {record.id: self.finder.find(record) for record in records}
+        now = self.file.text
+        for record in (r for r in records if r.kind is Kind.EDIT and r.digest != now.digest):
+            match, other_file = matches[record.id]
+            if other_file or match.fit is not Fit.EXACT or not match.span.size:
+                continue
+            then = self.tracker.text_at(record.digest)
+            if then and (found := restored_by(record, match.span, records, then.lines, now.lines)):
+                deletion, place = found
+                gap = min(record.span.start, len(now.lines))
+                matches[record.id] = Match(Fit.REVERTED, Span(gap, gap)), None
+                matches[deletion.id] = Match(Fit.REVERTED, place), None
+        return matches
+
+    def _locate(
+        self, record: Record, match: Match, other_file: File | None, newer: list[Located]
+    ) -> Located | None:
         if other_file:
             status = Status.PENDING if match.fit.stands else Status.TOUCHED
             return Located(_shown(record), status, match.span, other_file)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.author import copy_lines, move_lines, move_to
 from tests.support.reviewer import values
 
 CODE = """\
@@ -86,3 +87,29 @@ def test_an_undone_change_is_not_taken_for_its_like_in_another_file(project, per
         one.insert(name, 0, "from collections import Counter, defaultdict\nimport itertools")
     project.git("checkout", "a.py")
     assert person.changes("path") == ["b.py"]
+
+
+@pytest.mark.parametrize("to", ["m.py", "a.py"])
+@pytest.mark.parametrize("how", ["undo", "reject", "stash"])
+def test_moved_lines_that_went_back_are_no_change(project, person, one, to, how):
+    """Else rejecting them would delete the originals."""
+    at = one.given("m.py", CODE)
+    project.commit()
+    one.edit(
+        "m.py", move_to(at[6], at[11], to) if to == "a.py" else move_lines(at[1], at[5], at[11])
+    )
+    assert len(person.changes()) == 2
+    project.git("stash") if how == "stash" else getattr(person, how)()
+    assert (project.text("m.py"), person.changes()) == (CODE, [])
+    if how != "undo":
+        project.git("stash", "pop") if how == "stash" else person.undo()
+        assert person.changes("state") == ["pending", "pending"]
+
+
+def test_an_undone_line_is_not_found_again_in_its_twin(project, person, one):
+    at = one.given("c.txt", "a\nb\n\n}\n\n}\n}\n")
+    one.edit("c.txt", copy_lines(at[4], at[4], at[6]))
+    one.write("c.txt", "}\nx")
+    person.undo()
+    person.undo()
+    assert person.changes() == []
