@@ -30,7 +30,7 @@ class Change(NamedTuple):
     renamed_to: File | None = None
     """From `Workspace.absent`. The text may be edited on the way."""
     mode: int | None = None
-    """The permissions of a file that is created, where they are not the usual ones."""
+    """The permissions to give the file, where they are not its own or the usual ones."""
 
     @classmethod
     def removal(cls, file: File) -> "Change":

@@ -26,7 +26,7 @@ class Write(NamedTuple):
     """None where the file does not exist."""
     after: bytes | None
     mode: int | None = None
-    """The permissions that the file gets if it has to be created."""
+    """The permissions that the file gets, also if its removal is rolled back."""
 
 
 class Rename(NamedTuple):

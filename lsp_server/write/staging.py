@@ -22,7 +22,7 @@ def staging_path(path: str) -> str:
 def stage(path: str, data: bytes | None, mode: int | None = None) -> None:
     """Do all that can fail for want of space, without touching the file.
 
-    `mode` is for a file that does not exist yet.
+    Without `mode`, the file keeps its permissions, or gets the usual ones.
     """
     if data is None:
         return
@@ -36,7 +36,7 @@ def stage(path: str, data: bytes | None, mode: int | None = None) -> None:
                 os.chown(staged, (status := os.stat(path)).st_uid, status.st_gid)
         shutil.copystat(path, staged)
         os.utime(staged)
-    elif mode is not None:
+    if mode is not None:
         os.chmod(staged, mode)
 
 

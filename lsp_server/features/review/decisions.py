@@ -1,5 +1,6 @@
 """Keeping changes, and rejecting them."""
 
+import os
 import time
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -27,7 +28,7 @@ from lsp_server.write.attribution import Update
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
 from lsp_server.write.disk import locked
-from lsp_server.write.staging import remove_if_empty
+from lsp_server.write.staging import mode_of, remove_if_empty
 
 MAX_REASON_CHARS = 1_000
 _NAMED = 8
@@ -152,9 +153,13 @@ class _Rejection:
         for name, each in self._by_name.items():
             if each.file.exists and each.file.name != name and each.file.name in changes:
                 # One write cannot both remove a file and rename another to its name.
-                taken = changes[each.file.name].file
-                changes[each.file.name] = Change(taken, splices_between(taken.text, each.file.text))
-                changes[name] = Change.removal(each.changes.file)
+                taken, renamed = changes[each.file.name].file, each.changes.file
+                if renamed.data == b"" and os.path.getsize(renamed.path):
+                    why = f"{name} is not text. Reject the new {taken.name} first, then the rename."
+                    raise HashlineError("binary-file", why)
+                spliced = splices_between(taken.text, each.file.text)
+                changes[each.file.name] = Change(taken, spliced, mode=mode_of(renamed.path))
+                changes[name] = Change.removal(renamed)
         real = (c for c in changes.values() if not c.is_no_op and (c.file.exists or not c.deletes))
         return [checked_change(self._workspace, change, check_syntax=False) for change in real]
 

@@ -200,3 +200,31 @@ def test_a_rename_onto_a_taken_name_is_rejected_only_with_what_took_it(project, 
     person.reject()
     assert (project.text("a.py"), person.changes()) == (values(20), [])
     assert not (project.root / "b.py").exists()
+
+
+@pytest.mark.parametrize(("before", "after"), [("", "\n"), ("\n", "")])
+def test_an_empty_file_and_a_blank_line_differ(project, person, one, before, after):
+    project.write("e.txt", before)
+    one.rewrite("e.txt", after)
+    person.reject()
+    assert (project.text("e.txt"), person.changes()) == (before, [])
+
+
+@pytest.mark.posix
+def test_a_script_whose_name_was_used_again_gets_its_permissions_back(project, person, one):
+    script = project.write("run.sh", "old\n")
+    script.chmod(0o755)
+    one.rename("run.sh", "old.sh")
+    one.write("run.sh", "new\n")
+    person.reject()
+    assert (script.read_text(), script.stat().st_mode & 0o777) == ("old\n", 0o755)
+
+
+def test_a_binary_file_whose_name_was_used_again_is_rejected_in_two_steps(project, person, one):
+    logo = project.write("logo", b"\0\1")
+    one.rename("logo", "logo.png")
+    one.write("logo", "text\n")
+    assert person.cannot_reject() == "binary-file"
+    for change in sorted(person.changes("id"), reverse=True):
+        person.reject(change)
+    assert logo.read_bytes() == b"\0\1"
