@@ -3,10 +3,17 @@
 import os
 from collections.abc import Sequence
 
-from lsp_server.anchors.rows import counted
+from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
 from lsp_server.features.review import report
-from lsp_server.features.review.listing import Listed, Selection, examine, in_order, notes
+from lsp_server.features.review.listing import (
+    Listed,
+    Selection,
+    all_listed,
+    examine,
+    in_order,
+    notes,
+)
 from lsp_server.session.session import Result, Session
 from lsp_server.tools import terminal
 from lsp_server.tools.arguments import BOOLEAN, STRING, STRINGS, Argument
@@ -31,6 +38,7 @@ def changes(
     examined = examine(session.workspace).values()
     listed = selection.of(in_order(examined))
     remarks = notes(session.workspace, (each.note for each in examined))
+    remarks += _left_out(session, selection)
     if options.json:
         return Result("", {"changes": list(map(report.as_data, listed)), "notes": remarks})
     terminal.show_styled(report.listing(listed, remarks, colour=terminal.wants_colour()))
@@ -57,12 +65,25 @@ def chosen(
     return session, Selection(tuple(map(int, ids)), by, real)
 
 
-def decided(verb: str, listed: Sequence[Listed]) -> Result:
+def _left_out(session: Session, selection: Selection) -> list[str]:
+    """A note for each nested workspace whose own list has changes that fit the selection."""
+    remarks = []
+    for home in [] if selection.ids else session.workspace.nested_homes():
+        if count := len(selection.of(all_listed(home))):
+            folder = shown_name(os.path.relpath(home.root, session.cwd))
+            where = f"{folder} has a list of its own, with {counted(count, 'more change')}"
+            remarks.append(f"{where}. Name it with --path.")
+    return remarks
+
+
+def decided(verb: str, listed: Sequence[Listed], session: Session, selection: Selection) -> Result:
     """The result of `keep` or `reject`."""
     files = counted(len({each.file.name for each in listed}), "file")
     text = f"{verb.capitalize()} {counted(len(listed), 'change')} in {files}."
     ids = [each.record.id for each in listed]
-    return Result(text if listed else "No changes are listed.", {verb: ids})
+    remarks = _left_out(session, selection)
+    lines = [*(f"[{each}]" for each in remarks), text if listed else "No changes are listed."]
+    return Result("\n".join(lines), {verb: ids} | ({"notes": remarks} if remarks else {}))
 
 
 TOOL = Tool(

@@ -10,7 +10,7 @@ from lsp_server.tools.tool import Tool
 
 def keep(session: Session, **choice: Any) -> Result:
     session, selection = chosen(session, **choice)
-    return decided("kept", decisions.keep(session.workspace, selection))
+    return decided("kept", decisions.keep(session.workspace, selection), session, selection)
 
 
 TOOL = Tool(

@@ -10,7 +10,8 @@ from lsp_server.tools.tool import Tool
 
 
 def reject(session: Session, reason: str = "", **choice: Any) -> Result:
-    return decided("rejected", decisions.reject(*chosen(session, **choice), reason))
+    session, selection = chosen(session, **choice)
+    return decided("rejected", decisions.reject(session, selection, reason), session, selection)
 
 
 TOOL = Tool(

@@ -3,11 +3,12 @@
 import copy
 import os
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
+from lsp_server.store import memos
 from lsp_server.store.database import Store
 from lsp_server.store.location import store_folder
 from lsp_server.store.transfer import leave_memory
@@ -17,6 +18,8 @@ from lsp_server.workspace.files import File, decode, read_bytes
 from lsp_server.workspace.globs import matcher
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.settings import SETTINGS_FILE, Settings, load_settings, settings_bytes
+
+_NESTED = "nested-workspaces"
 
 
 def find_root(folder: str, default: str | None = None) -> str:
@@ -126,6 +129,22 @@ class Workspace:
     def homes(self) -> list["Workspace"]:
         """This workspace, and the others that `home_of` has given."""
         return list(self._homes.values())
+
+    def note_write_in(self, home: "Workspace") -> None:
+        """So that later processes find the changes that are listed in a nested workspace."""
+        if home.root != self.root and is_within(home.root, self.root):
+            names = {*(memos.recall(self.store, _NESTED) or ()), self.name_of(home.root)}
+            memos.keep(self.store, _NESTED, sorted(names))
+
+    def nested_homes(self) -> list["Workspace"]:
+        """The nested workspaces that were written to from this one, and still exist."""
+        homes = []
+        for folder in map(self.path_of, memos.recall(self.store, _NESTED) or ()):
+            # Its broken settings must not stop calls that are about other files.
+            with suppress(HashlineError):
+                if find_root(folder) == folder and os.path.isdir(folder):
+                    homes.append(self.home_of(os.path.join(folder, "")))
+        return homes
 
     def path_of(self, name: str) -> str:
         """The reverse of `name_of`. Nothing is checked, and no link is followed."""

@@ -49,6 +49,8 @@ def updates_for(
         git = commits.setdefault(home.root, Commits(home))
         current = FileChanges(home, file, review.load(home.store, name), git)
         author = _author(session, current, undone, at)
+        if author.session:
+            session.workspace.note_write_in(home)
         if author.session or current.records:
             updates += _updates(current, change, author._replace(head=git.head))
     return combined(updates)

@@ -21,7 +21,7 @@ _UNDONE = "Your edit is no longer in the file."
 def take_notices(session: Session) -> list[str]:
     """The `[Rejected: ...]` and `[Undone: ...]` lines that the session has not had yet."""
     groups: dict[tuple[bool, str], list[str]] = {}
-    for home in session.workspace.homes:
+    for home in dict.fromkeys([*session.workspace.homes, *session.workspace.nested_homes()]):
         for name, record, notice in _untold(home, session.name):
             place = _place(session.workspace.name_of(home.path_of(name)), record, notice)
             groups.setdefault((notice.rejected, notice.reason), []).append(place)

@@ -74,8 +74,12 @@ def test_a_nested_repository_has_its_own_list(project, person, one):
     project.git("init", "-q", "nested")
     one.write("nested/b.py", "b\n")
     assert person.changes() == []
+    note = "nested has a list of its own, with 1 more change. Name it with --path."
+    assert project.json("changes")["notes"] == [note]
+    assert project.json("reject", "--all") == {"rejected": [], "notes": [note]}
     assert project.json("reject", "--path", "nested") == {"rejected": [1]}
-    assert one.notices() == ["[Rejected: the creation of nested/b.py.]"]
+    told = project.run("read", "a.py", "--session", "one").stderr
+    assert "[Rejected: the creation of nested/b.py.]" in told
 
 
 def test_a_write_starts_git_only_after_a_commit(project, person, one, monkeypatch):
