@@ -6,16 +6,22 @@ from lsp_server.store import review
 from lsp_server.store.database import Store
 
 
-def copy_history(source: Store, name: str, target: Store, new_name: str) -> None:
-    """A file's timeline and views. They are merged by time with those that `new_name` has."""
+def copy_history(
+    source: Store, name: str, target: Store, new_name: str, *, is_rename: bool = False
+) -> None:
+    """A file's timeline and views. They are merged by time with those that `new_name` has.
+
+    In a rename, those are of an earlier file of that name, so they all come first.
+    """
     with target.transaction():
         for table in ("timeline", "views"):
             columns = [row[1] for row in target.rows(f"PRAGMA table_info({table})")]
             listed = ", ".join(["at", *(c for c in columns if c not in ("id", "path", "at"))])
             select = f"SELECT {listed} FROM {table} WHERE path = ? ORDER BY id"
-            rows = dict.fromkeys(target.rows(select, new_name) + source.rows(select, name))
+            copied = dict.fromkeys(source.rows(select, name))
+            rows = [*(row for row in target.rows(select, new_name) if row not in copied), *copied]
             target.rows(f"DELETE FROM {table} WHERE path = ?", new_name)
-            for row in sorted(rows, key=lambda row: row[0]):
+            for row in rows if is_rename else sorted(rows, key=lambda row: row[0]):
                 marks = ", ?" * len(row)
                 target.rows(
                     f"REPLACE INTO {table} (path, {listed}) VALUES (?{marks})", new_name, *row

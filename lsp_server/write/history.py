@@ -36,7 +36,7 @@ def record_steps(
         texts.save(new.store, change.after)
         if change.renamed_to:
             # What was seen under the old name can be edited under the new one.
-            copy_history(old.store, old.name, new.store, new.name)
+            copy_history(old.store, old.name, new.store, new.name, is_rename=True)
             name = old.workspace.name_of(change.result.path)
             whole = Departure(name, step.digest, step.kept, step.reindented, is_rename=True)
             left = step._replace(digest=_NO_TEXT.digest, kept=(), reindented=())

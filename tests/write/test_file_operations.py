@@ -238,3 +238,15 @@ def test_a_renamed_workspace_is_not_made_again(project, author):
     with pytest.raises(Exception, match="is gone"):
         author.write("sub/b.txt", "two\n")
     assert not project.root.exists()
+
+
+def test_anchors_work_under_a_name_that_another_edited_file_had(project, author):
+    old, new = author.given("a.txt", numbered(3, "old")), author.given("b.txt", numbered(3, "new"))
+    author.edit("b.txt", insert_after(new[1], "x"))
+    author.edit("a.txt", set_line(old[2], "y"))
+    author.edit("b.txt", insert_after(new[3], "z"))
+    author.edit("a.txt", REMOVE)
+    author.edit("b.txt", rename("a.txt"))
+    author.edit("a.txt", set_line(new[2], "two"))
+    assert project.text("a.txt") == "new 1\nx\ntwo\nnew 3\nz\n"
+    assert author.refused("edit", "a.txt", set_line(old[1], "x")).code == "hash-mismatch"
