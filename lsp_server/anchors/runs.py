@@ -73,6 +73,12 @@ def composed(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
     return joined(result)
 
 
+def carried(spans: Iterable[Span], runs: Sequence[Run]) -> list[Span]:
+    """The new places of those lines of `spans` that the runs hold."""
+    kept = composed([(span.start, span.start, span.size) for span in spans], runs)
+    return [Span(new, new + size) for _, new, size in kept]
+
+
 def common(first: Sequence[Run], second: Sequence[Run]) -> list[Run]:
     """The pairs of lines that both pairings have."""
     there_and_back = composed(first, swapped(second))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from lsp_server.anchors.anchor import Span, parse_version
 from lsp_server.anchors.rows import counted, rows
-from lsp_server.anchors.runs import Run, composed
+from lsp_server.anchors.runs import Run, carried
 from lsp_server.anchors.text import Text
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.resolve.views import FileViews
@@ -26,11 +26,11 @@ def read_since(
         notes.append(f"[Version {version} is not remembered, so nothing was left out.]")
         return None
     runs = tracker.surviving_runs(then.digest)
-    known = _still_known(FileViews(tracker, session.name), then, runs)
+    known = carried(FileViews(tracker, session.name).shown_of(then.digest), runs)
     page = Page(session, session.budget_beside(*notes), plain)
     shown, stop = _add_changes(page, file, window, _changes(runs, then, file.text))
     body = page.lines
-    session.record_view(file, known, anchored=False)
+    session.record_known(file, known)
 
     if then.digest == file.text.digest:
         place = "unchanged"
@@ -98,10 +98,3 @@ def _add_changes(
         if page.is_full:
             return shown, shown[-1].stop
     return shown, window.stop
-
-
-def _still_known(views: FileViews, then: Text, runs: list[Run]) -> list[Span]:
-    """The current places of the lines that the session saw in the old version."""
-    spans = views.shown.get(then.digest, [])
-    kept = composed([(span.start, span.start, span.size) for span in spans], runs)
-    return [Span(at, at + size) for _, at, size in kept]

@@ -83,11 +83,14 @@ def _table(
     lines = file.text.lines
     marked = []
     for placement in placements:
-        start = min(placement.span.start, len(lines) - 1)
-        stop = min(max(placement.span.stop, start + 1), len(lines))
         # Lines that moved to another file are shown whole, so that they can be edited there.
         limit = _MOVED_ROWS // len(placements) if placement.path else _ROWS_PER_PLACE
-        marked.append(Span(start, min(stop, start + limit)))
+        # To mark only one of the places that an anchor may mean would pass for an answer.
+        possible = placement.candidates if placement.state is State.AMBIGUOUS else ()
+        for span in possible or [placement.span]:
+            start = min(span.start, len(lines) - 1)
+            stop = min(max(span.stop, start + 1), len(lines))
+            marked.append(Span(start, min(stop, start + limit)))
     others = [Span(c.start, c.start + 1) for each in placements for c in each.candidates]
     around = [span.widened(_CONTEXT, len(lines)) for span in marked]
     spans = merged([*around, *(span.widened(1, len(lines)) for span in others)])

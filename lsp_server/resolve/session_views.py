@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from lsp_server.anchors.anchor import Range, Span, parse_version
+from lsp_server.anchors.anchor import Range, Span, merged, parse_version, without
 from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.runs import composed
+from lsp_server.anchors.runs import carried, composed
 from lsp_server.anchors.text import version_of
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.mismatch import Mismatch, describe_state
@@ -77,6 +77,8 @@ class SessionViews(FileViews):
         latest_by_result = {(result.intact, result.span): d for d, result in results.items()}
         choices = list(latest_by_result.values())[-_LISTED_VERSIONS:]
         listed = "; ".join(f"@{version_of(d)} (it {describe_state(results[d])})" for d in choices)
+        here = (results[d] for d in choices if results[d].path == placement.path)
+        placement = placement._replace(candidates=tuple(r.span for r in here if r.span.size))
         why = f"was shown for different lines. Pass the version that you took it from: {listed}"
         raise Mismatch(str(anchors), placement, why, [version_of(d) for d in choices])
 
@@ -107,8 +109,8 @@ class SessionViews(FileViews):
             for digest in self.likely_versions
             if (text := tracker.text_at(digest)) and self.saw(digest, Span(0, len(text.lines)))
         ]
-        if any(map(self.changed_only_by_itself, seen_whole)):
-            return []
+        if own := next(filter(self.changed_only_by_itself, seen_whole), None):
+            return self.unseen(self._brought_in_since(own))
         if not self.changed_only_by_itself(latest := self.likely_versions[0]):
             raise self._changed_since(seen_whole[0] if seen_whole else latest)
         unseen = self.unseen([whole])
@@ -124,6 +126,14 @@ class SessionViews(FileViews):
         """Call once a refusal has shown what became of the quoted lines."""
         for anchors in self._refused_quotes:
             memos.keep(self.session.store, self._refusal_key(anchors), self.file.text.digest)
+
+    def _brought_in_since(self, digest: str) -> list[Span]:
+        """The lines that the session's own writes added unseen, as by a move from another file."""
+        known = self.shown_of(digest)
+        for _, after, write in self.tracker.transitions(digest):
+            kept = [*carried(known, write.kept), *carried(known, write.reindented)] if write else []
+            known = merged([*kept, *self.shown_of(after)])
+        return without([Span(0, len(self.file.text.lines))], known)
 
     def _resolve_across_versions(self, anchors: Range) -> Placement | None:
         """A range with one end from a read, and the other from the reply to a later edit."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from lsp_server.anchors.anchor import Anchor, QuotedAnchor, Range, Span, merged, without
-from lsp_server.anchors.runs import composed
+from lsp_server.anchors.runs import carried
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.store import views
 
@@ -69,9 +69,19 @@ class FileViews:
         for digest in dict.fromkeys([*reversed(digests), *self.likely_versions]):
             if not left:
                 break
-            shown = [(span.start, span.start, span.size) for span in self.shown_of(digest)]
-            runs = composed(shown, self.tracker.surviving_runs(digest)) if shown else []
-            left = without(left, [Span(new, new + size) for _, new, size in runs])
+            if shown := self.shown_of(digest):
+                left = without(left, carried(shown, self.tracker.surviving_runs(digest)))
+        return left
+
+    def renumbered(self, spans: Sequence[Span]) -> list[Span]:
+        """Those lines of the current text that were never shown under their current numbers."""
+        left = merged(list(spans))
+        for digest in self.likely_versions:
+            if not left:
+                break
+            shown = merged(views.of_version(*self._key, digest, only_numbered=True))
+            in_place = [run for run in self.tracker.surviving_runs(digest) if run[0] == run[1]]
+            left = without(left, carried(shown, in_place))
         return left
 
     def _showing(

@@ -39,7 +39,7 @@ def fingerprint(*values: object) -> str:
 
 def bookkeeping(session: Session, call: Call, views: list[View]) -> dict[str, Any]:
     shown: dict[tuple[str, str], list[Span]] = {}
-    for file, spans, _ in views:
+    for file, spans, *_ in views:
         shown.setdefault((file.name, file.text.version), []).extend(spans)
     resources: list[dict[str, object]] = [
         {"path": name, "version": version, "lines": [[s.start + 1, s.stop] for s in merged(spans)]}

@@ -39,6 +39,7 @@ class View(NamedTuple):
     file: File
     spans: list[Span]
     anchored: bool
+    numbered: bool = True
 
 
 class Session:
@@ -105,8 +106,18 @@ class Session:
 
     def record_view(self, file: File, spans: Iterable[Span], *, anchored: bool = True) -> None:
         """Note that these lines were shown. Every tool that prints rows must call this."""
+        self._record(View(file, merged(list(spans)), anchored))
+
+    def record_known(self, file: File, spans: Iterable[Span]) -> None:
+        """Note lines whose text the caller knows, but not their numbers in this version.
+
+        They may be overwritten, but a quoted anchor cannot mean them.
+        """
+        self._record(View(file, merged(list(spans)), anchored=False, numbered=False))
+
+    def _record(self, view: View) -> None:
+        file = view.file
         history = self.workspace.history(file)
-        view = View(file, merged(list(spans)), anchored)
         with history.store.transaction():
             remember(self.workspace, file.name, file.text)
             if self.held_views is None:
@@ -118,7 +129,9 @@ class Session:
         history, text = self.workspace.history(view.file), view.file.text
         with history.store.transaction():
             for span in view.spans:
-                views.record(history.store, self.name, history.name, text, span, view.anchored)
+                views.record(
+                    history.store, self.name, history.name, text, span, view.anchored, view.numbered
+                )
 
     def tidy(self) -> None:
         """Keep the store within its bounds. A frontend calls this after each tool."""

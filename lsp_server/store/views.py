@@ -8,6 +8,9 @@ from lsp_server.anchors.anchor import Anchor, QuotedAnchor, Span
 from lsp_server.anchors.text import Text, line_hashes
 from lsp_server.store.database import Store
 
+# In the place of a view's hashes: the session knows these lines, but not their numbers.
+_UNNUMBERED = "-"
+
 
 class View(NamedTuple):
     id: int
@@ -18,9 +21,18 @@ class View(NamedTuple):
     at: float
 
 
-def record(store: Store, session: str, path: str, text: Text, span: Span, anchored: bool) -> None:
+def record(
+    store: Store,
+    session: str,
+    path: str,
+    text: Text,
+    span: Span,
+    anchored: bool,
+    numbered: bool = True,
+) -> None:
     # The hashes are kept so that a view still counts once its text has been evicted.
     hashes = "".join(line_hashes(span.of(text.lines))) if anchored else ""
+    hashes = hashes if numbered else _UNNUMBERED
     store.rows(
         "REPLACE INTO views (session, path, digest, start, stop, anchored, at, hashes)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -41,9 +53,12 @@ def of_file(store: Store, session: str | None, path: str) -> list[View]:
     ]
 
 
-def of_version(store: Store, session: str | None, path: str, digest: str) -> list[Span]:
+def of_version(
+    store: Store, session: str | None, path: str, digest: str, *, only_numbered: bool = False
+) -> list[Span]:
     found = store.rows(
-        f"SELECT start, stop FROM views WHERE {_of(session)} AND digest = ?", path, session, digest
+        f"SELECT start, stop FROM views WHERE {_of(session)} AND digest = ? AND hashes IS NOT ?",
+        *(path, session, digest, _UNNUMBERED if only_numbered else None),
     )
     return [Span(*row) for row in found]
 
@@ -74,14 +89,14 @@ def showing(
 ) -> list[str]:
     """The digests of the versions at which this very anchor was shown, oldest first.
 
-    For a quoted anchor, those at which its line was shown, whatever that said.
+    For a quoted anchor, those at which its line was shown under that number, whatever that said.
     """
     index, digits = anchor.line - 1, anchor.hash if isinstance(anchor, Anchor) else None
     found = store.rows(
         f"SELECT digest FROM views WHERE {_of(session)} AND start <= ? AND stop > ?"
         " AND (? IS NULL OR substr(hashes, 3 * (? - start) + 1, 3) = ?)"
-        " AND at > ? AND at < ? GROUP BY digest ORDER BY max(id)",
-        *(path, session, index, index, digits, index, digits, since, until),
+        " AND hashes != ? AND at > ? AND at < ? GROUP BY digest ORDER BY max(id)",
+        *(path, session, index, index, digits, index, digits, _UNNUMBERED, since, until),
     )
     return [digest for (digest,) in found]
 

@@ -61,6 +61,7 @@ def _carry_out(
         changes = call.changes()
         if not dry_run:
             changes = commit(session, changes)
+            call.record_carried(changes)
         return changes, {"edits": sum(len(each.edits) for each in requests), "moved": call.moved}
 
     if dry_run:
@@ -103,6 +104,7 @@ class _Call:
         self._files: dict[str, File] = {}
         self._targets: dict[tuple[str, str], _Target] = {}
         self._at_work: _Target
+        self._carries_seen: dict[str, bool] = {}
 
     def changes(self) -> list[Change]:
         several = len(self._requests) > 1
@@ -127,6 +129,13 @@ class _Call:
         changes = self._batch.changes()
         refuse_unseen(self._session, [(each.file, each.unseen) for each in self._targets.values()])
         return changes
+
+    def record_carried(self, changes: Sequence[Change]) -> None:
+        """Lines that were seen stay so when the session moves, copies or indents them."""
+        for change in changes:
+            placed = change.spliced.placed
+            if places := [place for each, place in placed if self._carries_seen.get(each.label)]:
+                self._session.record_known(change.result, places)
 
     def _add(self, request: FileRequest, edit: Edit, label: str) -> None:
         if isinstance(edit, FileEdit):
@@ -155,6 +164,9 @@ class _Call:
         span = placements[0].span
         if edit.overwrites:
             target.unseen += target.views.unseen_in(edit.target, span)
+        elif not edit.body:
+            is_seen = not target.views.unseen_in(edit.target, span)
+            self._carries_seen[label] = is_seen and self._carries_seen.get(label, True)
         if edit.overwrites or edit.body:
             [splice] = edit.splices([span], target.file.text, label)
             self._check_new_text(target, splice, edit.body, label, overwrites=edit.overwrites)

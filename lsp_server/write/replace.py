@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from lsp_server.anchors.anchor import Span, without
 from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.edits.patterns import Replacement
 from lsp_server.edits.replacements import match_splices
@@ -33,6 +34,7 @@ def replace(
 
     def attempt() -> Result:
         batch, unseen, counts = Batch(workspace, session.rows), [], dict[str, int]()
+        renumbered: dict[str, list[Span]] = {}
         for file in (workspace.load(real, to_write=True) for real in matching):
             matches = replacement.matches(file.text, MAX_EDITS + 1)
             counts[file.name] = len(matches)
@@ -43,13 +45,18 @@ def replace(
             if splices:
                 batch.splice(file, splices)
                 views = FileViews(Tracker(workspace, file), session.name)
-                unseen.append((file, views.unseen([splice.span for splice in splices])))
+                spans = [splice.span for splice in splices]
+                unseen.append((file, views.unseen(spans)))
+                renumbered[file.path] = views.renumbered(spans)
         if not unseen:
             said = [f"{old_text[:60]!r} is in none of the files.", *selection.notes, *skipped]
             raise HashlineError("text-not-found", " ".join(said))
         changes = batch.changes()
         refuse_unseen(session, unseen)
-        return _result(session, commit(session, changes), counts, skipped)
+        changes = commit(session, changes)
+        for change in changes:
+            _record_views(session, change, renumbered[change.file.path])
+        return _result(session, changes, counts, skipped)
 
     workspace = session.workspace
     with refusals():
@@ -67,12 +74,19 @@ def replace(
         return with_lock_and_retry(session, matching, attempt)
 
 
+def _record_views(session: Session, change: Change, renumbered: list[Span]) -> None:
+    """The author knows what each line became, and its number only if that is as it was shown."""
+    placed = change.spliced.placed
+    in_place = [place for splice, place in placed if place.start == splice.span.start]
+    numbered = without(in_place, renumbered)
+    session.record_view(change.result, numbered, anchored=False)
+    session.record_known(change.result, without([place for _, place in placed], numbered))
+
+
 def _result(
     session: Session, changes: Sequence[Change], counts: dict[str, int], skipped: Sequence[str]
 ) -> Result:
     """Counts and no rows: the author knows what each line became."""
-    for change in changes:
-        session.record_view(change.result, change.new_spans, anchored=False)
     files = [
         {
             "path": change.file.name,

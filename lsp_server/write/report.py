@@ -60,7 +60,8 @@ def _add_change(session: Session, page: Page, change: Change, sent: bool) -> Non
     # The other lines were moved, copied, indented or restored.
     placed = change.spliced.placed if sent else []
     known = [place for splice, place in placed if splice.endings is None and not splice.source]
-    session.record_view(file, known, anchored=not hashed)
+    # The one row of an empty file holds nothing that could be missed.
+    session.record_view(file, [Span(0, 1)] if file.text.is_empty else known, anchored=not hashed)
     if not hashed:
         _add_places(page, change, set(known))
         return

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.author import Author
+from tests.support.author import Author, indent, insert_before, numbered
 from tests.support.project import insert_after, replace_lines, set_line
 
 TWINS = "def a():\n    return 1\n\n\ndef b():\n    return 1\n"
@@ -86,6 +86,39 @@ def test_anothers_rewrite_is_refused_until_the_refusal_has_shown_it(project, aut
     assert "return 7" in author.refused("edit", "m.py", edit).message
     author.edit("m.py", edit)
     assert "return 7\n# mine\n" in project.text("m.py")
+
+
+def test_replace_shows_no_new_numbers_for_a_quote_to_fit(project, author):
+    author.given("a.txt", "top\nx = foo(1)\nx = foo(2)\n")
+    author.edit("a.txt", insert_before("1~top", "new"))
+    for old, new in (("foo", "bar"), ("bar", "baz")):
+        author.replace(old, new)
+    assert author.refused("edit", "a.txt", set_line("3~x = baz", "two")).code == "hash-mismatch"
+
+
+def test_a_line_that_kept_its_number_is_quoted_as_replace_left_it(project, author):
+    author.given("a.txt", "top\nx = foo(1)\nend\n")
+    author.edit("a.txt", insert_after("3~end", "new"))
+    author.replace("foo", "bar")
+    author.edit("a.txt", set_line("2~x = bar", "one"))
+    assert project.text("a.txt") == "top\none\nend\nnew\n"
+
+
+def test_old_numbers_hold_after_a_read_of_only_what_changed(project, author):
+    project.write("a.txt", numbered(3))
+    version = author.version("a.txt")
+    project.write("a.txt", "new\n" + numbered(3))
+    author.read("a.txt", since=version)
+    author.edit("a.txt", set_line("2~line", "two"))
+    assert project.text("a.txt") == "new\nline 1\ntwo\nline 3\n"
+
+
+def test_each_line_that_a_quote_may_mean_is_marked(project, author):
+    author.session.row_style = "numbered"
+    author.given("a.txt", "top\nif a\nif b\n")
+    author.edit("a.txt", insert_before("2~if", "try"), indent("2~if", "3~if", 2))
+    rows = author.refused("edit", "a.txt", set_line("3~if", "x")).message.splitlines()
+    assert [row for row in rows if row.startswith(">>>")] == [">>> 3\t  if a", ">>> 4\t  if b"]
 
 
 def test_plans_keep_hashes(project):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from lsp_server.anchors.text import Text
-from tests.support.author import move_lines, numbered, replace
+from tests.support.author import REMOVE, create, indent, move_lines, move_to, numbered, replace
 from tests.support.project import anchors_in, insert_after, replace_lines, set_line
 
 
@@ -24,6 +24,35 @@ def test_lines_that_are_only_moved_need_not_have_been_shown(project, author):
     at = author.anchors("a.txt", limit=1) | author.anchors("a.txt", offset=4)
     author.edit("a.txt", move_lines(at[1], at[4], at[5]))
     assert project.text("a.txt") == "line 5\n" + numbered(4)
+
+
+@pytest.mark.parametrize("call", [("write", "b.txt", "x\n"), ("edit", "b.txt", REMOVE)])
+def test_unseen_lines_that_were_moved_in_are_shown_before_their_file_goes(project, author, call):
+    project.write("a.txt", numbered(9))
+    at = author.anchors("a.txt", limit=1) | author.anchors("a.txt", offset=9)
+    author.given("b.txt", "b\n")
+    author.session.row_style = "numbered"
+    author.edit("a.txt", move_to(at[1], at[9], "b.txt"))
+    error = author.refused(*call)
+    assert error.code == "lines-not-shown" and "7 lines" in error.message
+    getattr(author, call[0])(*call[1:])
+
+
+def test_seen_lines_stay_seen_when_the_session_indents_or_moves_them(project, author):
+    author.session.row_style = "numbered"
+    author.given("a.txt", numbered(9) + numbered(9, "other"))
+    author.given("b.txt", "b\n")
+    author.edit("a.txt", indent("1~line", "9~line", 1), move_to("10~other", "18~other", "b.txt"))
+    author.replace("5", "five")
+    assert " line five\n" in project.text("a.txt")
+    author.write("b.txt", "x\n")
+
+
+def test_an_empty_file_that_the_session_created_needs_no_read(project, author):
+    author.session.row_style = "numbered"
+    author.edit("__init__.py", create(""))
+    author.write("__init__.py", "x = 1\n")
+    assert project.text("__init__.py") == "x = 1\n"
 
 
 def test_a_version_from_elsewhere_vouches_for_the_whole_text(project, author):
