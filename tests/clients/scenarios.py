@@ -105,6 +105,7 @@ class Scenario:
         yield from self.review()
         yield from self.odd_file()
         yield from self.shared_session()
+        yield from self.line_edits_in_apply()
         yield from self.context_and_output()
         yield from self.cached_subagent()
         yield from self.read_in_a_subfolder()
@@ -172,6 +173,14 @@ class Scenario:
         self.put("shared.py", theirs := TWINS.replace("return 0", "return 1", 1))
         assert "Hashline: nothing" in (yield self.client.edit(path, "    return 0", "    return 9"))
         assert self.text("shared.py") == theirs
+
+    def line_edits_in_apply(self):
+        """Its schema names only the operations on files, and some clients enforce schemas."""
+        self.put("batch.py", "x = 1\n")
+        yield self.client.hashline("read", path="batch.py")
+        edits = [{"set_line": {"anchor": "1~x", "new_text": "x = 2"}}]
+        yield self.client.hashline("apply", files=[{"path": "batch.py", "edits": edits}])
+        assert self.text("batch.py") == "x = 2\n"
 
     def context_and_output(self):
         denial = yield self.client.read(self.put("archive/old.md", "Outdated advice.\n"))
