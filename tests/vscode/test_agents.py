@@ -43,7 +43,7 @@ def test_an_agent_is_set_up_with_only_the_extension_installed(window, shop, code
     script = launcher.read_text()
     launcher.write_text(script.replace("launch.py", "moved.py"))
     assert subprocess.run([launcher, "hook", "claude"], input=b"{}", check=False).returncode == 1
-    window.command("Developer: Restart Extension Host")
+    window.command("Hashline: Restart Server")
     eventually(lambda: launcher.read_text() == script)
 
     window.command("Hashline: Remove from an Agent")

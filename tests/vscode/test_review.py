@@ -118,6 +118,7 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     eventually(lambda: shop.text("src/two.py") == CART)
     eventually(lambda: not (shop.root / "src/three.py").exists())
 
+    expect(row(view, "one.py")).to_have_count(1)
     press(row(view, "one.py"), "Keep")
     expect(view).to_contain_text("What agents change is listed here")
 

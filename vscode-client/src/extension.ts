@@ -27,6 +27,7 @@ export function activate(context: ExtensionContext): void {
     log,
     hints,
     server.onDidChange(() => server.isRunning || hints.clear()),
+    server.onDidChange(() => server.isRunning && finder.refreshLauncher()),
     results,
     handleEdits(server),
     registerReview(server, context.extensionUri),
@@ -45,7 +46,7 @@ export function activate(context: ExtensionContext): void {
       }
     }),
   );
-  void server.restart().then(() => finder.refreshLauncher());
+  void server.restart();
 }
 
 function middleware(hints: EndHints): Middleware {
