@@ -1,7 +1,7 @@
 """Set up `.venv`, then run the demo or the tests, or build the VS Code extension.
 
 python3 scripts/dev.py demo
-python3 scripts/dev.py test [PYTEST OPTIONS]
+python3 scripts/dev.py test [--fast] [PYTEST OPTIONS]
 python3 scripts/dev.py windows [PYTEST OPTIONS]
 python3 scripts/dev.py vsix [--target PLATFORM]
 """

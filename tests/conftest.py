@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +16,56 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+# What `--fast` runs: the core's tests that start few processes.
+FAST = (
+    "anchors/",
+    "edits/",
+    "maps/test_languages.py",
+    "maps/test_lookup.py",
+    "maps/test_outline.py",
+    "workspace/test_globs.py",
+    "workspace/test_homes.py",
+    "resolve/test_drift.py",
+    "resolve/test_other_files.py",
+    "resolve/test_quoted_anchors.py",
+    "resolve/test_refactoring.py",
+    "resolve/test_replace.py",
+    "resolve/test_seen.py",
+    "resolve/test_symbols.py",
+    "write/test_edit.py",
+    "write/test_file_operations.py",
+    "write/test_replace_across_files.py",
+    "write/test_undo.py",
+    "write/test_write.py",
+    "documents/test_applied_once.py",
+    "documents/test_apply.py",
+    "documents/test_file_edits.py",
+    "documents/test_fix.py",
+    "documents/test_following.py",
+    "documents/test_links.py",
+    "documents/test_pins.py",
+    "features/review/test_listing.py",
+    "features/review/test_real_life.py",
+    "features/review/test_rejecting.py",
+    "features/search/test_regex.py",
+    "hooks/test_guard.py",
+    "tools/test_read.py",
+    "mcp/test_tools.py",
+    "lsp/test_navigation.py",
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="only the core's quick tests")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("fast") and collection_path.name.startswith("test_"):
+        name = collection_path.relative_to(Path(__file__).parent).as_posix()
+        return not name.startswith(FAST) or None
+    return None
 
 
 def pytest_runtest_setup(item):
