@@ -8,4 +8,4 @@ from lsp_server.anchors.text import line_hash
 from lsp_server.errors import HashlineError
 
 __all__ = ["HashlineError", "__version__", "line_hash"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,78 +1,121 @@
-"""The main job, through a real language server, on a scratch copy of `examples/shop`."""
+"""A guarded edit, a rejected change and a followed refactoring, on a copy of `examples/shop`.
 
+You are played by an editor that talks to a real language server, and the agent by the command line.
+"""
+
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from scripts.editor import SERVER, Editor
+from scripts.editor import Editor
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "shop"
-CART, PLAN = "cart.py", "round-once.hashline"
+HASHLINE = [sys.executable, "-m", "lsp_server"]
+CART, BASKET, RECEIPT, PLAN = "cart.py", "basket.py", "receipt.py", "round-once.hashline"
+AGENT = ("--session", "agent")
 
 
-def show(title: str, lines: Iterable[str]) -> None:
-    print(f"\n{title}", *(f"    {line}".rstrip() for line in lines), sep="\n", flush=True)
+def show(title: str, text: str = "") -> None:
+    print(f"\n{title}", *(f"    {line}".rstrip() for line in text.splitlines()), sep="\n")
 
 
-def anchored(editor: Editor, name: str) -> list[str]:
-    rows = zip(editor.hints(name), editor.text(name).splitlines(), strict=True)
-    return [hint["label"] + line for hint, line in rows]
+class Demo:
+    def __init__(self, editor: Editor, command: Sequence[str], env: dict[str, str]) -> None:
+        self.editor, self.command, self.env = editor, command, env
+
+    def run(self, *command: str, stdin: str = "", status: int = 0) -> str:
+        done = subprocess.run(
+            command,
+            cwd=self.editor.root,
+            env=self.env,
+            input=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            check=False,
+        )
+        if done.returncode != status:
+            sys.exit(f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout}")
+        return done.stdout
+
+    def hashline(self, *arguments: str) -> str:
+        return self.run(*self.command, *arguments)
+
+    def set_line(self, anchor: str, text: str, status: int = 0) -> str:
+        request = json.dumps({"edits": [{"set_line": {"anchor": anchor, "new_text": text}}]})
+        return self.run(*self.command, "edit", CART, *AGENT, stdin=request, status=status)
+
+    def type(self, text: str, line: int, column: int) -> None:
+        self.editor.type(CART, text, (line, column))
+        self.editor.hints(CART)  # Its answer shows that the server has the keystrokes.
+
+    def receipt(self) -> str:
+        return self.run(sys.executable, "-B", RECEIPT)
+
+    def guard_an_edit(self) -> None:
+        show("1. A GUARDED EDIT")
+        show(f"An agent reads {CART}:", self.hashline("read", CART, *AGENT))
+        self.editor.open(CART)
+        self.type("# Prices are in euros.\n", 0, 0)
+        self.type(".0", 9, 17)
+        show("You add a line at the top and change `total = 0`, and have not saved either.")
+        landed = self.set_line("1:973", "TAX = 0.20")
+        show("The agent edits what it saw as line 1. The edit lands on line 2:", landed)
+        refused = self.set_line("9:628", "        total = 1", status=1)
+        show("It edits the line that you changed. That is refused:", refused)
+
+    def reject_a_change(self) -> None:
+        show("2. A REJECTED CHANGE")
+        show("The list has the agent's change, and none of your typing:", self.hashline("changes"))
+        rejected = self.hashline("reject", "1", "--reason", "The rate is set by law.")
+        self.editor.save(CART)
+        show("You reject it:", rejected)
+        told = self.hashline("read", CART, "--limit", "2", *AGENT)
+        show("The old line is back, your comment has stayed, and the agent is told:", told)
+        self.editor.close(CART)
+
+    def follow_a_refactoring(self) -> None:
+        show("3. A FOLLOWED REFACTORING")
+        root = self.editor.root
+        show(f"{PLAN} is a plan that mends the rounding:", (root / PLAN).read_text())
+        head, rest = (root / CART).read_text().split("class Cart")
+        (root / CART).write_text(head)
+        (root / BASKET).write_text(f"from cart import TAX\n\n\nclass Cart{rest}")
+        (root / RECEIPT).write_text((root / RECEIPT).read_text().replace("cart im", "basket im"))
+        show(f"You move the class to {BASKET}. `hashline check` finds it:", self.hashline("check"))
+        fixed = self.hashline("check", "--fix")
+        show("`hashline check --fix` rewrites the README's citations and the plan:", fixed)
+        show("The plan applies in the new place:", self.hashline("apply", PLAN))
+
+    def play(self) -> None:
+        who = ("-c", "user.name=demo", "-c", "user.email=demo@example.com")
+        self.run("git", "init", "-q")
+        self.run("git", "add", ".")
+        self.run("git", *who, "commit", "-qm", "Open the shop")
+        show("The shop is a cent out, because it rounds each item:", self.receipt())
+        self.guard_an_edit()
+        self.reject_a_change()
+        self.follow_a_refactoring()
+        show("The shop now adds up:", self.receipt())
 
 
-def problems(editor: Editor, codes: list[str]) -> list[str]:
-    return [
-        f"{PLAN}:{each['range']['start']['line'] + 1}: {each['code']}: {each['message']}"
-        for each in editor.diagnostics(PLAN, codes)
-    ]
-
-
-def receipt(root: Path) -> list[str]:
-    command = [sys.executable, "-B", "receipt.py"]
-    return subprocess.check_output(command, cwd=root, text=True).splitlines()
-
-
-def play(editor: Editor) -> None:
-    show("The shop is a cent out, because it rounds each item:", receipt(editor.root))
-    editor.open(CART)
-    show(f"1. Open {CART}. Each line has its anchor, as an inlay hint:", anchored(editor, CART))
-    editor.open(PLAN)
-    editor.diagnostics(PLAN, [])
-    show("2. Open an agent's plan. Its anchors are fresh:", editor.text(PLAN).splitlines())
-
-    editor.type(CART, "# Prices are in euros.\n", (0, 0))
-    show("3. Type a line above them. They follow:", problems(editor, ["anchor-moved"] * 2))
-
-    line = editor.text(CART).splitlines().index("        return total")
-    editor.type(CART, "1 + ", (line, 15))
-    found = problems(editor, ["anchor-moved", "anchor-changed"])
-    offered = [title for title in editor.actions(PLAN, (1, 0)) if title.startswith("Apply")]
-    found.append(f"Ways to apply the plan: {', '.join(offered) or 'none'}")
-    show("4. Change a line that the plan would replace:", found)
-
-    editor.type(CART, "", (line, 15), (line, 19))
-    editor.diagnostics(PLAN, ["anchor-moved"] * 2)
-    [(title, command)] = editor.actions(PLAN, (1, 0)).items()
-    result = editor.run(command)
-    show(f'5. Undo that, and choose the code action "{title}":', editor.messages)
-    for name in result["files"]:
-        editor.save(name)
-    show("6. Save. The edits landed, and your comment stayed:", anchored(editor, CART))
-    show("The shop now adds up:", receipt(editor.root))
-
-
-def main(server: Sequence[str]) -> None:
+def main(command: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(shutil.copytree(EXAMPLE, Path(scratch).resolve() / "shop"))
-        env = {**os.environ, "HASHLINE_CACHE_DIR": os.path.join(scratch, "store")}
-        settings = {"hints": {"style": "anchor"}, "maps": {"background_index": False}}
-        hello = {"initializationOptions": settings}
-        with Editor(root, command=server, hello=hello, env=env) as editor:
-            play(editor)
+        env = {
+            **os.environ,
+            "HASHLINE_CACHE_DIR": os.path.join(scratch, "store"),
+            "GIT_CONFIG_GLOBAL": os.devnull,  # Your git may sign commits, or run hooks.
+        }
+        hello = {"initializationOptions": {"maps": {"background_index": False}}}
+        with Editor(root, command=[*command, "serve"], hello=hello, env=env) as editor:
+            Demo(editor, command, env).play()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or SERVER)
+    main(sys.argv[1:] or HASHLINE)

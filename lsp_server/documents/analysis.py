@@ -222,9 +222,22 @@ def _placement(target: Target, mention: Mention, digests: tuple[str, ...]) -> Pl
 
 
 def _is_lost_to_a_write(target: Target, transitions: Sequence[Transition], span: Span) -> bool:
-    for transition in transitions:
-        placement = target.cross(transition, span)
+    """Whether Hashline overwrote the lines, and no later write, such as a rejection, restored them.
+
+    Without this knowledge, a twin of the lines could pass for them.
+    """
+    first, now = transitions[0].before, span
+    for index, transition in enumerate(transitions):
+        placement = target.cross(transition, now)
         if not placement.intact:
-            return transition.write is not None
-        span = placement.span
+            later = transitions[index + 1 :]
+            restored = (_restores(target, each, first, span) for each in later if each.write)
+            return transition.write is not None and not any(restored)
+        now = placement.span
     return False
+
+
+def _restores(target: Target, write: Transition, digest: str, span: Span) -> bool:
+    """Whether a write put back lines `span` of the version `digest`."""
+    after = target.cross(Transition(digest, write.after), span)
+    return after.intact and not target.cross(Transition(digest, write.before), span).intact

@@ -1,4 +1,4 @@
-"""What a user installs runs the main job, away from the checkout."""
+"""What a user installs runs the tutorial, away from the checkout."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.manual import check_tutorial
 from tests.support.project import Project
 
 ROOT = Path(__file__).parents[2]
@@ -36,14 +37,15 @@ def git_url(tmp_path):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installation_runs_the_main_job(source, tmp_path):
+def test_an_installation_runs_the_tutorial(source, tmp_path):
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=tmp_path)
     programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
     python, hashline = shutil.which("python", path=programs), programs / "hashline"
     pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
     run(*pip, "--constraint", ROOT / "requirements.lock", source(tmp_path), cwd=tmp_path)
 
-    shown = run(sys.executable, "-m", "scripts.demo", hashline, "serve", cwd=ROOT)
-    assert "Ways to apply the plan: none" in shown
+    check_tutorial(tmp_path, programs)
+    # The tutorial starts no language server, and the demo does.
+    shown = run(sys.executable, "-m", "scripts.demo", hashline, cwd=ROOT)
     assert shown.endswith("Total: 1.25 EUR\n")
     assert "23 languages" in run(hashline, "doctor", cwd=tmp_path)

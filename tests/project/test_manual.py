@@ -1,17 +1,21 @@
 """The manual against the source."""
 
+import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from lsp_server import __version__
 from lsp_server.lsp.main import server
 from lsp_server.workspace.settings import Settings
-from tests.support.manual import check_examples
+from tests.support.manual import check_examples, check_tutorial
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def missing_from(page, names):
@@ -49,9 +53,41 @@ def test_links_lead_somewhere(page):
             assert fragment in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def test_the_readmes_example(tmp_path):
-    shutil.copytree(ROOT / "examples" / "shop", tmp_path / "examples" / "shop")
-    check_examples((ROOT / "README.md").read_text("utf-8"), tmp_path)
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert not [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme]
+
+
+def test_the_readmes_figures_are_those_of_the_benchmarks():
+    table = (ROOT / "README.md").read_text("utf-8").split("## Figures")[1].split("\n## ")[0]
+    number = r"\d+(?:[.,]\d+)+"
+    measured = re.findall(number, (ROOT / "docs" / "benchmarks.md").read_text("utf-8"))
+    assert set() < set(re.findall(number, table)) <= set(measured)
+
+
+def test_the_version_is_the_same_everywhere():
+    package, lock = (
+        json.loads((ROOT / "vscode-client" / name).read_text("utf-8"))
+        for name in ("package.json", "package-lock.json")
+    )
+    newest = re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[0]
+    versions = {package["version"], lock["version"], lock["packages"][""]["version"], newest}
+    assert versions == {__version__}
+
+
+def test_the_tutorial(tmp_path):
+    check_tutorial(tmp_path)
+
+
+def test_the_demo():
+    shown = subprocess.check_output([sys.executable, "-m", "scripts.demo"], cwd=ROOT, text=True)
+    _, guarded, rejected, followed = re.split(r"(?m)^\d\. A .*", shown)
+    assert "2:c31|TAX = 0.20" in guarded
+    assert "Nothing was written. 9:628 has changed" in guarded
+    assert "2:973|TAX = 0.19" in rejected
+    assert "[Rejected: cart.py line 2. The rate is set by law.]" in rejected
+    assert "has moved to basket.py:11:edf" in followed
+    assert followed.endswith("Total: 1.25 EUR\n")
 
 
 def test_the_examples_of_editing(project):

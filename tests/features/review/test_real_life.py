@@ -155,3 +155,17 @@ def test_an_editors_undo_of_the_second_edit_leaves_the_first_pending(project, pe
     assert (len(one.notices()), one.notices()) == (1, [])
     person.reject()
     assert project.text("a.py") == values(20)
+
+
+@pytest.mark.parametrize("new_text", ["v5 = 50", ""], ids=["rewritten", "deleted"])
+def test_a_citation_holds_again_once_the_change_to_its_line_is_rejected(
+    project, person, one, new_text
+):
+    project.write("notes.md", f"See a.py:{one.anchors('a.py')[5]}@{one.version('a.py')}.\n")
+    one.put("a.py", 5, new_text)
+    person.types("a.py", "v1 = 1\n", "# Values.\nv1 = 1\n")
+    assert person.reject()
+    person.types("a.py", "v20 = 20\n", "")
+    [finding] = project.json("check")["findings"]
+    assert finding["code"] == "anchor-moved"
+    assert "has moved to 6:" in finding["message"]
