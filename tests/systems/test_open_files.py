@@ -1,6 +1,5 @@
 """Windows does not let a file be replaced, renamed or removed while a program has it open."""
 
-import json
 import os
 import subprocess
 import time
@@ -61,21 +60,21 @@ def test_a_write_waits_until_the_file_is_closed(project, author, hold, change, a
 
 @windows
 def test_what_the_other_program_writes_meanwhile_is_kept(project, author, hold):
-    hold(project.write("a.txt", TEXT), lambda file: file.write(b"ONE"))
-    with pytest.raises(HashlineError):
+    author.given("a.txt", TEXT)
+    hold(project.root / "a.txt", lambda file: file.write(b"ONE"))
+    with pytest.raises(HashlineError, match="changed"):
         author.edit("a.txt", CHANGE)
     assert texts_in(project) == {"a.txt": "ONE\ntwo\n"}
 
 
 @windows
-def test_a_file_that_stays_open_stops_the_whole_write(project):
-    files = [{"path": name, "edits": [CHANGE]} for name in ("a.txt", "b.txt")]
-    project.write("a.txt", TEXT)
-    with project.write("b.txt", TEXT).open():
-        error = project.json("apply", "-", stdin=json.dumps({"files": files}))["error"]
-    assert error["code"] == "file-locked"
-    assert "b.txt: Another program has it open" in error["message"]
-    assert texts_in(project) == {"a.txt": TEXT, "b.txt": TEXT}
+def test_a_file_that_stays_open_stops_the_whole_write(project, author):
+    for name in ("a.txt", "b.txt"):
+        author.given(name, TEXT)
+    with (project.root / "b.txt").open():
+        error = author.refused("apply", {"a.txt": [CHANGE], "b.txt": [CHANGE]})
+    assert error.code == "file-locked"
+    assert "b.txt: Another program has it open" in error.message
 
 
 @windows

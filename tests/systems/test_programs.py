@@ -15,6 +15,7 @@ from lsp_server.hooks.events import Command
 from lsp_server.hooks.shell import effects_of
 from lsp_server.process.commands import execute
 from lsp_server.process.programs import trusted_program
+from lsp_server.workspace import git
 from tests.support.hooked import TWIN_CHANGED, TWINS, Codex
 
 windows = pytest.mark.skipif(os.name != "nt", reason="needs Windows")
@@ -53,11 +54,12 @@ def test_a_program_among_the_workspaces_files_is_never_chosen(project, tools, mo
 
 
 @windows
-def test_a_repositorys_own_git_does_not_run(project):
+def test_a_repositorys_own_git_does_not_run(project, monkeypatch):
     shutil.copy(sys.executable, project.root / "git.exe")
-    project.write("a.txt", "text\n")
-    said = project.run("grep", "text").stdout + project.run("doctor").stdout
-    assert "a.txt" in said and "Unknown option" not in said and "usage:" not in said
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("PATH", str(project.root).swapcase())
+    with pytest.raises(git.GitError, match="not installed"):
+        git.output(str(project.root), "version")
 
 
 @windows
