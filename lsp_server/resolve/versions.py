@@ -128,7 +128,13 @@ class Versions:
     def _applied(self) -> set[str]:
         self._record_return()
         keys: set[str] = set()
-        for write in reversed(writes_in_effect(timeline.steps(*self._key), self._current)):
+        writes = writes_in_effect(timeline.steps(*self._key), self._current)
+        first_from = {write.before: index for index, write in reversed([*enumerate(writes)])}
+        index = len(writes)
+        while index:
+            write = writes[index := index - 1]
             if undo_key(write.digest) not in keys:
                 keys.update(write.edits)
+            # A write that brings an earlier version back, as a rejection may, ends those between.
+            index = min(index, first_from.get(write.digest, index))
         return keys

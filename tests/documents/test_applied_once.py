@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.planner import version
+from tests.support.reviewer import Reviewer
 
 BEFORE = "one\ntwo\n\nthree\nfour\nfive\n"
 EDITS = [
@@ -124,3 +125,11 @@ def test_processes_that_race_apply_it_once(planner):
         runs = pool.map(lambda _: planner.project.run("apply", "p.hashline"), range(4))
     assert sorted(done.returncode for done in runs) == [0, 1, 1, 1]
     assert planner.text("f.txt") == "one\nnew\n"
+
+
+def test_a_plan_that_was_rejected_is_pending_again(project, planner):
+    planner.read("a.txt", "one\ntwo\nthree\n")
+    planner.apply("file a.txt\nmove 2:[two] after 3:[three]\n")
+    Reviewer(project).reject()
+    planner.apply()
+    assert planner.text("a.txt") == "one\nthree\ntwo\n"
