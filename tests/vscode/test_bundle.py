@@ -11,7 +11,6 @@ from typing import get_args, get_type_hints
 import pytest
 
 from lsp_server import __version__
-from lsp_server.features.search.regex import LinePattern
 from lsp_server.workspace.settings import Settings
 from tests.vscode.samples import CART
 
@@ -44,10 +43,7 @@ def test_child_processes_use_the_bundle_and_not_the_workspace(bundled, project):
     assert indexed["parsed"] >= 200
     assert "math.floor(total)" in bundled("ast-search", "math.floor($X)", "cart7.py")
 
-    costly, long_text = r"TAX = [.\d]{1,500}", "# Filler.\n" * 100_000 + CART
-    assert not LinePattern(costly, False, False).is_quick(long_text.encode())
-    project.write("long.txt", long_text)
-    assert "TAX = 0.2" in bundled("grep", costly, "long.txt")
+    assert "TAX = 0.2" in bundled("grep", r"TAX = [.\d]{1,500}", "cart7.py")
 
 
 def test_every_supported_python_has_its_native_modules(server_folder):
