@@ -64,10 +64,11 @@ class Client:
 
 
 def around_files(root: Path) -> Iterator[Figure]:
-    client, path = Client(root), root / "a.py"
-    read = ("Read", {"file_path": str(path)})
-    edit = ("Edit", {"file_path": str(path), "old_string": "x250 = ", "new_string": "y250 = "})
+    client = Client(root)
     for number in range(ROUNDS):
+        path = root / f"a{number}.py"
+        read = ("Read", {"file_path": str(path)})
+        edit = ("Edit", {"file_path": str(path), "old_string": "x250 = ", "new_string": "y250 = "})
         path.write_text(text := "".join(f"x{n} = {number}\n" for n in range(LINES)))
         client.hook("before", "a read", *read)
         client.hook("after", "a read", *read, {"file": {"content": text}})
