@@ -105,7 +105,8 @@ class Scenario:
         yield from self.review()
         yield from self.odd_file()
         yield from self.shared_session()
-        yield from self.line_edits_in_apply()
+        if self.name == "gemini":  # The one client that enforces schemas.
+            yield from self.line_edits_in_apply()
         yield from self.context_and_output()
         yield from self.cached_subagent()
         yield from self.read_in_a_subfolder()
@@ -175,7 +176,7 @@ class Scenario:
         assert self.text("shared.py") == theirs
 
     def line_edits_in_apply(self):
-        """Its schema names only the operations on files, and some clients enforce schemas."""
+        """The schema of `apply` names only the operations on files, and allows others."""
         self.put("batch.py", "x = 1\n")
         yield self.client.hashline("read", path="batch.py")
         edits = [{"set_line": {"anchor": "1~x", "new_text": "x = 2"}}]
