@@ -29,7 +29,10 @@ def settled_pairs(matching: Matching) -> dict[int, int]:
     for link in reversed(matching.links):
         i, j = link.old.start, link.new.start
         first = old.next_worded(i, 1) if old.block(i).size > 1 and new.block(j).size > 1 else None
-        if link.similarity == 1 and first in pairs and pairs[first] == new.next_worded(j, 1):
+        # A line directly above an `end` or a `}` has no body that could vouch for it.
+        if first is None or first not in pairs or old.indent(first) <= old.indent(i):
+            continue
+        if link.similarity == 1 and pairs[first] == new.next_worded(j, 1):
             pairs[i] = j
     for link in matching.links:
         i, j = link.old.start, link.new.start
