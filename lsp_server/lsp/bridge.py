@@ -45,6 +45,9 @@ class Bridge:
     def announce(self, *, check: bool = False) -> None:
         """Update our entry in the registry. With `check`, also restore it if it was deleted."""
         buffers = [each for each in self._server.buffers.values() if each.identity.path]
+        for buffer in buffers:
+            if buffer.maybe_unsaved and (check or buffer.identity.path not in self._announced[0]):
+                buffer.update_spelling()
         unsaved = sorted(
             {each.identity.path for each in buffers if each.maybe_unsaved or each.is_auto_saving}
         )

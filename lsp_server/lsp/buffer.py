@@ -15,6 +15,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.lsp.line_buffer import LineBuffer
 from lsp_server.workspace import stamps
 from lsp_server.workspace.files import File
+from lsp_server.workspace.paths import folded, real_path
 from lsp_server.workspace.workspace import Workspace
 
 _SERIALS = count(1)
@@ -154,6 +155,12 @@ class Buffer:
     def snapshot(self) -> BufferSnapshot:
         self._snapshot = self._snapshot or BufferSnapshot(self)
         return self._snapshot
+
+    def update_spelling(self) -> None:
+        """An editor keeps a buffer open through a rename that changes only case."""
+        old, new = self.identity.path, real_path(self.identity.path)
+        if new != old and folded(new) == folded(old):
+            self.identity, self._snapshot = self.identity._replace(path=new), None
 
     def changed(self, version: int) -> None:
         self.version, self.maybe_unsaved, self._snapshot = version, True, None

@@ -115,12 +115,14 @@ def test_faulty_settings_stop_a_command(project):
     assert done.stderr.startswith("hashline.toml: edit.syntax_check: expected one of")
 
 
+@pytest.mark.posix
 def test_a_file_that_may_not_be_read(project, alpha):
     alpha.chmod(0o200)
     done = project.run("read", "src/a.txt", **unprivileged())
     assert done.stderr == "src/a.txt: Permission denied. [permission-denied]\n"
 
 
+@pytest.mark.posix
 def test_a_folder_that_may_not_be_written_to(project, alpha):
     project.read("src/a.txt")
     alpha.parent.chmod(0o555)
@@ -129,6 +131,7 @@ def test_a_folder_that_may_not_be_written_to(project, alpha):
     assert alpha.read_text() == "alpha\n"
 
 
+@pytest.mark.posix
 def test_the_store_is_its_owner_s_alone(project, tmp_path):
     project.run("write", "b.txt", stdin="secret", umask=0)
     stored = [tmp_path / "store", *(tmp_path / "store").rglob("*")]
@@ -160,6 +163,7 @@ def test_an_unknown_argument_points_to_the_commands_help(project):
     assert "--nope. See `hashline read --help`" in project.run("read", "a", "--nope").stderr
 
 
+@pytest.mark.posix
 def test_closed_standard_input_is_not_an_empty_file(project):
     done = project.run("write", "new.txt", preexec_fn=lambda: os.close(0))
     assert (done.returncode, (project.root / "new.txt").exists()) == (2, False)

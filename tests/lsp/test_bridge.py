@@ -1,6 +1,7 @@
 """An agent and a person in one file: the command line and MCP beside a running editor."""
 
 import json
+import os
 import signal
 import stat
 import threading
@@ -131,7 +132,7 @@ def test_a_dead_editor_is_forgotten(typist, shop):
     assert shop.edit("cart.py", RAISE) == "ok"
     assert shop.text("cart.py") == RAISED
     assert not entry.exists()
-    assert not socket.parent.exists()
+    assert os.name == "nt" or not socket.parent.exists()  # A named pipe has no folder.
 
 
 def test_a_server_that_hangs_up_on_a_question_is_not_taken_for_dead(shop):
@@ -145,6 +146,7 @@ def test_a_server_that_hangs_up_on_a_question_is_not_taken_for_dead(shop):
         assert shop.edit("cart.py", RAISE) == "editor-unresponsive"
 
 
+@pytest.mark.posix
 def test_a_frozen_server_blocks_no_read_and_causes_no_write(typist, shop):
     typist.wire.process.send_signal(signal.SIGSTOP)
     try:
@@ -175,13 +177,14 @@ def test_an_editor_that_answers_late_causes_no_second_write(typist, shop):
     assert (typist.text("cart.py").count("FEE"), shop.text("cart.py")) == (1, CART)
 
 
-@pytest.mark.parametrize("how", [None, signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+@pytest.mark.posix
+@pytest.mark.parametrize("how", [None, "SIGTERM", "SIGHUP", "SIGINT"])
 def test_the_socket_is_the_owners_alone_and_goes_with_the_server(typist, how):
     entry, socket = registration()
     assert socket.is_socket()
     assert {stat.S_IMODE(each.parent.stat().st_mode) for each in (entry, socket)} == {0o700}
     if how:
-        typist.wire.process.send_signal(how)
+        typist.wire.process.send_signal(signal.Signals[how])
     typist.wire.close()
     assert not entry.exists()
     assert not socket.parent.exists()

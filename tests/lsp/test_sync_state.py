@@ -1,5 +1,7 @@
 """Which buffers count as unsaved, which LSP itself never says."""
 
+import pytest
+
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.editors import RunningEditors
 from tests.support.shop import CART, CART_AFTER
@@ -17,6 +19,7 @@ def seen(editor, shop, name="cart.py"):
     return text and text.raw
 
 
+@pytest.mark.posix
 def test_one_file_under_two_names(start, shop):
     (shop.root / "link.py").symlink_to("cart.py")
     editor = start("cart.py", "link.py", "fix.hashline")

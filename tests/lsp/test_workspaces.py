@@ -36,6 +36,7 @@ def test_with_no_folder_a_document_finds_its_workspace(start, tmp_path):
     editor.diagnostics(FIX, ["anchor-moved"])
 
 
+@pytest.mark.posix
 def test_a_folder_opened_through_a_link_keeps_the_editors_names(start, shop, tmp_path):
     (tmp_path / "link").symlink_to(shop.root)
     editor = start("cart.py", FIX, root=tmp_path / "link")
@@ -66,6 +67,7 @@ def test_a_bad_setting_is_named_once_and_the_server_goes_on(editor):
     assert "stile" in message
 
 
+@pytest.mark.posix
 def test_a_plan_cannot_reach_outside(editor, shop, tmp_path):
     (tmp_path / "secret.txt").write_text("secret\n")
     (shop.root / "link.txt").symlink_to(tmp_path / "secret.txt")

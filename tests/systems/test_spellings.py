@@ -94,6 +94,16 @@ def test_a_rename_may_change_only_case_and_is_undone(cart):
     assert (names_in(cart), cart.text("Src/Cart.py")) == (["Cart.py"], TWINS)
 
 
+def test_a_buffer_that_stays_open_follows_its_files_new_spelling(cart):
+    with Editor(cart.root) as editor:
+        editor.open("Src/Cart.py")
+        editor.hints("Src/Cart.py")
+        staging.rename(str(cart.root / "Src/Cart.py"), str(cart.root / "Src/cart.py"))
+        editor.type("Src/Cart.py", "# typed\n", (0, 0))
+        editor.hints("Src/Cart.py")
+        assert "|# typed" in cart.run("read", "Src/cart.py").stdout
+
+
 def test_a_plan_may_change_only_case(cart):
     cart.write("case.hashline", "rename Src/Cart.py to Src/cart.py\n")
     done = cart.run("apply", "case.hashline")
