@@ -21,7 +21,7 @@ OLDEST_PYTHON = (3, 11)
 TASKS = {
     "demo": (".", ["-m", "scripts.demo"]),
     "test": (".[dev,languages]", ["-m", "pytest", "--numprocesses=auto", "--dist=loadgroup"]),
-    "windows": (".", ["scripts/windows.py", "--numprocesses=auto"]),
+    "windows": (".", ["scripts/windows.py"]),
     "vsix": (".[dev]", ["scripts/build_vsix.py"]),
 }
 

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-resource = pytest.importorskip("resource")
+if sys.platform != "win32":
+    import resource
 
 _PR_SET_SECUREBITS = 28
 _SECBIT_NOROOT = 1

@@ -5,8 +5,11 @@ They call the hook in this process. tests/clients runs the real clients.
 
 import itertools
 import json
+import shutil
 import subprocess
 import time
+
+import pytest
 
 from lsp_server.hooks import core
 
@@ -79,6 +82,8 @@ class Claude:
         return self.use(tool, arguments, lambda: self.project.write(name, content) and {})
 
     def output_of(self, command):
+        if not shutil.which("sh"):
+            pytest.skip("needs a POSIX shell")
         options = {"cwd": self.project.root, "capture_output": True, "text": True}
         return subprocess.run(["sh", "-c", command], check=False, **options).stdout
 
