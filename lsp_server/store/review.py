@@ -12,6 +12,8 @@ from lsp_server.store import memos
 from lsp_server.store.database import Store
 
 MAX_CHANGES = 20_000
+# Each costs a `stat` in every call of the session.
+MAX_WATCHED_FILES = 200
 # A damaged row refers to no text.
 _DIGESTS = "json_each(CASE WHEN json_valid(review.digests) THEN review.digests END)"
 PINNED_DIGESTS = f"SELECT value FROM review, {_DIGESTS}"
@@ -142,11 +144,12 @@ def forget(store: Store, name: str) -> None:
 
 
 def files_of(store: Store, session: str) -> dict[str, Checked]:
-    """The files that a session has changes in."""
+    """The files that a session has changes in, of those whose records changed last."""
     found = store.rows(
         "SELECT path, stamp, digest, encoding, revision FROM review_authors"
-        " JOIN review USING (path) WHERE session = ?",
-        session,
+        " JOIN review USING (path) WHERE session = ?"
+        " ORDER BY stamp IS NULL AND digest IS NULL DESC, revision DESC LIMIT ?",
+        *(session, MAX_WATCHED_FILES),
     )
     return {name: Checked(*rest) for name, *rest in found}
 

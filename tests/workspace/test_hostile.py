@@ -149,7 +149,8 @@ def test_no_program_that_git_s_settings_name_is_run(project, tmp_path):
     program.chmod(0o755)
     project.write("old.py", CODE)
     project.write("hashline.toml", '[context]\nalways = ["*.md"]\n')
-    project.write(".gitattributes", "* diff=x filter=x merge=x\n")
+    project.write(".gitattributes", "* diff=x merge=x\nfiltered.md filter=x\n")
+    project.write("filtered.md", f"a.py:{first_anchor(CODE)}\n")
     project.commit()
     project.git("mv", "old.py", "a.py")
     project.write("notes.md", f"a.py:{first_anchor(CODE)} and a.py#L2\n")
@@ -169,8 +170,10 @@ def test_no_program_that_git_s_settings_name_is_run(project, tmp_path):
     project.git("config", "remote.origin.promisor", "true")
     blob = project.git("rev-parse", "HEAD:a.py").strip()
     project.write("a.py", "top = 1\n" + CODE)
+    project.write("filtered.md", project.text("filtered.md").upper().replace("A.PY", "a.py"))
 
     assert "anchor-moved" in project.run("check").stdout  # So the history was read.
+    project.write(".gitattributes", "* diff=x filter=x merge=x\n")
     for arguments, stdin in [*((a, "") for a in SURVEYS), *commands_naming("a.py", CODE)]:
         project.run(*arguments, stdin=stdin)
     (project.root / ".git" / "objects" / blob[:2] / blob[2:]).unlink()

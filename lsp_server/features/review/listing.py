@@ -193,9 +193,12 @@ def _follow_moves(examined: Examined) -> Iterator[str]:
     elif all(one.record.kind is not Kind.REMOVE for one in changes.located):
         waiting = [one for one in changes.located if not one.record.withdrawn]
         if waiting and (name := changes.tracker.renamed_to()):
-            moving[name] = waiting
+            # Hidden changes go along only if the other file shows them, or they would pile up.
+            shown = {record.id for record in changes.records if not record.hidden_at}
+            text = _load(changes.home, Ledger(name, encoding=changes.file.encoding)).text.raw
+            moving[name] = [o for o in waiting if o.record.id in shown or o.record.after in text]
     for name, located in moving.items():
-        if move_records(changes, located, name):
+        if located and move_records(changes, located, name):
             yield from (changes.ledger.name, name)
 
 
