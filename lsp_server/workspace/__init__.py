@@ -1,1 +1,1 @@
-"""The world outside the store: files, editors, git, settings and safe writes."""
+"""The world outside the store: paths, globs, files, editors, git and settings."""

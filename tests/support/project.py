@@ -72,7 +72,7 @@ class Project:
         return (self.root / name).read_bytes().decode()
 
     def session(self, name="default"):
-        """A session in this process, for tests that need no door."""
+        """A session in this process, for tests that need no frontend."""
         workspace = Workspace(str(self.root), self.notices.append)
         workspace.refresh()
         return Session(workspace, name)
