@@ -35,10 +35,10 @@ RELEASES = [
 ]
 # The method was never tuned on these. Keep it so: study misses on other packages.
 HELD_OUT = [
-    "pypi:tornado:6.3:6.4.1",
-    "pypi:arrow:1.2.2:1.3.0",
-    "npm:fastify:4.20.0:4.28.1",
-    "npm:pino:8.15.0:9.3.2",
+    "pypi:marshmallow:3.19.0:3.21.3",
+    "pypi:pyjwt:2.6.0:2.9.0",
+    "npm:winston:3.8.2:3.13.0",
+    "npm:nodemailer:6.9.1:6.9.14",
 ]
 CASES_PER_FILE = 60
 SEED = 1

@@ -38,6 +38,15 @@ class Comparison:
             return Placement.found(span, span)
         if moved := self._as_moved(span):
             return moved
+        placement = self._in_order(span)
+        places, is_unanimous = self._diffs.places(span)
+        # The layout may break a tie between the diffs, but it may not overrule all of them.
+        if placement.intact and is_unanimous and places and places[0] != placement.span:
+            return Placement(State.AMBIGUOUS, placement.span, (placement.span, places[0]))
+        return placement
+
+    def _in_order(self, span: Span) -> Placement:
+        """For lines that are in no moved block."""
         verdict = self._by_diffs(self._diffs, span)
         if self._is_confirmed(verdict, span):
             return verdict

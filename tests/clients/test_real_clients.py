@@ -27,7 +27,9 @@ def installed():
     lock, stamp = (HERE / "package-lock.json").read_text(), HERE / "node_modules" / ".installed"
     with FileLock(HERE / ".install.lock"):
         if not stamp.exists() or stamp.read_text() != lock:
-            subprocess.run(["npm", "ci", "--no-audit", "--no-fund"], cwd=HERE, check=True)
+            # `npm ci` would refuse the lock, which lacks opencode's builds for some systems.
+            install = ["npm", "install", "--no-save", "--no-audit", "--no-fund"]
+            subprocess.run(install, cwd=HERE, check=True)
             stamp.write_text(lock)
 
 
