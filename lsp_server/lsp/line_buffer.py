@@ -79,7 +79,9 @@ class LineBuffer:
 
 def _fingerprint(lines: Iterable[str]) -> int:
     """A sum over neighbouring lines, so that a keystroke changes only a few of its terms."""
-    return sum(map(hash, pairwise([None, *(line.rstrip("\r\n") for line in lines)])))
+    pairs = pairwise(["\0", *(line.rstrip("\r\n") for line in lines)])
+    # Joined, because hashes of tuples often add up to the same sum when lines are reordered.
+    return sum(map(hash, map("\n".join, pairs)))
 
 
 def has_lone_cr(text: str) -> bool:
