@@ -1,6 +1,5 @@
 """The runs of lines in which two texts really differ, line endings included."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -36,11 +35,6 @@ def ended_lines(text: Text, span: Span) -> list[str]:
         line + (endings[index] or endings[index - 1] or "\n")
         for index, line in enumerate(span.of(real_lines(text)), span.start)
     ]
-
-
-def split_ended(text: str) -> list[str]:
-    """The reverse of joining `ended_lines`."""
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)", text)
 
 
 def newline_of(text: Text) -> str:

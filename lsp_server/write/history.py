@@ -49,9 +49,8 @@ def record_steps(
 
 def _record(history: History, step: Step, undoing: bool) -> None:
     # Going back to a known version needs no splices, and must cancel those since.
-    known = "SELECT 1 FROM timeline WHERE path = ? AND digest = ? LIMIT 1"
     if step.digest == step.before or (
-        undoing and history.store.value(known, history.name, step.digest)
+        undoing and timeline.last_row(history.store, history.name, step.digest)
     ):
         timeline.record_sighting(history.store, history.name, step.digest)
     else:
