@@ -6,6 +6,7 @@ python3 scripts/dev.py windows [PYTEST OPTIONS]
 python3 scripts/dev.py vsix [--target PLATFORM]
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -53,6 +54,8 @@ def main(task: str = "", *options: str) -> int:
         sys.exit("Hashline needs Python {}.{} or newer.".format(*OLDEST_PYTHON))
     requirement, arguments = TASKS[task]
     set_up(task, requirement)
+    # pip compiles no editable package, and each of the tests' many processes would do it again.
+    compileall.compile_dir(ROOT / "lsp_server", quiet=1)
     return run(*arguments, *options)
 
 

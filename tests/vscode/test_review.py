@@ -7,7 +7,7 @@ from tests.support.agent import connect
 from tests.support.project import anchors_in, replace_lines, set_line
 from tests.vscode.code_server import eventually
 from tests.vscode.samples import CART, LINES
-from tests.vscode.window import row
+from tests.vscode.window import activate, row
 
 ROUNDED = "        return round(total, 2)"
 # The lines, from 1, that have a tint or a rule, or an icon of the given name in the gutter.
@@ -104,8 +104,7 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     window.change_count.click()
     view = window.view("Changes")
 
-    row(view, "import decimal").click()
-    window.expect_tab("one.py (careful)")
+    activate(row(view, "import decimal"), window.active_tab("one.py (careful)"))
     before = window.editor.locator(".editor.original")
     eventually(lambda: window.lines(before)[:3] == ["import math", "", "TAX = 0.25"])
 

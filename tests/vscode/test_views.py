@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.vscode.code_server import eventually
 from tests.vscode.samples import write_cart
-from tests.vscode.window import row
+from tests.vscode.window import activate, row
 
 
 def test_the_map_follows_the_active_file_and_its_typing(window, shop):
@@ -31,9 +31,9 @@ def test_a_symbol_is_gone_to_and_cited(window, shop):
     anchors, version = write_cart(shop, "clicked.py")
     view = window.view("Structural Map")
     window.open("clicked.py")
+    expect(view.locator(".pane-header")).to_contain_text("clicked.py")
     symbol = row(view, f"{anchors[10]}..{anchors[11]}")
-    symbol.click()
-    expect(window.position).to_contain_text("Ln 10,")
+    activate(symbol, window.position.filter(has_text="Ln 10,"))
 
     symbol.get_by_role("button", name="Copy Citation").click()
     eventually(lambda: window.clipboard() == f"clicked.py:{anchors[10]}..{anchors[11]}@{version}")
@@ -51,8 +51,7 @@ def test_results_show_why_they_are_stale_and_can_be_opened_and_cleared(window, s
 
     shop.write("auth.py", "x = 22\n")
     expect(row(view, "stale")).to_contain_text(["auth.py"])
-    row(view, "billing").click()
-    window.expect_tab("Audit billing")
+    activate(row(view, "billing"), window.active_tab("Audit billing"))
     eventually(lambda: window.lines() == ["fine", ""])
     row(view, "billing").hover()
     row(view, "billing").get_by_role("button", name="Remove Result").click()
@@ -74,8 +73,7 @@ def test_a_track_shows_what_its_next_phase_would_load(window, shop):
         expect(row(view, "guide.md")).to_contain_text("reuse")
         shop.write("guide.md", "# Guide, revised\n")
         expect(row(view, "guide.md")).to_contain_text("load: changed")
-        row(view, "guide.md").click()
-        window.expect_tab("guide.md")
+        activate(row(view, "guide.md"), window.active_tab("guide.md"))
     finally:
         settings.unlink()
     expect(view).to_contain_text("no [context]")

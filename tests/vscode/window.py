@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -45,6 +45,19 @@ def opened(browser, address, folder, query=None):
 
 def row(view, text):
     return view.get_by_role("treeitem").filter(has_text=text)
+
+
+def activate(tree_row, outcome):
+    """Click a row until `outcome` is there. VS Code drops a click that meets a view's redraw."""
+
+    def attempt():
+        tree_row.click(timeout=ATTEMPT_MS)
+        outcome.wait_for(timeout=ATTEMPT_MS)
+
+    for _ in range(TIMEOUT_MS // ATTEMPT_MS):
+        with suppress(PlaywrightTimeoutError):
+            return attempt()
+    return attempt()
 
 
 class Window:
@@ -93,8 +106,11 @@ class Window:
         self.pick(str(path), path.name)
         self.editor.locator(f'.monaco-editor.focused[data-uri$="/{quote(name)}"]').wait_for()
 
+    def active_tab(self, title):
+        return self.editor.locator(".tab.active", has_text=title)
+
     def expect_tab(self, title):
-        expect(self.editor.locator(".tab.active")).to_contain_text(title)
+        expect(self.active_tab(title)).to_be_visible()
 
     def go_to(self, line, column=1):
         self.pick(f":{line}:{column}", "Press 'Enter' to go to line")
