@@ -69,6 +69,6 @@ def _tell_what_git_lacks(analyzer: DocumentAnalyzer, names: Sequence[str]) -> No
         reasons[SHALLOW] = None
     for reason in reasons:
         workspace.notify(f"Some anchors may not have been checked. {reason}")
-    absent = {name for name in names if not os.path.lexists(os.path.join(workspace.root, name))}
-    if absent and (count := len(absent & repository.left_out)):
+    left_out = repository.left_out.intersection(names)
+    if count := sum(not os.path.lexists(workspace.path_of(name)) for name in left_out):
         workspace.notify(f"Not checked, as outside the sparse checkout: {counted(count, 'file')}.")

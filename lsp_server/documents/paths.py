@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from lsp_server.anchors.citation import Citation, likeliest_path
@@ -59,9 +58,11 @@ class PathResolver:
 
         In version 0.1.0, any of them was the workspace if it was the editor's folder.
         """
-        root = self._workspace.root
-        parents = map(str, Path(document.path).parents) if document.path else ()
-        return [folder for folder in parents if folder != root and is_within(folder, root)]
+        root, folder, folders = self._workspace.root, os.path.dirname(document.path), []
+        while folder != root and is_within(folder, root):
+            folders.append(folder)
+            folder = os.path.dirname(folder)
+        return folders
 
     def _places(self, citation: Citation, document: File) -> Iterator[tuple[str, str, str]]:
         root = self._workspace.root

@@ -4,16 +4,17 @@ import math
 import os
 from collections import Counter
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import find_version, texts_of, tracked_names
+from lsp_server.resolve.remembered import placement_from_json, remembered
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
-from lsp_server.resolve.tracker import Tracker
+from lsp_server.resolve.tracker import Tracker, Transition
 from lsp_server.resolve.views import FileViews
 from lsp_server.store import timeline
 from lsp_server.workspace import git
@@ -101,6 +102,15 @@ class Target(Tracker):
         """Whether the views of a version tell where a symbol starts and ends."""
         symbol = self.symbols.find(digest, query)
         return symbol is not None and saw_bounds(self.seen.shown_of(digest), symbol)
+
+    def cross(self, transition: Transition, span: Span) -> Placement:
+        """Each check of a document asks the same questions, so the slow answers are stored."""
+        before, after, write = transition
+        compare = partial(super().cross, transition, span)
+        if write or self.file.unsaved or not (self.text_at(before) and self.text_at(after)):
+            return compare()
+        key = f"placed:{before}:{span.start}:{span.stop}"
+        return placement_from_json(remembered(self.history.store, key, after, compare))
 
     def place(self, digests: tuple[str, ...], lines: Named) -> Placement:
         if lines is None:

@@ -12,10 +12,16 @@ def mapper_version(language: Language) -> str:
     """A digest of all that decides an outline besides the text. It loads no grammar."""
     versions = f"{language.name} {_release('tree_sitter')} {_release(language.package)}"
     queries = map(_file_digest, language.query_paths)
-    here = os.path.dirname(__file__)
-    modules = sorted(name for name in os.listdir(here) if name.endswith(".py"))
-    mapper = (_file_digest(os.path.join(here, name)) for name in modules)
-    return digest_of(" ".join([versions, *queries, *mapper]).encode())[:16]
+    mapper = source_digest(os.path.dirname(__file__))
+    return digest_of(" ".join([versions, *queries, mapper]).encode())[:16]
+
+
+@cache
+def source_digest(*folders: str) -> str:
+    """A digest of the Python modules in some folders, for the keys of what they compute."""
+    paths = (os.path.join(folder, name) for folder in folders for name in os.listdir(folder))
+    modules = sorted(path for path in paths if path.endswith(".py"))
+    return digest_of(" ".join(map(_file_digest, modules)).encode())[:16]
 
 
 def map_key(language: Language, text_digest: str) -> str:

@@ -12,6 +12,7 @@ from lsp_server.anchors.layout import keys_of, weight
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.maps.languages import language_for
+from lsp_server.resolve.remembered import placement_from_json
 from lsp_server.resolve.surroundings import Base, Surroundings
 from lsp_server.store import texts, timeline
 from lsp_server.workspace import git
@@ -54,11 +55,8 @@ class Search:
         key = f"{self._old.digest}:{span.start}:{span.stop}"
         inputs = f"{self._source.text.digest}:{departed.stretch}:{self._seen_at}"
         search = partial(self._place, departed, span, besides)
-        if not (found := self._around.remembered(self._source, key, inputs, search)):
-            return None
-        state, place, candidates, path, reason = found
-        spans = tuple(Span(*each) for each in candidates)
-        return Placement(State(state), Span(*place), spans, path, reason)
+        found = self._around.remembered(self._source, key, inputs, search)
+        return placement_from_json(found) if found else None
 
     def renamed(self) -> File | None:
         """The new file that the whole of a missing one became, if there is just one."""

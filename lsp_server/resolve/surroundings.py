@@ -12,6 +12,7 @@ from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_FOLLOWED_BYTES, MAX_FOLLOWED_FILES
 from lsp_server.resolve.committed import texts_of
+from lsp_server.resolve.remembered import remembered
 from lsp_server.store import memos
 from lsp_server.workspace import changed_files, git
 from lsp_server.workspace.files import File
@@ -73,13 +74,9 @@ class Surroundings:
         home, name = self.workspace.history(file)
         if not (state := self._state(home.root)):
             return search()
-        key, stamp = f"search:{key}:{name}", f"{state}:{inputs}"
-        if (known := memos.recall(home.store, key)) and known[0] == stamp:
-            return known[1]
-        found = search()
-        if not self._is_shallow(home.root):  # More history can come without a new commit.
-            memos.keep(home.store, key, [stamp, found])
-        return found
+        key, inputs = f"search:{key}:{name}", f"{state}:{inputs}"
+        # In a shallow clone, more history can come without a new commit.
+        return remembered(home.store, key, inputs, search, lambda: not self._is_shallow(home.root))
 
     def base(self, file: File, wanted: Counter[str], seen_at: float | None) -> Base | None:
         """`wanted` counts the keys that `file` had before the lines left. None without commits."""
