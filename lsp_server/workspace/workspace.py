@@ -25,11 +25,15 @@ _NESTED = "nested-workspaces"
 def find_root(folder: str, default: str | None = None) -> str:
     """The nearest folder upward with `hashline.toml` or `.git`, else `default` or `folder`."""
     start = candidate = real_path(folder)
-    while not any(os.path.exists(os.path.join(candidate, n)) for n in (SETTINGS_FILE, ".git")):
+    while not _is_root(candidate):
         if candidate == (parent := os.path.dirname(candidate)):
             return default or start
         candidate = parent
     return candidate
+
+
+def _is_root(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in (SETTINGS_FILE, ".git"))
 
 
 def expand_home(path: str) -> str:
@@ -99,7 +103,11 @@ class Workspace:
     def home_of(self, real: str) -> "Workspace":
         """The workspace of a file. That is another one for a nested repository or worktree."""
         if (folder := os.path.dirname(real)) not in self._roots:
-            root = self._roots[folder] = find_root(folder, self.root)
+            # A search meets thousands of folders, and most have the same root as their parent.
+            root = self._roots.get(os.path.dirname(folder))
+            if not root or _is_root(folder) or os.path.islink(folder):
+                root = find_root(folder, self.root)
+            self._roots[folder] = root
             if root not in self._homes:
                 self._homes[root] = Workspace(
                     root, self.notify, editors=self.editors, encoding=self._encoding

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
-from lsp_server.features.search.counting import count_matches, searchable
 from lsp_server.features.search.files import list_selection, select
 from lsp_server.features.search.regex import LinePattern, tokens
 from lsp_server.features.search.report import Layout, Report, timeout
+from lsp_server.features.search.scanning import Matches, scan_files, searchable
 from lsp_server.process.workers import SHARED, WorkerError, on_all_cores
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.selection import Selection, skip_reason
@@ -51,27 +52,30 @@ def grep(
     query.check()
     selection = select(session, path, paths, glob)
     deadline = time.monotonic() + MAX_SECONDS
-    for name, count in _counts(query, selection, deadline):
-        if isinstance(count, str):
-            selection.skip(name, skip_reason(count))
-        elif count == 0 or (count and not report.wanted):
-            report.count(name, count)
+    for name, found in _scan_disk(query, selection, report, deadline):
+        if isinstance(found, str):
+            selection.skip(name, skip_reason(found))
+        elif found and not (found.total and report.wanted):
+            report.count(name, found.total)
         elif file := selection.load(name):
-            # The file may have changed since it was counted, so its rows get a search of their own.
-            request = (searchable(file.text), report.wanted)
-            count, numbers = _in_worker(deadline, name, query.scan, *request)
-            report.count(name, count)
+            data = searchable(file.text)
+            # The file may have changed since the worker read it.
+            if found and len(found.numbers) == found.total and found.digest == digest_of(data):
+                total, numbers = found.total, found.numbers
+            else:
+                total, numbers = _in_worker(deadline, name, query.scan, data, report.wanted)
+            report.count(name, total)
             if numbers:
-                report.show(file, [Span(number, number + 1) for number in numbers], count)
+                report.show(file, [Span(number, number + 1) for number in numbers], total)
     if not literal:
         report.notes += _cautions(pattern, report.matches)
     return report.finish(selection)
 
 
-def _counts(
-    query: LinePattern, selection: Selection, deadline: float
-) -> Iterator[tuple[str, int | str | None]]:
-    """Each file's count or error code, in order. None for one that was named or is unsaved."""
+def _scan_disk(
+    query: LinePattern, selection: Selection, report: Report, deadline: float
+) -> Iterator[tuple[str, Matches | str | None]]:
+    """Each file's matches or error code, in order. None for one that was named or is unsaved."""
     names = list(selection.paths)
     on_disk = {
         name: (path, selection.encoding_of(name))
@@ -79,14 +83,15 @@ def _counts(
         if name not in selection.named and path not in selection.unsaved
     }
 
-    def count(start: int) -> dict[str, int | str | None]:
+    def scan(start: int) -> dict[str, Matches | str | None]:
         batch = names[start : start + _BATCH_FILES]
         files = {name: on_disk[name] for name in batch if name in on_disk}
-        counts = _in_worker(deadline, batch[0], count_matches, query, list(files.values()))
-        return dict.fromkeys(batch) | dict(zip(files, counts, strict=True))
+        request = (query, list(files.values()), report.wanted)
+        found = _in_worker(deadline, batch[0], scan_files, *request)
+        return dict.fromkeys(batch) | dict(zip(files, found, strict=True))
 
-    for counts in on_all_cores(count, range(0, len(names), _BATCH_FILES)):
-        yield from counts.items()
+    for found in on_all_cores(scan, range(0, len(names), _BATCH_FILES)):
+        yield from found.items()
 
 
 def _in_worker(

@@ -33,6 +33,8 @@ class LinePattern(NamedTuple):
             lines = data.decode().split("\n")[:-1]
             found = [number for number, line in enumerate(lines) if regexp.search(line)]
             return len(found), found[:wanted]
+        if isinstance(regexp, re.Pattern) and self.pattern.encode() not in data:
+            return 0, []  # `in` finds a word twice as fast as `re` does.
         matches = regexp.finditer(data)
         numbers, lines_before, counted_to = [], 0, 0
         for match in islice(matches, wanted):

@@ -1,12 +1,13 @@
-"""Counting the matching lines of files on disk. Workers run this, so it imports little."""
+"""Finding the matching lines of files on disk. Workers run this, so it imports little."""
 
 import os
 import stat
 from codecs import BOM_UTF8
 from contextlib import suppress
+from typing import NamedTuple
 
 from lsp_server.anchors.rows import encodable
-from lsp_server.anchors.text import Text
+from lsp_server.anchors.text import Text, digest_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.search.regex import LinePattern
 from lsp_server.limits import MAX_FILE_LINES
@@ -16,17 +17,35 @@ DiskFile = tuple[str, str | None]
 """A path, and the codec that the user named for it."""
 
 
-def count_matches(pattern: LinePattern, files: list[DiskFile]) -> list[int | str]:
-    """For each file, how many lines match, or the code of the error that reading it gave."""
-    counts: list[int | str] = []
+class Matches(NamedTuple):
+    total: int
+    numbers: list[int]
+    """The 0-based numbers of the first matching lines."""
+    digest: str
+    """Of the data that was searched."""
+
+
+_NO_MATCHES = Matches(0, [], "")
+
+
+def scan_files(pattern: LinePattern, files: list[DiskFile], wanted: int) -> list[Matches | str]:
+    """Each file's matches, or the code of the error that reading it gave.
+
+    It numbers the first `wanted` matching lines of all the files together.
+    """
+    found: list[Matches | str] = []
     for path, encoding in files:
         try:
-            counts.append(pattern.scan(_read(path, encoding))[0])
+            data = _read(path, encoding)
         except HashlineError as error:
-            counts.append(error.code)
+            found.append(error.code)
         except OSError as error:
-            counts.append(os_error(path, error).code)
-    return counts
+            found.append(os_error(path, error).code)
+        else:
+            total, numbers = pattern.scan(data, wanted)
+            found.append(Matches(total, numbers, digest_of(data)) if total else _NO_MATCHES)
+            wanted -= len(numbers)
+    return found
 
 
 def searchable(text: Text) -> bytes:
