@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from lsp_server.errors import HashlineError
@@ -74,4 +74,5 @@ def lazy(handler: str) -> Callable[..., Result]:
     The MCP server loads every declaration before it can list its tools, and some clients do not
     wait long for that list.
     """
-    return lambda session, **arguments: resolve_name(handler)(session, **arguments)
+    module, _, function = handler.partition(":")
+    return lambda session, **given: getattr(import_module(module), function)(session, **given)

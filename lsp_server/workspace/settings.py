@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -105,6 +104,8 @@ def parse_settings(data: bytes) -> dict[str, Any]:
 
 def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError with the cause."""
+    import tomllib  # Most workspaces have no settings.
+
     # tomllib's time and memory grow with the square of a dotted key's length.
     if re.search(rf"(?:\.{_KEY_PART}){{{MAX_KEY_PARTS}}}", text):
         raise ValueError(f"a dotted key has more than {MAX_KEY_PARTS} parts")

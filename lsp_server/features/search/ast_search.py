@@ -9,10 +9,10 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.search import ast_patterns
 from lsp_server.features.search.ast_languages import language_named, language_of
 from lsp_server.features.search.ast_patterns import Compiled
-from lsp_server.features.search.counting import searchable
 from lsp_server.features.search.files import select
 from lsp_server.features.search.regex import MAX_PATTERN_CHARS
 from lsp_server.features.search.report import Layout, Report, timeout
+from lsp_server.features.search.scanning import searchable
 from lsp_server.process.workers import SHARED, WorkerError
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
