@@ -1,5 +1,7 @@
 """The one exception that Hashline raises on purpose."""
 
+NOTHING_WRITTEN = "Nothing was written. "
+
 
 class HashlineError(Exception):
     """A refusal or a bad input.

@@ -1,6 +1,7 @@
 """Lines as they are shown: `12:3c8|the text`, or numbered, as `12`, a tab and the text."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from lsp_server.anchors.anchor import Anchor, Span
@@ -68,3 +69,13 @@ def anchor_for(lines: Lines, index: int, style: RowStyle) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some_of(items: Sequence[object], most: int) -> str:
+    """The first few items, as in `a, b and 3 more`."""
+    first = ", ".join(map(str, items[:most]))
+    return f"{first} and {len(items) - most} more" if len(items) > most else first
+
+
+def shortened(text: str, most: int) -> str:
+    return f"{text[:most]}…" if len(text) > most else text

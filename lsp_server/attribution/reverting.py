@@ -24,7 +24,9 @@ def reverted(text: Text, changes: Sequence[tuple[Record, Span]]) -> Spliced:
     # An empty file has no last line to say whether it ends in a newline, so lend it one.
     base = Text(text.bom + "\n") if text.is_empty else text
     splices = [restoring_splice(record, span, newline) for record, span in changes]
-    spliced = apply_splices(base, [*splices, *[Splice(Span(0, 1), ())] * text.is_empty])
+    if text.is_empty:
+        splices.append(Splice(Span(0, 1), ()))
+    spliced = apply_splices(base, splices)
     raw = spliced.text.raw
     for record, span in changes:
         if record.had_bom is not None:

@@ -45,7 +45,8 @@ class Resolved(NamedTuple):
 
         A plan's body was written for the old format, so its anchor does not follow that.
         """
-        follows = [State.MOVED] + [State.REFORMATTED] * isinstance(self.mention.source, Citation)
+        is_citation = isinstance(self.mention.source, Citation)
+        follows = [State.MOVED, State.REFORMATTED] if is_citation else [State.MOVED]
         return self.placement.state in follows and not self.git_error
 
     @property

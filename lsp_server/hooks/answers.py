@@ -82,7 +82,8 @@ def _scope(call: Call, inputs: Sequence[Search]) -> list[str]:
     for each in folders:
         is_plain = each.glob and each.glob[0] not in "!/." and not {" ", "\\"} & set(each.glob)
         is_list = "," in each.glob and "{" not in each.glob
-        scope.append(f"./{names[each]}" + f"/**/{each.glob}" * bool(is_plain and not is_list))
+        below = f"/**/{each.glob}" if is_plain and not is_list else ""
+        scope.append(f"./{names[each]}{below}")
     if not folders or not all(each.skips_ignored for each in folders):
         return scope
     # Such a search cannot have seen what git ignores, and hashing that could take minutes.

@@ -53,8 +53,9 @@ class CommandChanges:
             if not new or not (old := self._earlier(name, new)):
                 continue
             if not info:
-                removal = whole_change(old, new)._replace(mode=self._mode(name))
-                removed.setdefault(old.text.digest, []).extend([removal] * old.exists)
+                if old.exists:
+                    removal = whole_change(old, new)._replace(mode=self._mode(name))
+                    removed.setdefault(old.text.digest, []).append(removal)
             elif not old.exists and not new.text.is_empty and removed.get(new.text.digest):
                 source = removed[new.text.digest].pop(0).file
                 yield whole_change(source, new)._replace(renamed_to=old)

@@ -2,13 +2,13 @@
 
 import os
 import subprocess
-import sys
 import time
 
 from lsp_server.hooks import snapshots, worktree
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.shell import Effects
 from lsp_server.hooks.worktree import Worktree
+from lsp_server.process.python import start_python
 from lsp_server.workspace.stamps import stamp_of
 
 # These put text from git's history into files, which is not the agent's writing.
@@ -65,15 +65,8 @@ def _may_have_changed(call: Call, before: Worktree, name: str, info: os.stat_res
 def _hand_over(call: Call, payload: bytes, before: Worktree) -> None:
     """Let another process go on where this one has to stop. It skips what is recorded already."""
     call.keep(f"call:{call.id}", before)
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "lsp_server", "hook", call.client, "--background"],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    command = ("-m", "lsp_server", "hook", call.client, "--background")
+    process = start_python(*command, stdout=subprocess.DEVNULL)
     assert process.stdin
     with process.stdin:
         process.stdin.write(payload)

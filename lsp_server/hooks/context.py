@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lsp_server.anchors.rows import shown_name
+from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import Finder
 from lsp_server.features.context.never import NeverTier, refusal_text
@@ -29,8 +29,7 @@ def introduction(call: Call) -> list[str]:
     names = [shown_name(document.name) for document in _policy(call).documents()]
     if not names:
         return []
-    rest = len(names) - _LISTED_DOCUMENTS
-    listed = ", ".join(names[:_LISTED_DOCUMENTS]) + (f" and {rest} more" if rest > 0 else "")
+    listed = some_of(names, _LISTED_DOCUMENTS)
     return [
         f"[This project's context policy asks for {listed}. At the start of each phase of work, "
         f"call Hashline's `context` tool with action `enter`, a name for the phase and the track "

@@ -24,7 +24,8 @@ def new_page(session: Session) -> Page:
 def show_places(page: Page, file: File, places: Sequence[Span]) -> None:
     count = len(file.text.lines)
     for index, span in enumerate(merged([each.widened(_CONTEXT, count) for each in places])):
-        page.add(*["..."] * (index > 0 and not page.is_full))
+        if index and not page.is_full:
+            page.add("...")
         page.add_rows(file, [span])
     _close(page, file)
 
@@ -38,7 +39,8 @@ def show_hunks(page: Page, then: Text, file: File, hunks: Sequence[Hunk]) -> Non
             removed.append(f"-\t[and {counted(old.size - _REMOVED_LINES, 'more line')}]")
         if page.is_full:
             break
-        page.add(*["..."] * (index > 0))
+        if index:
+            page.add("...")
         page.add_rows(file, [Span(max(new.start - 1, 0), new.start)])
         page.add(*page.room.fitting(removed))
         page.add_rows(file, [Span(new.start, min(new.stop + 1, count))])

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import Placement
-from lsp_server.anchors.rows import shown_name
+from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, overlap
 from lsp_server.hooks import denials
@@ -170,6 +170,4 @@ class _Guard:
 
 
 def _listed(spans: Iterable[Span]) -> str:
-    ordered = sorted(set(spans))
-    more = " and more" if len(ordered) > _LISTED_PLACES else ""
-    return ", ".join(map(str, ordered[:_LISTED_PLACES])) + more
+    return some_of(sorted(set(spans)), _LISTED_PLACES)

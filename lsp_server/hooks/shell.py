@@ -48,8 +48,8 @@ class Effects(NamedTuple):
 def effects_of(command: Command) -> Effects:
     pipelines, is_complete = _split(command.text)
     match pipelines:
-        case [[[shell, option, script]]] if (
-            os.path.basename(shell) in _SHELLS and option[-1] == "c"
+        case [[[shell, option, script]]] if os.path.basename(shell) in _SHELLS and option.endswith(
+            "c"
         ):
             inner = effects_of(command._replace(text=script))
             return inner if is_complete else inner._replace(has_other_inputs=True, runs_others=True)
@@ -102,7 +102,7 @@ def _split(text: str) -> tuple[list[list[list[str]]], bool]:
 def _with_pipeline(found: Effects, pipeline: list[list[str]], folder: str) -> Effects:
     printed: list[Read] = []
     for index, (path, *words) in enumerate(pipeline):
-        program = os.path.basename(path)
+        program, is_piped = os.path.basename(path), index > 0
         selection = _selection(program, words)
         if any(map(_WRITING_OPTIONS.match, words)):
             program = ""
@@ -115,15 +115,17 @@ def _with_pipeline(found: Effects, pipeline: list[list[str]], folder: str) -> Ef
             continue
         printed = []
         if program in _TEXT_SEARCHES:
-            found.searches.extend(_text_searches(program, words, folder, is_piped=index > 0))
+            found.searches.extend(_text_searches(program, words, folder, is_piped))
         elif program in ("ls", "find", "wc"):
             paths = [word for word in words if word[:1] != "-"]
             if program == "find":
                 paths = words[: next((n for n, w in enumerate(words) if w[:1] in "-!("), None)]
-            found.searches.extend(_search(name, folder) for name in paths or ["."] * (not index))
+            if not paths and not is_piped:
+                paths = ["."]
+            found.searches.extend(_search(name, folder) for name in paths)
         elif program == "git":
-            verb = _git_verb(words)
-            found.git_verbs.extend([verb] * (verb not in _READ_ONLY_GIT))
+            if (verb := _git_verb(words)) not in _READ_ONLY_GIT:
+                found.git_verbs.append(verb)
             found = found._replace(has_other_inputs=True)
         elif program == "hashline" and words[:1] not in (["run"], ["cache"]):
             found = found._replace(has_other_inputs=True)  # It records its own writes.
@@ -193,7 +195,9 @@ def _text_searches(program: str, words: list[str], folder: str, is_piped: bool) 
     ]
     is_doubtful = len(paths) < len(operands[not has_pattern :]) or "-f" in words
     skips_ignored = program == "rg" and not any(re.match(r"-\w*u|--no-ig", w) for w in words)
-    for name in paths + ["."] * (is_doubtful or not (paths or is_piped)):
+    if is_doubtful or not (paths or is_piped):
+        paths.append(".")
+    for name in paths:
         yield _search(name, folder)._replace(skips_ignored=skips_ignored)
 
 

@@ -97,7 +97,8 @@ def _inputs_of(call: Call, action: Action) -> Iterator[Search | None]:
             effects = effects_of(action)
             # A client may have run it in a folder that it did not report.
             yield from (each if os.path.exists(each.path) else None for each in effects.searches)
-            yield from [None] * effects.has_other_inputs
+            if effects.has_other_inputs:
+                yield None
         case HashlineCall(tool, given) if tool in _READING_TOOLS:
             paths = given.get("paths") or given.get("path") or "."
             for path in [paths] if isinstance(paths, str) else paths:

@@ -102,7 +102,9 @@ class Editing:
         for a moment while it is saved. Neither is a conflict.
         """
         server, deadline = self._server, time.monotonic() + _SETTLE_S
-        passing = [SyncState.CONFLICTING] + [SyncState.OUTDATED] * server.client.applies_edits
+        passing = [SyncState.CONFLICTING]
+        if server.client.applies_edits:
+            passing.append(SyncState.OUTDATED)
         while True:
             snapshot = server.snapshot()
             unsettled = any(

@@ -100,7 +100,7 @@ def _start(
         )
     except FileNotFoundError:
         shell = 'cmd /c "..."' if os.name == "nt" else "sh -c '...'"
-        hint = f" For a shell's syntax, use: -- {shell}" * (" " in command[0])
+        hint = f" For a shell's syntax, use: -- {shell}" if " " in command[0] else ""
         message = f"{command[0]}: command not found.{hint}"
         raise HashlineError("command-not-found", message) from None
     except OSError as error:

@@ -18,6 +18,7 @@ from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 from lsp_server.errors import HashlineError
+from lsp_server.process.python import start_python
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -99,15 +100,7 @@ class Workers:
                     return process
                 _stop(process)
         try:
-            return subprocess.Popen(
-                [sys.executable, "-P", "-c", _MAIN],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is for the parent to handle.
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            return start_python("-c", _MAIN, stdout=subprocess.PIPE)
         except OSError as error:
             raise WorkerError(f"could not be started: {error}") from None
 

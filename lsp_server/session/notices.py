@@ -1,6 +1,6 @@
 """The notices that are added to a result."""
 
-from lsp_server.anchors.rows import counted, shown_name
+from lsp_server.anchors.rows import counted, shown_name, some_of
 from lsp_server.session.budget import Budget
 
 MISMATCH = "Nothing was written. Lines are not as you saw them: read again, and pass that version."
@@ -41,8 +41,6 @@ def with_notices(text: str, notices: list[str], *, has_footer: bool) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    listed = Budget(_MAX_NAMES_BYTES, _MAX_NAMES).fitting(list(map(shown_name, names)))
-    rest = len(names) - len(listed)
-    if not listed:
-        return counted(rest, "file")
-    return ", ".join(listed) + (f" and {rest} more" if rest else "")
+    names = list(map(shown_name, names))
+    fitting = len(Budget(_MAX_NAMES_BYTES, _MAX_NAMES).fitting(names))
+    return some_of(names, fitting) if fitting else counted(len(names), "file")

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from lsp_server.anchors.rows import shown_name
+from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import EDITOR_SESSION
 from lsp_server.workspace.workspace import Workspace
@@ -17,8 +17,7 @@ def unsaved_edits_warning(workspace: Workspace) -> str | None:
     names = [shown_name(workspace.name_of(p)) for p in paths if _has_unsaved_edit(workspace, p)]
     if not names:
         return None
-    more = len(names) - _NAMED_FILES
-    listed = ", ".join(names[:_NAMED_FILES]) + f" and {more} more" * (more > 0)
+    listed = some_of(names, _NAMED_FILES)
     return (
         f"Warning: edits to {listed} are still unsaved in an editor. The command ran on the text "
         "on disk, without them. Ask the user to save, then run it again."

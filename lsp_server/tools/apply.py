@@ -6,12 +6,12 @@ from typing import Any
 from lsp_server.anchors.text import BOM, Text
 from lsp_server.edits.document import Kind, kind_of
 from lsp_server.edits.json_edits import parse_files_request
-from lsp_server.errors import HashlineError
+from lsp_server.errors import NOTHING_WRITTEN, HashlineError
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import BOOLEAN, STRING, Argument, decode_nested, record, usage_error
 from lsp_server.tools.edit import FILE_OPERATIONS, OPERATIONS
 from lsp_server.tools.terminal import Options, read_input
-from lsp_server.tools.tool import NOTHING_WRITTEN, Tool, lazy
+from lsp_server.tools.tool import Tool, lazy
 from lsp_server.workspace.files import File
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace

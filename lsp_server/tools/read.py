@@ -10,7 +10,7 @@ from operator import ge
 from typing import Any
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import counted, shown_name
+from lsp_server.anchors.rows import counted, shown_name, some_of
 from lsp_server.errors import HashlineError
 from lsp_server.session.budget import Budget
 from lsp_server.session.display import Page, file_data, file_notes, footer, rows_within
@@ -111,9 +111,9 @@ def _read_several(session: Session, paths: list[str], options: dict[str, Any]) -
     if errors and not files and not left_out:
         raise HashlineError(errors[0]["code"], "\n".join(each["message"] for each in errors))
     if left_out:
-        names = _NAMES_LEFT_OUT.fitting(list(map(shown_name, left_out)))
-        more = ["…"] * (len(names) < len(left_out))
-        page.add(f"[No room for {counted(len(left_out), 'file')}: {', '.join(names + more)}]")
+        names = list(map(shown_name, left_out))
+        listed = some_of(names, len(_NAMES_LEFT_OUT.fitting(names)))
+        page.add(f"[No room for {counted(len(left_out), 'file')}: {listed}]")
     data = {"files": files, "errors": errors, "left_out": left_out}
     return Result("\n".join(page.lines), data, exit_code=int(bool(errors)))
 

@@ -43,5 +43,6 @@ def status_of(root: str) -> Status | None:
             status.changed.setdefault(name, None)
             if entry[0] == "1" and fields[3].startswith("100"):
                 status.changed[name] = Committed(fields[6], fields[3] == "100755")
-            status.unmerged.update([name] * (entry[0] == "u"))
+            if entry[0] == "u":
+                status.unmerged.add(name)
     return status

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from lsp_server.anchors.text import digest_of, utf8
-from lsp_server.errors import HashlineError
+from lsp_server.errors import NOTHING_WRITTEN, HashlineError
 from lsp_server.session.session import Session
 from lsp_server.session.watches import follow_own_write
 from lsp_server.store import undo
@@ -22,7 +22,6 @@ from lsp_server.write.staging import missing_folders, mode_of
 
 T = TypeVar("T")
 
-NOTHING_WRITTEN = "Nothing was written. "
 # After these, something may have been written, and their messages say what.
 UNCERTAIN_CODES = ("editor-unconfirmed", "editor-diverged", "write-interrupted")
 _ATTEMPTS = 4

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.rows import counted
+from lsp_server.anchors.rows import counted, some_of
 from lsp_server.anchors.text import Lines, split_lines
 from lsp_server.edits.json_edits import FileRequest, parse_edits, parse_files
 from lsp_server.edits.literal import refuse_careless_overwrite, refuse_clipped, refuse_pasted_rows
@@ -246,7 +246,7 @@ class _Call:
         if len(self._targets) > 1 or len(self._requests) > 1:
             error = error.prefixed(f"{first.file.name}: ")
         if rest:
-            names = ", ".join(target.file.name for target in rest[:10])
+            names = some_of([target.file.name for target in rest], 10)
             error = HashlineError(
                 error.code, f"{error.message}\n[Lines of {names} are stale too.]", **error.details
             )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lsp_server.anchors.anchor import Span, without
-from lsp_server.anchors.rows import counted, shown_name
+from lsp_server.anchors.rows import counted, shown_name, some_of
 from lsp_server.edits.patterns import Replacement
 from lsp_server.edits.replacements import match_splices
 from lsp_server.errors import HashlineError
@@ -67,7 +67,7 @@ def replace(
         if conflicting := selection.skipped.get("editor-conflict"):
             workspace.load(selection.paths[min(conflicting)], to_write=True)  # Names the cause.
         skipped = [
-            f"[Not searched ({reason}): {', '.join(map(shown_name, sorted(names)[:10]))}.]"
+            f"[Not searched ({reason}): {some_of(sorted(map(shown_name, names)), 10)}.]"
             for reason, names in selection.skipped.items()
             if reason in ("too-large", "unreadable")
         ]
@@ -98,10 +98,10 @@ def _result(
         for change in changes
     ]
     total = sum(counts[change.file.name] for change in changes)
-    listed = [f"{shown_name(c.file.name)} ({counts[c.file.name]})" for c in changes[:_LISTED_FILES]]
-    more = f" and {len(changes) - len(listed)} more" if len(changes) > len(listed) else ""
+    listed = [f"{shown_name(c.file.name)} ({counts[c.file.name]})" for c in changes]
     matches = "1 match" if total == 1 else f"{total} matches"
-    lines = [f"Replaced {matches} in {counted(len(changes), 'file')}: {', '.join(listed)}{more}."]
+    where = f"{counted(len(changes), 'file')}: {some_of(listed, _LISTED_FILES)}"
+    lines = [f"Replaced {matches} in {where}."]
     lines += [f"[Warning: {c.file.name}: {why}]" for c in changes for why in c.warnings][:10]
     if unsaved := [shown_name(change.file.name) for change in changes if change.file.unsaved]:
         lines.append(f"[Changed in the editor, and not on disk yet: {', '.join(unsaved)}.]")

@@ -96,7 +96,9 @@ def expiry(settings: CacheSettings, entry: StoredEntry) -> list[Difference]:
     lifetime, age = settings.lifetimes[entry.request.kind], time.time() - entry.created
     if age < -_CLOCK_SLACK_S:
         return [Difference("expired", "it is dated in the future")]
-    return [Difference("expired", f"it expired after {duration(lifetime)}")] * (age >= lifetime)
+    if age >= lifetime:
+        return [Difference("expired", f"it expired after {duration(lifetime)}")]
+    return []
 
 
 def summary(found: list[Difference]) -> str:

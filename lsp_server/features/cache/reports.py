@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lsp_server.anchors.rows import counted
+from lsp_server.anchors.rows import counted, shortened
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache import outputs
 from lsp_server.features.cache.differences import duration, summary
@@ -81,7 +81,8 @@ def explain(session: Session, request: Request) -> Result:
         return Result("\n".join([f"{first}{despite}.", *notes]), {**verdict.data(), **facts})
     found = verdict.differences
     lines = [f"  {each.message}" for each in found[:_EXPLAINED]]
-    lines += [f"  and {len(found) - _EXPLAINED} more"] * (len(found) > _EXPLAINED)
+    if len(found) > _EXPLAINED:
+        lines.append(f"  and {len(found) - _EXPLAINED} more")
     first = "Miss. Against the closest entry:" if found else f"Miss: {verdict.reason}."
     data = {"hit": False, "reason": verdict.reason, **facts}
     causes = [{"cause": each.cause, "message": each.message} for each in found]
@@ -108,7 +109,7 @@ def clearing(
 
 
 def _row(entry: Entry) -> str:
-    prompt = entry.prompt[:_PROMPT_CHARS] + "…" * (len(entry.prompt) > _PROMPT_CHARS)
+    prompt = shortened(entry.prompt, _PROMPT_CHARS)
     return (
         f"{entry.id}  {'fresh' if entry.fresh else 'stale'}  {entry.kind:<10}  "
         f"{counted(entry.hits, 'hit'):>8}  {_size(entry.bytes):>8}  "

@@ -66,7 +66,8 @@ def init(session: Session, dry_run: bool = False) -> Result:
         policy = _proposal(Finder(workspace))
         table = _as_toml(policy)
         if not dry_run:
-            new = Text(old + "\n" * bool(old and not old.endswith("\n\n")) + table)
+            gap = "\n" if old and not old.endswith("\n\n") else ""
+            new = Text(old + gap + table)
             commit(session, [Change(file, rewritten(file.text, new))])
         done = "This would be added to" if dry_run else "This was added to"
         message = f"{done} {SETTINGS_FILE}. The tiers are guessed from names, so check them."

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from lsp_server.anchors.rows import encodable
+from lsp_server.anchors.rows import encodable, some_of
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_LOOKUP_CHARS
 from lsp_server.parse_errors import error_at, json_error, odd_space_hint
@@ -51,7 +51,7 @@ class KeyedFile:
         """That a key has no value, and what there is where the way to it ends."""
         reached = max(n for n in range(len(steps)) if not n or self._find(steps[:n]) is not None)
         names = self.names(steps[:reached])
-        shown = ", ".join(names[:_MAX_HINTS]) + (", ..." if len(names) > _MAX_HINTS else "")
+        shown = some_of(names, _MAX_HINTS)
         hint = f" ({'.'.join(steps[:reached]) or 'it'} has {shown})" if names else ""
         return f"{self.name} has no value for {'.'.join(steps)}{hint}."
 

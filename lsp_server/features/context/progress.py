@@ -54,7 +54,7 @@ def record_progress(
         edits = _edits(session, finder, policy, track, progress)
         for name in dict.fromkeys(edit.file for edit in edits):
             file = workspace.load(finder.locate(name), to_write=True)
-            text = "\n".join(file.text.lines) + "\n" * bool(file.text.endings[-1])
+            text = "\n".join(file.text.lines) + ("\n" if file.text.endings[-1] else "")
             for edit in (edit for edit in edits if edit.file == name):
                 if (new := _applied(edit, text)) != text:
                     keys.setdefault(name, []).append(".".join(edit.steps))

@@ -54,7 +54,7 @@ def _updated_yaml(text: str, update: Update) -> str:
     if not any(each is not None for each in documents):  # The text is only comments.
         documents = [CommentedMap()]
         update(documents[0], _yaml_string)
-        return text.removesuffix("\n") + "\n" * bool(text.strip()) + dump()
+        return text.removesuffix("\n") + ("\n" if text.strip() else "") + dump()
     before = dump()
     update(next(each for each in documents if each is not None), _yaml_string)
     after = dump()
@@ -106,4 +106,4 @@ def _patched(original: str, before: str, after: str) -> str:
             if start not in places or stop - 1 not in places:
                 return after
             lines[places[start] : places[stop - 1] + 1] = new[at:end]
-    return "\n".join(lines) + "\n" * original.endswith("\n")
+    return "\n".join(lines) + ("\n" if original.endswith("\n") else "")

@@ -97,8 +97,8 @@ def _content(finder: Finder, mapped: Result, imports: list[str], own_name: str) 
         body.append(f"    {line}".rstrip())
         if (name := line.removesuffix(" (partial)").partition(": ")[0]) in files:
             with suppress(HashlineError):
-                doc = escape_controls(first_doc_line(finder.file(name)))
-                body += [f"      # {doc}"] * bool(doc)
+                if doc := escape_controls(first_doc_line(finder.file(name))):
+                    body.append(f"      # {doc}")
     if imports:
         body += ["", "Imports of other services:", "", *(f"    {line}" for line in imports)]
     if mapped.data["omitted"] or any(file["omitted"] for file in mapped.data["files"]):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 
+from lsp_server.anchors.rows import shortened
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import Finder
 from lsp_server.maps.languages import language_for
@@ -49,7 +50,7 @@ def first_doc_line(file: File) -> str:
             if _LICENCE.search(words):
                 break
             if any(map(str.isalpha, words)) and not _DIRECTIVE.match(words):
-                return words[:_MAX_CHARS] + "…" * (len(words) > _MAX_CHARS)
+                return shortened(words, _MAX_CHARS)
     return ""
 
 

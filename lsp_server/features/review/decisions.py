@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from lsp_server.anchors.rows import shown_name
+from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.attribution.merging import rebased, stands
 from lsp_server.attribution.states import Located
 from lsp_server.edits.hunks import splices_between
@@ -78,7 +78,7 @@ def reject(session: Session, selection: Selection, reason: str = "") -> list[Lis
 def _choose(selection: Selection, examined: dict[str, Examined]) -> list[Listed]:
     chosen = selection.of(in_order(examined.values()))
     if missing := sorted({*selection.ids} - {each.record.id for each in chosen}):
-        which = f"has the id {', '.join(map(str, missing[:_NAMED]))}"
+        which = f"has the id {some_of(missing, _NAMED)}"
     elif not chosen and selection != Selection():
         which = "matches"
     else:

@@ -54,7 +54,9 @@ def anchored_places(
             session.record_view(file, [Span(index, index + 1) for index in rows])
             notes += [*file_notes(file), f"[{shown_name(file.name)} @{file.text.version}]"]
         text += notes
-    return text + [f"[No rows for {counted(left_out, 'more place')}.]"] * bool(left_out)
+    if left_out:
+        text.append(f"[No rows for {counted(left_out, 'more place')}.]")
+    return text
 
 
 def _lines_meant(

@@ -28,7 +28,7 @@ def pointer_for(session: Session, command: Sequence[str]) -> str | None:
         return READ_POINTER if any_in_workspace(operands, os.path.isfile) else None
     if program in _SEARCHERS:
         is_recursive = program == "rg" or "r" in flags.lower() or "--recursive" in arguments
-        places = operands[1:] or ["."] * is_recursive
+        places = operands[1:] or (["."] if is_recursive else [])
         return GREP_POINTER if any_in_workspace(places, os.path.exists) else None
     return None
 

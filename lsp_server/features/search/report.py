@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.anchor import Span, merged
-from lsp_server.anchors.rows import counted, shown_name
+from lsp_server.anchors.rows import counted, shown_name, some_of
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
 from lsp_server.maps.lookup import enclosing
@@ -209,11 +209,10 @@ class Report:
     def _never_note(self) -> list[str]:
         if not self._withheld:
             return []
-        names = [shown_name(name)[:_MAX_NAME_CHARS] for name in self._withheld[:_NAMES_PER_REASON]]
-        names += ["…"] * (len(names) < len(self._withheld))
+        names = _examples(self._withheld)
         return [
             f"Left out the matches in {counted(len(self._withheld), 'file')} of the context "
-            f"policy's `never` tier: {', '.join(names)}. If you do need one, call `context` with "
+            f"policy's `never` tier: {names}. If you do need one, call `context` with "
             "action `get` and `force`, or search with `--force` on the command line."
         ]
 
@@ -244,11 +243,13 @@ def skipped_note(skipped: dict[str, set[str]]) -> list[str]:
     parts = []
     for reason, words in _SKIPPED.items():
         if names := sorted(skipped.get(reason, [])):
-            some = [shown_name(name)[:_MAX_NAME_CHARS] for name in names[:_NAMES_PER_REASON]]
-            some += ["…"] * (len(names) > len(some))
-            examples = "" if reason in _UNNAMED_REASONS else f" ({', '.join(some)})"
+            examples = "" if reason in _UNNAMED_REASONS else f" ({_examples(names)})"
             parts.append(f"{len(names)} {words}{examples}")
     return [f"Files not searched: {'; '.join(parts)}."] if parts else []
+
+
+def _examples(names: Sequence[str]) -> str:
+    return some_of([shown_name(name)[:_MAX_NAME_CHARS] for name in names], _NAMES_PER_REASON)
 
 
 def timeout(seconds: float, name: str) -> HashlineError:

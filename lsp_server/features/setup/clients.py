@@ -66,7 +66,7 @@ def installation(client: str, root: str | None, program: str) -> Installation:
         folder = root or os.path.join(config, "opencode")
         paths = [os.path.join(folder, f"opencode.{suffix}") for suffix in ("jsonc", "json")]
         entry = {"type": "local", "command": [program, "mcp", *_ROWS]}
-        plugin = os.path.join(folder, *[".opencode"] * bool(root), "plugins", "hashline.js")
+        plugin = os.path.join(folder, ".opencode" if root else "", "plugins", "hashline.js")
         return Installation(
             [_server(next(filter(os.path.exists, paths), paths[1]), "mcp", entry)], plugin
         )

@@ -66,7 +66,9 @@ def write(path: str, name: str, text: str | None) -> None:
 
 
 def _edited_json(text: str, edit: Callable[[Table], None]) -> str:
-    source = text if jsonc.has_value(text) else text + "\n" * bool(text.strip()) + _EMPTY_JSON
+    source = text
+    if not jsonc.has_value(text):  # It may hold comments.
+        source += f"\n{_EMPTY_JSON}" if text.strip() else _EMPTY_JSON
     settings = jsonc.parse(source)
     if not isinstance(settings, dict):
         raise json.JSONDecodeError("expected an object", text, len(text) - len(text.lstrip()))

@@ -74,7 +74,7 @@ def check(workspace: Workspace) -> tuple[list[str], list[str]]:
     """The clients that have Hashline's hooks, and what is wrong with their settings."""
     found, problems = [], []
     for client, user in ((client, user) for client in CLIENTS for user in (False, True)):
-        label = client + " --user" * user
+        label = f"{client} --user" if user else client
         try:
             if not any(
                 "hooks" in each.contents for each in _changes(workspace, client, user, True)
@@ -102,7 +102,8 @@ def _changes(workspace: Workspace, client: str, user: bool, remove: bool) -> Ite
         changed = []
         for part in (part for part in parts if part.path == path):
             text = files.edited(after, name, part.remove if remove else part.add)
-            changed += [part.name] * (text != after)
+            if text != after:
+                changed.append(part.name)
             after = text
         if changed:
             yield FileChange(path, name, " and ".join(changed), before, after)

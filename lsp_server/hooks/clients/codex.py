@@ -72,6 +72,8 @@ def _hunks(lines: list[str]) -> list[Hunk]:
             old, new = [], []
             headers += [line[3:]] if line.startswith("@@ ") and line[3:].strip() else []
         elif not line.startswith("***"):
-            old += [line[1:]] * (line[:1] != "+")
-            new += [line[1:]] * (line[:1] != "-")
+            if not line.startswith("+"):
+                old.append(line[1:])
+            if not line.startswith("-"):
+                new.append(line[1:])
     return hunks

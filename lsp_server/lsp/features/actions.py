@@ -114,7 +114,10 @@ def _application(
                 continue
             return
         notes = [] if edit else [counted(len(planned.edits), "edit")]
-        notes += ["unverified"] * bool(planned.unverified) + ["literally"] * literal
+        if planned.unverified:
+            notes.append("unverified")
+        if literal:
+            notes.append("literally")
         options = {"trust": bool(planned.unverified), "literal": literal}
         which = {"line": line, "edit": edit} if edit else {}
         title += f" ({', '.join(notes)})" if notes else ""

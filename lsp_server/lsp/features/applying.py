@@ -75,7 +75,7 @@ async def apply(params: Apply) -> Json:
     is_repeat = time.monotonic() < _applied_at.get(params.uri, -math.inf) + _DOUBLE_CLICK_S
     _being_applied.add(params.uri)
     try:
-        result = await answered(applied, {"applied": 0}, unspoken=["no-op"] * is_repeat)
+        result = await answered(applied, {"applied": 0}, unspoken=["no-op"] if is_repeat else [])
     finally:
         _being_applied.remove(params.uri)
     if result["applied"]:

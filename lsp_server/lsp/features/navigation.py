@@ -167,7 +167,7 @@ def _then_and_now(anchor: Resolved, applied: bool, markdown: bool) -> str:
     def name_of(file: File) -> str:
         name = escape_controls(file.name).replace("\n", " ")
         # A code span, since Neovim would show the backslashes of escaped text.
-        ticks, gap = _backticks(name, 1), " " * ("`" in name)
+        ticks, gap = _backticks(name, 1), " " if "`" in name else ""
         return f"{ticks}{gap}{name}{gap}{ticks}" if markdown else name
 
     def block(title: str, lines: Lines) -> str:
