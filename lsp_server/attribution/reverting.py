@@ -30,7 +30,7 @@ def reverted(text: Text, changes: Sequence[tuple[Record, Span]]) -> Spliced:
     raw = spliced.text.raw
     for record, span in changes:
         if record.had_bom is not None:
-            raw = BOM * record.had_bom + raw.removeprefix(BOM)
+            raw = (BOM if record.had_bom else "") + raw.removeprefix(BOM)
         if record.had_final_newline is not None and span.stop == whole(text).stop:
             raw = _with_final_newline(Text(raw), record)
     return Spliced(Text(raw), spliced.kept, spliced.placed[: len(splices)])
@@ -41,4 +41,4 @@ def _with_final_newline(text: Text, record: Record) -> str:
         return text.raw
     usual = [*text.endings[-2:-1], *line_endings(record.before)[-1:]] or ["\n"]
     ending = text.endings[-1] or usual[-1]
-    return text.raw.removesuffix(ending) + ending * bool(record.had_final_newline)
+    return text.raw.removesuffix(ending) + (ending if record.had_final_newline else "")
