@@ -91,4 +91,4 @@ def _summary(data: dict[str, Any]) -> str:
     fixed = f", {data['fixed']} fixed" if data["fixed"] else ""
     summary = f"{scope}: {counted(len(data['findings']), 'finding')}{fixed}."
     skipped = f" Skipped {counted(data['skipped'], 'link')} whose path fits no file, or several."
-    return summary + skipped * bool(data["skipped"])
+    return summary + skipped if data["skipped"] else summary

@@ -75,4 +75,4 @@ def written_since(call: Call, current: File, since: float) -> File | None:
 def saved_like(text: Text, model: Text) -> Text:
     """The lines of `text`, with the BOM, line ending and final newline of `model`."""
     ending = model.endings[0] or "\n"
-    return Text(model.bom + ending.join(text.lines) + ending * bool(model.endings[-1]))
+    return Text(model.bom + ending.join(text.lines) + (ending if model.endings[-1] else ""))

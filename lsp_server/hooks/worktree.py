@@ -111,4 +111,4 @@ def status_on_disk(call: Call, name: str) -> os.stat_result | None:
 def changed_at(info: os.stat_result) -> float:
     """At the latest. Some file systems round times down, by up to two seconds."""
     at = max(info.st_ctime, info.st_mtime) if sys.platform == "win32" else info.st_ctime
-    return at + 2 * at.is_integer()
+    return at + 2 if at.is_integer() else at

@@ -151,7 +151,7 @@ def _drain(process: "subprocess.Popen[bytes]", chunks: _Chunks, open_pipes: int)
             continue
         consume(chunk)
         # A short chunk counts in full, or a steady trickle would be followed for ever.
-        late_bytes += _CHUNK_BYTES * is_late
+        late_bytes += _CHUNK_BYTES if is_late else 0
         if late_bytes > _LINGER_BYTES:
             return False
     return True
