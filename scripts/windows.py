@@ -23,9 +23,10 @@ PYTHON_VERSION = "3.12"
 TESTS = [
     "tests/systems",
     "tests/hooks/test_guard.py",
-    "tests/cli/test_command_line.py::test_read_edit_and_undo_from_a_subfolder",
-    "tests/cli/test_command_line.py::test_the_options_of_read",
-    "tests/cli/test_command_line.py::test_a_refusal_is_a_message_or_one_json_object",
+    "tests/cli",
+    "tests/write/test_undo.py",
+    "tests/features/search/test_grep.py",
+    "tests/features/review/test_review_commands.py",
     "tests/mcp/test_server.py::test_a_read_and_an_edit_give_the_command_lines_text[auto]",
     "tests/lsp/test_bridge.py::test_an_agent_reads_searches_and_edits_the_unsaved_buffer",
     "tests/lsp/test_bridge.py::test_a_dead_editor_is_forgotten",

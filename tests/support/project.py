@@ -1,5 +1,6 @@
 """A scratch git repository with a store of its own, driven through the real command line."""
 
+import io
 import json
 import os
 import re
@@ -82,13 +83,15 @@ class Project:
             [*HASHLINE, *map(str, args)],
             cwd=cwd or self.root,
             env={**os.environ, **(env or {})},
-            input=stdin,
+            input=stdin.encode(errors="surrogateescape"),  # As text, Windows would add each CR.
             capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
             timeout=120,
             check=False,
             **options,
+        )
+        done.stdout, done.stderr = (
+            io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogateescape").read()
+            for data in (done.stdout, done.stderr)
         )
         assert "Traceback" not in done.stderr, done.stderr
         return done
