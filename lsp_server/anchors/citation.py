@@ -110,6 +110,8 @@ def citations_in(line: str, index: int) -> Iterator[Citation]:
 
 
 def links_in(line: str, index: int) -> Iterator[Citation]:
+    # The end of a range such as `3:8b1..7:250` would pass for a link to line 250.
+    line = _CITATION.sub(lambda citation: ":" * len(citation[0]), line)
     for found in _LINK.finditer(line):
         start = found.start()
         if _span_of(found).size <= 0 or not (paths := _paths_before(line, start)):

@@ -26,9 +26,8 @@ from lsp_server.workspace import git
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-# The evidence for anchors that Hashline has just rewritten. The key is the index among a
-# document's mentions, followed by its plain links.
-Given = Mapping[int, Evidence]
+# The evidence for anchors that Hashline has just rewritten, by their line and column.
+Given = Mapping[tuple[int, int], Evidence]
 
 
 class DocumentAnalysis(NamedTuple):
@@ -111,8 +110,7 @@ class DocumentAnalyzer:
         )
         resolved = self._resolve(analysis, given or {}, links=False)
         if self.links:
-            rest = {index - len(mentions): each for index, each in (given or {}).items()}
-            resolved += self._resolve(analysis, rest, links=True)
+            resolved += self._resolve(analysis, given or {}, links=True)
         edits = []
         for source, group in groupby(resolved, lambda each: each.mention.source):
             if isinstance(source, PlanEdit) and len(anchors := list(group)) == len(source.extents):
@@ -147,7 +145,9 @@ class DocumentAnalyzer:
         targets = {index: found.target for index, found in located.items()}
         key = f"links:{document.name}" if links else document.name
         resolver = PinResolver(self.workspace, self.repository, document, key, parse)
-        decided = resolver.resolve(mentions, targets, given)
+        starts = {index: mention.extent[:2] for index, mention in enumerate(mentions)}
+        rewritten = {index: given[start] for index, start in starts.items() if start in given}
+        decided = resolver.resolve(mentions, targets, rewritten)
         resolved = []
         for index, found in located.items():
             if anchor := self._placed(analysis, mentions[index], found, decided[index]):

@@ -11,7 +11,6 @@ from lsp_server.anchors.placement import State
 from lsp_server.documents.analysis import DocumentAnalysis, Given
 from lsp_server.documents.evidence import Evidence
 from lsp_server.documents.literals import in_literals
-from lsp_server.documents.mentions import Mention
 from lsp_server.documents.resolved import Resolved, ResolvedEdit
 from lsp_server.documents.rewriting import Rewriter
 from lsp_server.documents.targets import Target
@@ -126,10 +125,8 @@ class _Repairer:
         self._renames = renames or {}
         self._folder = os.path.dirname(renamed(analysis.document.path, self._renames))
         self._rewriter = Rewriter(analysis.document, self._folder)
-        self._given: dict[int, Evidence] = {}
+        self._given: dict[Extent, Evidence] = {}
         self._count = 0
-        named: list[Mention | Citation] = [*analysis.mentions, *analysis.contents.links]
-        self._indexes = {each.extent: n for n, each in enumerate(named)}
 
     def repair(self) -> Repair | None:
         analysis = self._analysis
@@ -143,7 +140,8 @@ class _Repairer:
                 self._repair_path(each.source.section, each.path, each.anchor)
         if not (splices := list(self._rewriter.splices())) and not self._accepted:
             return None
-        return Repair(apply_splices(analysis.document.text, splices), self._given, self._count)
+        given = {start: self._given[old] for old, start in self._rewriter.new_starts(self._given)}
+        return Repair(apply_splices(analysis.document.text, splices), given, self._count)
 
     def _repair_citations(self, listed: Sequence[Resolved]) -> None:
         """One citation, or the items of a list such as `a.py:4,11`, which share a path."""
@@ -241,7 +239,7 @@ class _Repairer:
         source, extent = mention.source, mention.extent
         span, accepted = self._places.get(extent, anchor.placement.span), extent in self._accepted
         self._count += anchor.placement.state is not State.FRESH or accepted or bool(self._renames)
-        self._given[self._indexes[extent]] = Evidence((text.digest,), anchor.verified or accepted)
+        self._given[extent] = Evidence((text.digest,), anchor.verified or accepted)
         if isinstance(mention.lines, str):
             return
         if isinstance(source, Citation) and source.span.size == 1:  # It may have become several.

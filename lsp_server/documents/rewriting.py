@@ -2,8 +2,10 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, groupby
 from urllib.parse import quote
 
 from lsp_server.anchors.anchor import Span
@@ -78,6 +80,16 @@ class Rewriter:
                 done = extent.stop
             if (line := "".join(pieces) + old[done:]) != old:
                 yield Splice(Span(index, index + 1), [line], "The repair")
+
+    def new_starts(self, extents: Iterable[Extent]) -> Iterator[tuple[Extent, tuple[int, int]]]:
+        """Each extent, with the line and the column where it starts once the splices are made."""
+        inserted = sorted(self._inserted)
+        for line, on_line in groupby(sorted(extents), lambda extent: extent.line):
+            replaced = sorted(self._replaced.get(line, {}).items())
+            growth = [0, *accumulate(len(text) - (old.stop - old.start) for old, text in replaced)]
+            for extent in on_line:
+                before = bisect_right(replaced, extent.start, key=lambda each: each[0].stop)
+                yield extent, (line + bisect_right(inserted, line), extent.start + growth[before])
 
     def _path_like(self, old: str, anchor: Resolved, real: str) -> str:
         workspace, base = anchor.target.workspace, anchor.base

@@ -3,6 +3,7 @@
 
 import pytest
 
+from lsp_server.anchors.citation import links_in
 from lsp_server.documents.check import check
 from tests.support.author import numbered
 
@@ -90,3 +91,21 @@ def test_a_string_literal_is_reported_but_not_rewritten(planner, name, text):
     assert fixed == planner.text("expected")
     assert planner.codes(name, links=True) == ["anchor-moved"]
     assert "string literal" in planner.project.notices[0]
+
+
+def test_the_end_of_a_range_is_no_link():
+    [link] = links_in("a.py:3:8b1..7:250, b.py:9", 0)
+    assert (link.paths, link.span) == (("b.py",), (8, 9))
+
+
+def test_a_repair_that_changes_how_many_links_there_are_pins_each_to_its_own_file(planner):
+    planner.write("a.txt", numbered(9))
+    planner.write("b.txt", numbered(9).replace("line", "other"))
+    planner.write("c.txt", numbered(9).replace("line", "third"))
+    planner.write("note.md", "a.txt:3 b.txt:4 c.txt:5")
+    planner.commit()
+    planner.git("mv", "a.txt", "123")  # Without a letter, it is not taken for a path.
+    for name in ("b.txt", "c.txt"):
+        planner.write(name, "new\n" + planner.text(name))
+    assert planner.fixed("note.md", links=True) == "123:3 b.txt:5 c.txt:6"
+    assert planner.codes(links=True) == []
