@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from difflib import unified_diff
 from importlib.resources import files as package_files
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from lsp_server.anchors.rows import escape_controls
@@ -21,6 +22,7 @@ from lsp_server.process.programs import (
 )
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.write.staging import remove_if_empty
 
 _PLUGIN_MARK = "// Written by `hashline setup opencode`"
 _DONE = {"create": "Created", "update": "Updated", "remove": "Removed"}
@@ -60,6 +62,9 @@ def set_up(
         else:
             files.write(change.path, change.name, change.after)
             lines.append(f"{_DONE[change.action]} {change.name} ({change.contents}).")
+            if change.after is None and not user:
+                folders = PurePosixPath(change.name).parents[:-1]
+                remove_if_empty(session.workspace.path_of(str(folder)) for folder in folders)
     if not changes:
         state = "is not" if remove else "is already"
         lines.append(f"Hashline {state} set up for {client} {'for this user' if user else 'here'}.")

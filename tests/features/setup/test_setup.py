@@ -88,6 +88,14 @@ def test_twice_is_as_once_and_removing_restores_every_byte(project, client, save
     assert files_in(project.root) == before
 
 
+@pytest.mark.parametrize("client", CLIENTS)
+def test_removing_leaves_no_empty_folder(project, home, client):
+    before = sorted(project.root.rglob("*"))
+    set_up(project.session(), client)
+    set_up(project.session(), client, remove=True)
+    assert sorted(project.root.rglob("*")) == before
+
+
 @pytest.mark.posix
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_users_files_name_the_program_in_full(project, home, program, client):
