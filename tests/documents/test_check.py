@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from lsp_server.anchors.comparison import Comparison
 from tests.support.planner import hashed
 
 
@@ -160,3 +161,20 @@ def test_a_check_that_finds_no_anchor_points_to_links(project):
     project.write("a.md", "Nothing is cited.\n")
     assert "--links" in project.run("check").stderr
     assert project.run("check", "--links").stderr == "hashline: 0 anchors in 0 files: 0 findings.\n"
+
+
+def test_a_second_check_compares_only_the_files_that_changed_again(planner, monkeypatch):
+    compared = []
+    place = Comparison.place
+    monkeypatch.setattr(Comparison, "place", lambda *call: compared.append(1) or place(*call))
+    planner.write("a.txt", "alpha\nbeta\n")
+    planner.write("note.md", "a.txt:2:[beta]")
+    planner.commit()
+    planner.write("a.txt", "new\nalpha\nbeta\n")
+    first = [finding.message for finding in planner.findings()]
+    assert first and compared
+    compared.clear()
+    assert [finding.message for finding in planner.findings()] == first
+    assert not compared
+    planner.write("a.txt", "new\nalpha\n")
+    assert planner.codes() == ["anchor-gone"]
