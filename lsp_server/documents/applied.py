@@ -15,15 +15,22 @@ from lsp_server.documents.parts import Part, Splitter
 from lsp_server.documents.resolved import AnyEdit, Resolved, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
 
-_TAKEN_BACK = "is of an edit that was applied before, and may not have been taken back whole"
-
 
 class _Verdict(Enum):
     APPLIED = "applied"
     PENDING = "pending"
     WITH_THE_REST = "applied if all the other edits are"
     UNLESS_TAKEN_BACK = "applied, unless another edit of the plan was taken back"
+    MAY_BE_IN_PLACE = "applied if no other edit is pending, and else doubtful"
     DOUBTFUL = "doubtful"
+
+
+_DOUBTS = {
+    _Verdict.DOUBTFUL: (
+        "is of an edit that was applied before, and may not have been taken back whole"
+    ),
+    _Verdict.MAY_BE_IN_PLACE: "is of an edit whose new lines may be in place already",
+}
 
 
 def with_applied_marked(
@@ -32,7 +39,7 @@ def with_applied_marked(
     renamed: Mapping[Target, Target],
 ) -> tuple[list[ResolvedEdit], list[ResolvedFileEdit]]:
     """`renamed` has the new file for each target that is gone because it was renamed."""
-    splitter = Splitter(renamed)
+    splitter = Splitter(edits, renamed)
     every: list[AnyEdit] = [*file_edits, *edits]
     parts = [splitter.parts(each) for each in every]
     records = [_is_recorded(each, renamed) for each in every]
@@ -40,13 +47,37 @@ def with_applied_marked(
     taken_back = any(r and v is _Verdict.PENDING for r, v in zip(records, verdicts, strict=True))
     doubt = _Verdict.DOUBTFUL if taken_back else _Verdict.APPLIED
     verdicts = [doubt if each is _Verdict.UNLESS_TAKEN_BACK else each for each in verdicts]
-    if set(verdicts) == {_Verdict.APPLIED, _Verdict.WITH_THE_REST}:
+    likely = {_Verdict.APPLIED, _Verdict.MAY_BE_IN_PLACE}
+    is_whole = likely & set(verdicts) and set(verdicts) <= {*likely, _Verdict.WITH_THE_REST}
+    if is_whole or _is_exact_result(every, parts, verdicts, any(records)):
         verdicts = [_Verdict.APPLIED] * len(verdicts)
     count = len(file_edits)
     return (
         list(map(_marked, edits, verdicts[count:], records[count:], parts[count:])),
         [e._replace(applied=verdicts[n] is _Verdict.APPLIED) for n, e in enumerate(file_edits)],
     )
+
+
+def _is_exact_result(
+    every: Sequence[AnyEdit],
+    parts: Sequence[Sequence[Part]],
+    verdicts: Sequence[_Verdict],
+    is_recorded: bool,
+) -> bool:
+    """Whether the files are just as the whole plan leaves them.
+
+    Edits that lie close together, or among repeated lines, cannot always be told one by one.
+    """
+    removed = set()
+    for each, own_parts, verdict in zip(every, parts, verdicts, strict=True):
+        if not own_parts:
+            if isinstance(each, ResolvedEdit) or verdict is _Verdict.PENDING:
+                return False
+            removed |= set() if each.new_path else {each.target}
+    versions = {part.version for own_parts in parts for part in own_parts}
+    # Anyone might delete the same lines, so deletions alone prove nothing.
+    has_evidence = is_recorded or any(each.has_gained_lines for each in versions)
+    return has_evidence and all(v.is_exact_result for v in versions if v.target not in removed)
 
 
 def _is_recorded(each: AnyEdit, renamed: Mapping[Target, Target]) -> bool:
@@ -61,12 +92,17 @@ def _verdict(each: AnyEdit, parts: Sequence[Part], is_recorded: bool) -> _Verdic
     if not parts:
         return _Verdict.UNLESS_TAKEN_BACK if is_recorded else _Verdict.PENDING
     effects = [part.version.effect(part.splice) for part in parts]
-    made = (Effect.STANDS, Effect.MAY_STAND)
+    made = (Effect.STANDS, Effect.MAY_STAND, Effect.NONE)
+    # The store's record cannot tell an empty file from one with a blank line either.
+    last = parts[-1].version
+    is_in_place = last.may_have_been_so and all(effect in made for effect in effects[:-1])
+    if is_in_place and (last.old or not is_recorded):
+        return _Verdict.MAY_BE_IN_PLACE
     if all(effect in made for effect in effects):
-        is_certain = is_recorded or Effect.STANDS in effects or len(effects) > 1
+        is_certain = is_recorded or Effect.STANDS in effects or effects.count(Effect.MAY_STAND) > 1
         return _Verdict.APPLIED if is_certain else _Verdict.WITH_THE_REST
     if Effect.ABSENT in effects:
-        if is_recorded and any(effect in made for effect in effects):
+        if is_recorded and {Effect.STANDS, Effect.MAY_STAND}.intersection(effects):
             return _Verdict.DOUBTFUL
         # A tool that sorts imports takes a new line away from its anchor.
         version, splice = parts[-1]
@@ -101,8 +137,8 @@ def _marked(
     if verdict is _Verdict.APPLIED:
         return edit._replace(applied=True)
     anchors = list(map(_placed_directly, edit.anchors)) if is_recorded else edit.anchors
-    if verdict is _Verdict.DOUBTFUL:
-        doubtful = [each._replace(verified=False, doubt=_TAKEN_BACK) for each in anchors]
+    if doubt := _DOUBTS.get(verdict):
+        doubtful = [each._replace(verified=False, doubt=doubt) for each in anchors]
         return edit._replace(anchors=doubtful)
     anchor = anchors[-1]
     if is_recorded or anchor.mention.version:

@@ -102,7 +102,7 @@ def _files(workspace: Workspace, typed: str, start: int) -> Iterator[Suggestion]
         else:
             remember(workspace, file.name, file.text)
             at = start + len(typed) - len(stated[2] or "")
-            yield Suggestion("version", f"@{file.text.version}", "today's version", at)
+            yield Suggestion("version", f"@{file.text.version}", "current version", at)
             return
     for name in list_files(workspace.root):
         if typed.lower() in name.lower() and "\n" not in name:

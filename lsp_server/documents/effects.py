@@ -21,6 +21,8 @@ class Effect(Enum):
     STANDS = "stands"
     MAY_STAND = "may stand"
     """Anyone could have done the same, as when lines are gone."""
+    NONE = "none"
+    """The splice changes nothing, alone or together with those beside it."""
     ABSENT = "absent"
     """The place is as it was before."""
     UNCLEAR = "unclear"
@@ -57,16 +59,19 @@ class Comparison:
             return Effect.UNCLEAR
         was = gap.span.of(self._old)
         removed, added = _difference(splice.span.of(self._old), splice.lines)
-        if not removed and not added:
-            return Effect.MAY_STAND
+        if (not removed and not added) or gap.expected == was:
+            return Effect.NONE
         if gap.now == was:
             return Effect.ABSENT
         if self._stands(splice, gap):
             return Effect.STANDS if splice.lines else Effect.MAY_STAND
+        # Counting lines tells nothing where a splice beside this one makes up for it.
         if removed:
-            is_absent = _count(removed, gap.now) >= _count(removed, was)
+            now, before, after = (_count(removed, each) for each in (gap.now, was, gap.expected))
+            is_absent = now >= before and now > after
         else:
-            is_absent = not Counter(gap.now) - Counter(was) and self._is_anchored(splice, gap)
+            gained, due = (Counter(each) - Counter(was) for each in (gap.now, gap.expected))
+            is_absent = bool(due) and not gained and self._is_anchored(splice, gap)
         return Effect.ABSENT if is_absent else Effect.UNCLEAR
 
     def has_moved(self, splice: Splice) -> bool:
@@ -164,6 +169,15 @@ def effect_at_end(lines: Lines, whole: Lines, text: Lines, *, creates: bool) -> 
     worded = {line for line in lines if any(map(str.isalnum, line))}
     is_absent = not creates and 2 * len(worded.intersection(text)) <= len(worded)
     return Effect.ABSENT if is_absent else Effect.UNCLEAR
+
+
+def spliced_lines(old: Lines, splices: Sequence[Splice]) -> Lines:
+    lines: list[str] = []
+    done = 0
+    for splice in in_order(splices):
+        lines += [*old[done : splice.span.start], *splice.lines]
+        done = max(done, splice.span.stop)
+    return [*lines, *old[done:]]
 
 
 def _difference(old: Lines, new: Lines) -> tuple[Lines, Lines]:

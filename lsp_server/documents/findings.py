@@ -86,7 +86,7 @@ def predicament(anchor: Resolved) -> str:
     if mention.lines is None and placement.state is State.CHANGED:
         return "has changed since it was seen. Read it, and state the version that is to be removed"
     if placement.state is State.FRESH and not anchor.verified:
-        return "fits today's text, but nothing shows that this is the text its author saw"
+        return "fits the current text, but nothing shows that this is the text its author saw"
     if placement.state is State.MOVED and isinstance(mention.lines, Range):
         where = f"{placement.path}:" if placement.path else ""
         return f"has moved to {where}{Range.at(anchor.file.text.lines, placement.span)}"

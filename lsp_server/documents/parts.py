@@ -1,7 +1,7 @@
 """A plan's edits as splices of the versions that their author saw, to look for in later texts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from typing import NamedTuple
 from lsp_server.anchors.alignment import Alignment
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, Text
-from lsp_server.documents.effects import Comparison, Effect, effect_at_end
-from lsp_server.documents.resolved import AnyEdit, ResolvedFileEdit
+from lsp_server.documents.effects import Comparison, Effect, effect_at_end, spliced_lines
+from lsp_server.documents.resolved import AnyEdit, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
 from lsp_server.edits.operations import FileVerb, SymbolEdit
 from lsp_server.edits.splices import Splice
@@ -73,11 +73,47 @@ class SeenVersion:
         return any(self._compared(text).effect(splice) is _made(splice) for text in self._elsewhere)
 
     @cached_property
+    def new_lines(self) -> Lines:
+        return [line for each in self.splices for line in each.lines]
+
+    @property
+    def is_exact_result(self) -> bool:
+        """Whether the file is now just what the splices make of this version."""
+        now = _lines(self.now.current_text)
+        if self.now.is_missing:
+            return False
+        if self.old is None:
+            return (now if self.is_created else now[-len(self.new_lines) :]) == self.new_lines
+        # An empty file and a file of one blank line have the same version.
+        readings = [[""], []] if self.old.lines == [""] else [self.old.lines]
+        return any(now == spliced_lines(each, self.splices) for each in readings)
+
+    @property
+    def has_gained_lines(self) -> bool:
+        """Whether the splices add lines to the file, and it is no longer as its author saw it."""
+        if self.old is None:
+            return self.is_created
+        return bool(self.new_lines) and self.old.digest != self.now.current_text.digest
+
+    @property
+    def may_have_been_so(self) -> bool:
+        """Whether the new lines may have been in their place before the plan was written.
+
+        That is so at the end of a file whose version the plan does not give, and for the one
+        blank line of a file that may have been empty.
+        """
+        now = _lines(self.now.current_text)
+        if self.old is None:
+            return not self.is_created and now[-len(self.new_lines) :] == self.new_lines
+        only_inserts = not any(each.span.size for each in self.splices)
+        return only_inserts and self.old.lines == now == self.new_lines == [""]
+
+    @cached_property
     def current(self) -> Comparison:
         assert self.old
-        if self.now is not self.target:
+        if not self.now.text_at(self.old.digest):  # It was renamed into another workspace.
             return self._compared(self.now.current_text)
-        runs = self.target.surviving_runs(self.old.digest)
+        runs = self.now.surviving_runs(self.old.digest)
         return Comparison(_lines(self.old), self.splices, _lines(self.now.current_text), runs)
 
     def _compared(self, text: Text) -> Comparison:
@@ -89,9 +125,8 @@ class SeenVersion:
         return self._comparisons[text.digest]
 
     def _at_end(self, splice: Splice, text: Text) -> Effect:
-        whole = [line for each in self.splices for line in each.lines]
         creates = self.is_created and splice is self.splices[0]
-        return effect_at_end(splice.lines, whole, _lines(text), creates=creates)
+        return effect_at_end(splice.lines, self.new_lines, _lines(text), creates=creates)
 
     @cached_property
     def _committed(self) -> list[Text]:
@@ -114,8 +149,9 @@ class Part(NamedTuple):
 class Splitter:
     """Turns edits into splices of the versions that their author saw."""
 
-    def __init__(self, renamed: Mapping[Target, Target]) -> None:
+    def __init__(self, edits: Sequence[ResolvedEdit], renamed: Mapping[Target, Target]) -> None:
         self._renamed = renamed
+        self._an_anchor = {anchor.target: anchor for edit in edits for anchor in edit.anchors}
         self._versions: dict[tuple[Target, str], SeenVersion] = {}
 
     def parts(self, each: AnyEdit) -> list[Part]:
@@ -140,9 +176,17 @@ class Splitter:
             return []
         parts = [self._part(each.target, text, splice) for splice in here]
         if each.to and not asked.destination:
-            return [*parts, self._part(each.to, None, last)]
+            return [*parts, self._part_at_end(each.to, last)]
         # Both anchors of a move within a file mean one version, nearly always.
         return [*parts, self._part(each.to or each.target, seen[-1][0], last)]
+
+    def _part_at_end(self, target: Target, splice: Splice) -> Part:
+        """Any anchor of the plan in that file tells how the file ended for its author."""
+        anchor = self._an_anchor.get(target)
+        if not anchor or not (seen := anchor.seen):
+            return self._part(target, None, splice)
+        end = len(seen[0].lines)
+        return self._part(target, seen[0], splice._replace(span=Span(end, end)))
 
     def _part(self, target: Target, text: Text | None, splice: Splice) -> Part:
         key = (target, text.digest if text else "")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import RowStyle
 from lsp_server.anchors.text import Text
-from lsp_server.edits.operations import LineEdit
+from lsp_server.edits.operations import LineEdit, Verb
 from lsp_server.edits.splices import Splice, Spliced, apply_splices, check_size, rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.files import File
@@ -56,6 +56,9 @@ class Batch:
         self, edit: LineEdit, file: File, spans: Sequence[Span], label: str, to: File | None = None
     ) -> None:
         """`spans` are where `edit.ranges` stand. `to` is the file of `edit.to_path`."""
+        if file.text.is_empty and edit.verb in (Verb.MOVE, Verb.COPY, Verb.INDENT):
+            why = f"{label}: {file.name} is empty, so it has no line to {edit.verb}."
+            raise HashlineError("invalid-request", why)
         if to and not edit.destination:
             spans = [*spans, Span(0, 0 if to.text.is_empty else len(to.text.lines))]
         *here, last = edit.splices(spans, file.text, label)

@@ -44,14 +44,14 @@ def record_steps(
             timeline.record_write(
                 old.store, old.name, left._replace(departures=[whole, *left.departures])
             )
-        _record(new, step, undoing)
+        _record(new, step, undoing, creates=not change.file.exists)
 
 
-def _record(history: History, step: Step, undoing: bool) -> None:
+def _record(history: History, step: Step, undoing: bool, *, creates: bool) -> None:
+    # A missing file has the version of an empty one, but a plan must know that it made the file.
+    is_unchanged = step.digest == step.before and not (creates and step.edits)
     # Going back to a known version needs no splices, and must cancel those since.
-    if step.digest == step.before or (
-        undoing and timeline.last_row(history.store, history.name, step.digest)
-    ):
+    if is_unchanged or (undoing and timeline.last_row(history.store, history.name, step.digest)):
         timeline.record_sighting(history.store, history.name, step.digest)
     else:
         timeline.record_write(history.store, history.name, step)

@@ -133,3 +133,61 @@ def test_a_plan_that_was_rejected_is_pending_again(project, planner):
     Reviewer(project).reject()
     planner.apply()
     assert planner.text("a.txt") == "one\nthree\ntwo\n"
+
+
+@pytest.mark.parametrize("edit", ["move 1:[] to g.txt", "copy 1:[] after 1:[]", "indent 1:[] by 2"])
+def test_the_row_of_an_empty_file_is_no_line_to_take(planner, edit):
+    planner.read("f.txt", "")
+    planner.read("g.txt", "one\n")
+    assert "f.txt is empty" in planner.refusal(f"file f.txt\n{edit}\n").message
+
+
+def test_a_blank_line_goes_into_an_empty_file_once(planner):
+    planner.read("f.txt", "")
+    planner.read("g.txt", "one\n\n")
+    planner.apply("file g.txt\ncopy 2:[] after 1:[] in f.txt\n")
+    assert (planner.text("f.txt"), planner.refusal().code) == ("\n", "no-op")
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "create __init__.py",
+        "rename f.txt to h.txt\nfile f.txt\ncopy 1:[one]..2:[}] after 1:[one]",
+        "rename f.txt to h.txt\nfile f.txt\ncopy 2:[}] after 1:[one]\nmove 1:[one] to f.txt",
+        "file f.txt\ninsert-after 2:[}]\n+two\n+}\ndelete 2:[}]",
+        "file f.txt\ncopy 1:[one] after 1:[one]\ndelete 1:[one]\ncreate __init__.py\n+x",
+    ],
+)
+def test_not_twice_after_its_files_have_grown(planner, plan):
+    planner.read("f.txt", "one\n}\n")
+    planner.apply(f"{plan}\n")
+    assert planner.refusal().code == "no-op"
+    for name in ("f.txt", "h.txt", "__init__.py"):
+        if (planner.project.root / name).exists():
+            planner.write(name, planner.text(name) + "bottom\n")
+    assert planner.refusal().code == "no-op"
+
+
+def test_a_files_last_lines_can_be_copied_to_its_end(planner):
+    planner.read("f.txt", "one\ntwo\n")
+    planner.apply("file f.txt\ncopy 2:[two] to f.txt\n")
+    assert (planner.text("f.txt"), planner.refusal().code) == ("one\ntwo\ntwo\n", "no-op")
+
+
+def test_a_copy_to_a_file_that_ends_so_already_is_not_skipped_in_silence(planner):
+    planner.read("f.txt", "one\ntwo\n")
+    planner.read("g.txt", "two\n")
+    plan = "file f.txt\ncopy 2:[two] to g.txt\ndelete 1:[one]\n"
+    assert planner.refusal(plan).code == "anchor-unverified"
+    planner.apply(trust=True)
+    assert (planner.text("g.txt"), planner.refusal().code) == ("two\ntwo\n", "no-op")
+
+
+def test_edits_among_repeated_lines_are_known_on_another_machine(planner):
+    planner.write("f.txt", "one\n}\nthree\n}\n\n}\n")
+    planner.write("p.hashline", "file f.txt\ncopy 3:[three]..4:[}] to f.txt\nindent 3:[three] by 2")
+    planner.commit()
+    planner.apply()
+    planner.forget()
+    assert planner.refusal().code == "no-op"
