@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from lsp_server.anchors.anchor import Span, merged
-from lsp_server.anchors.runs import Run, composed
+from lsp_server.anchors.anchor import Span, merged, without
+from lsp_server.anchors.runs import Run, carried
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, splices_between, whole
 from lsp_server.edits.operations import TextEdit
@@ -59,7 +59,7 @@ def record(call: Call, edits: Sequence[FileEdit]) -> list[File]:
             elif replaced and moved:
                 changes = [_change(before, moved, edit)._replace(renamed_to=replaced)]
         for change in record_changes(call, changes):
-            _record_view(call, change, is_whole=isinstance(edit, Write))
+            _record_view(call, change, edit)
             written += [] if change.deletes else [change.result]
     return written
 
@@ -119,22 +119,48 @@ def _planned(edit: Replace | Patch, text: Text, places: list[list[Span]]) -> lis
     return [Splice(span, hunk.new) for hunk, spans in pairs for span in spans]
 
 
-def _record_view(call: Call, change: Change, *, is_whole: bool) -> None:
-    """The session knows the lines that it wrote, and still knows those that it had just seen."""
+def _record_view(call: Call, change: Change, edit: FileEdit) -> None:
+    """The session knows the lines that it wrote, and still knows those that it had just seen.
+
+    It was shown no rows, so it knows a line's number only if that is as it was shown before.
+    """
     if change.deletes:
         return
+    before, after = change.file.text, change.after
+    if isinstance(edit, Write) and Text(edit.content or "").digest == after.digest:
+        call.session.record_view(change.result, [Span(0, len(after.lines))], anchored=False)
+        return
     history = call.workspace.history(change.file)
-    seen = views.of_version(history.store, call.session.name, history.name, change.file.text.digest)
+    key = (history.store, call.session.name, history.name, before.digest)
+    seen = merged(views.of_version(*key))
     kept = change.spliced.kept
-    written = [place for _, place in change.spliced.placed]
-    if is_whole:
-        written = [whole(change.after)]
-    elif not kept:  # Only the two texts are known, so they are compared.
-        hunks = differences(change.file.text.lines, change.after.lines)
-        kept, written = _kept_between(hunks, change.after), [hunk.new for hunk in hunks]
-    runs = composed([(span.start, span.start, span.size) for span in merged(seen)], kept)
-    spans = [*written, *(Span(at, at + size) for _, at, size in runs)]
-    call.session.record_view(change.result, [span for span in spans if span.size], anchored=False)
+    hunks = [Hunk(splice.span, place) for splice, place in change.spliced.placed]
+    if not kept:  # Only the two texts are known, so they are compared.
+        hunks = differences(before.lines, after.lines)
+        kept = _kept_between(hunks, after)
+    # A formatter may have written lines too, and a replacement may be part of an unseen line.
+    meant = {line.strip() for line in _meant_lines(edit, before, seen)}
+    written = [whole(after)] if isinstance(edit, Write) else [hunk.new for hunk in hunks]
+    own = (n for span in written for n in range(*span) if after.lines[n].strip() in meant)
+    known = merged([*carried(seen, kept), *(Span(n, n + 1) for n in own)])
+    in_place = [Span(new, new + size) for old, new, size in kept if old == new]
+    in_place += [hunk.new for hunk in hunks if hunk.old == hunk.new]
+    shown = merged(views.of_version(*key, only_numbered=True))
+    unnumbered = merged([*without(known, merged(in_place)), *without(known, shown)])
+    call.session.record_view(change.result, without(known, unnumbered), anchored=False)
+    call.session.record_known(change.result, unnumbered)
+
+
+def _meant_lines(edit: FileEdit, before: Text, seen: Sequence[Span]) -> Sequence[str]:
+    """The lines that the edit's author can expect it to write."""
+    if isinstance(edit, Replace):
+        old, new = with_lf(edit.old), with_lf(edit.new)
+        blocks = ("\n".join([*span.of(before.lines), ""]) for span in seen)
+        edited = [block.replace(old, new) for block in blocks if old and old in block]
+        return "\n".join([new, *edited]).split("\n")
+    if isinstance(edit, Patch):
+        return [line for hunk in edit.hunks for line in hunk.new]
+    return Text(edit.content or "").lines if isinstance(edit, Write) else ()
 
 
 def _kept_between(hunks: Sequence[Hunk], after: Text) -> list[Run]:

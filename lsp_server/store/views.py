@@ -32,11 +32,15 @@ def record(
 ) -> None:
     # The hashes are kept so that a view still counts once its text has been evicted.
     hashes = "".join(line_hashes(span.of(text.lines))) if anchored else ""
-    hashes = hashes if numbered else _UNNUMBERED
+    row = (session, path, text.digest, span.start, span.stop, anchored)
+    if not numbered:  # If this version was shown before, that view keeps its numbers.
+        same = "(session, path, digest, start, stop, anchored) = (?, ?, ?, ?, ?, ?)"
+        earlier = store.value(f"SELECT hashes FROM views WHERE {same}", *row)
+        hashes = _UNNUMBERED if earlier is None else earlier
     store.rows(
         "REPLACE INTO views (session, path, digest, start, stop, anchored, at, hashes)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        *(session, path, text.digest, span.start, span.stop, anchored, time.time(), hashes),
+        *(*row, time.time(), hashes),
     )
 
 
