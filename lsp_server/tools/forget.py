@@ -29,7 +29,9 @@ TOOL = Tool(
     ],
     _forget,
     details="The files themselves are not touched. Their edits can no longer be undone or\n"
-    "rejected, and they must be read again before an edit, which stores them again.",
+    "rejected, and they must be read again before an edit, which stores them again.\n"
+    "Run logs from before their last change are erased too, whatever they hold.\n"
+    "A running server's memory is out of reach: restart it to clear that.",
     changes="state",
     needs_settings=False,
 )

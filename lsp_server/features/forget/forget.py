@@ -174,6 +174,11 @@ def _report(
     nouns = ("version", "undo record", "listed change", "cached result", "run log")
     counts = [counted(count, noun) for count, noun in zip(erased, nouns, strict=True) if count]
     lines = [f"Erased {', '.join(counts)}." if counts else "No text was kept."]
+    if named and erased.logs:
+        lines.append(
+            "Every run log from before the last change to these files is erased, as it may hold "
+            "a version that Hashline never saw."
+        )
     if renamed:
         lines.append(f"That includes other names of the same files: {listed(renamed)}.")
     if copies:

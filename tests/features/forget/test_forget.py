@@ -207,6 +207,13 @@ def test_other_files_keep_their_history_results_and_logs(project, call):
     assert project.text("a.txt") == "alpha\nbeta\n"
 
 
+def test_a_log_of_a_version_that_was_never_stored_is_erased_with_the_reason(project, call, leaks):
+    by_log(project, call)
+    project.write("keys.py", "rewritten = True\n")
+    assert "Every run log from before the last change" in call("forget", paths=["keys.py"]).text
+    assert leaks() == []
+
+
 def test_a_running_server_loses_the_text_and_goes_on(project, call, leaks):
     with connect(project) as agent:
         agent.call("read", path="keys.py")
