@@ -23,7 +23,7 @@ from lsp_server.documents.repairs import (
 from lsp_server.documents.resolved import Resolved
 from lsp_server.edits.document import kind_of, parse_document
 from lsp_server.errors import HashlineError
-from lsp_server.session.session import Session
+from lsp_server.session.session import DEFAULT_SESSION, Session
 from lsp_server.workspace.files import File
 from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.paths import real_entry, real_path
@@ -113,7 +113,9 @@ def _write(
         repairs = [(each, r) for each in documents if (r := repair_of(analyzer.analyze(each)))]
         changes = [Change(each, r.spliced) for each, r in repairs if r.spliced.placed]
         if changes:
-            commit(session, [checked_change(workspace, c, check_syntax=False) for c in changes])
+            checked = [checked_change(workspace, c, check_syntax=False) for c in changes]
+            # Without a session's name, this is a person or a commit hook, and no agent to review.
+            commit(session, checked, by_person=session.name == DEFAULT_SESSION)
         for document, repair in repairs:
             if not repair.spliced.placed:
                 workspace.notify(

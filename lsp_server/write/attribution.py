@@ -37,7 +37,12 @@ class Update(NamedTuple):
 
 
 def updates_for(
-    session: Session, changes: Sequence[Change], at: float, undoes: int | None = None
+    session: Session,
+    changes: Sequence[Change],
+    at: float,
+    undoes: int | None = None,
+    *,
+    by_person: bool = False,
 ) -> list[Update]:
     """Call under the files' locks. `undoes` is the entry of the undo log that is taken back."""
     undone = undo.origin(session.store, undoes) if undoes else None
@@ -48,7 +53,7 @@ def updates_for(
         file = change.file._replace(name=name)
         git = commits.setdefault(home.root, Commits(home))
         current = FileChanges(home, file, review.load(home.store, name), git)
-        author = _author(session, current, undone, at)
+        author = Author(None, at) if by_person else _author(session, current, undone, at)
         if author.session:
             session.workspace.note_write_in(home)
         if author.session or current.records:

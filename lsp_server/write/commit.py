@@ -56,13 +56,15 @@ def commit(
     changes: Sequence[Change],
     *,
     undoes: int | None = None,
+    by_person: bool = False,
     review: Callable[[float], list[attribution.Update]] | None = None,
 ) -> list[Change]:
     """Make all of the changes or none: through the editors that hold their files, else on disk.
 
     Call it inside `with_lock_and_retry`. In the changes that it returns, `file.unsaved` says
     whether the result is still only in an editor. A rejection is no change to be reviewed, so it
-    gives `review`, which makes the files' records for the time of the write.
+    gives `review`, which makes the files' records for the time of the write. A write that is
+    `by_person` is not listed for review either, whichever session makes it.
     """
     workspace, editors = session.workspace, session.workspace.editors
     held = [each for each in changes if each.file.unsaved or editors.holds(buffer_edit(each))]
@@ -77,7 +79,10 @@ def commit(
     )
     steps = steps_of(session, changes)
     at = job.entries.at
-    updates = review(at) if review else attribution.updates_for(session, changes, at, undoes)
+    if review:
+        updates = review(at)
+    else:
+        updates = attribution.updates_for(session, changes, at, undoes, by_person=by_person)
     undo_record = [] if undoes else [_replaced(workspace, change) for change in changes]
     recorded = False
     unsaved: set[str] | None = None

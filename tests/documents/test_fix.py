@@ -120,3 +120,16 @@ def test_accepting_a_changed_line(planner, name, before, after):
     assert accepted == hashed(after.format(version(today)))
     planner.write(name, accepted)
     assert planner.codes() == []
+
+
+@pytest.mark.parametrize(("session", "authors"), [("default", []), ("agent", ["agent"])])
+def test_only_an_agents_fix_is_listed_for_review(project, planner, session, authors):
+    planner.read("f.txt", "one\ntwo\n")
+    planner.write("N.md", "See f.txt:2:[two].\n")
+    written = planner.text("N.md")
+    planner.findings()
+    planner.write("f.txt", "zero\none\ntwo\n")
+    assert project.json("check", "--fix", "--session", session)["fixed"] == 1
+    assert [each["session"] for each in project.json("changes")["changes"]] == authors
+    project.run("undo")
+    assert (planner.text("N.md"), project.json("changes")["changes"]) == (written, [])
