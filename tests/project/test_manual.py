@@ -95,6 +95,14 @@ def test_the_examples_of_editing(project):
     check_examples((ROOT / "docs" / "editing.md").read_text("utf-8"), project.root)
 
 
+def test_the_example_of_a_plan(project):
+    page = (ROOT / "docs" / "plans.md").read_text("utf-8")
+    cart = "TAX = 0.2\n\ndef total(prices):\n    net = sum(prices)\n    return net * (1 + TAX)\n"
+    project.write("cart.py", cart)
+    project.write("round.hashline", page.split("```hashline ignore\n")[1].split("```")[0])
+    check_examples(page, project.root)
+
+
 def test_the_shops_own_anchors_are_fresh(project):
     shutil.copytree(ROOT / "examples" / "shop", project.root, dirs_exist_ok=True)
     done = project.run("check", "--strict")
