@@ -147,6 +147,12 @@ def _place(tracker: Tracker, digest: str, written: Span) -> Span:
     text = tracker.text_at(digest)
     span = written if written.size or not text else written.widened(1, len(text.lines))
     placement = tracker.follow(digest, span)
+    writes = (each.write for each in tracker.transitions(digest) if each.write)
+    if not placement.intact and not any(write.session for write in writes):
+        # The lines may have been away and come back, as with `git stash` and `git stash pop`.
+        # A later write by a session is different: it is known to have replaced them.
+        direct = tracker.follow_directly(digest, span)
+        placement = direct if direct.intact else placement
     if not placement.intact:
         raise Mismatch(f"What was written at {written}", placement, describe_state(placement))
     return written.moved_to(placement.span.start + written.start - span.start)

@@ -116,3 +116,17 @@ def test_a_named_session_undoes_its_own_writes_and_the_default_anyone_s(project,
     assert one.refused("undo").code == "nothing-to-undo"
     author.undo()
     assert project.text("a.txt") == numbered(3)
+
+
+@pytest.mark.parametrize("came_back", [True, False])
+def test_a_write_that_was_stashed_is_undone_once_it_is_back(project, author, came_back):
+    before = "one\ntwo\nthree\n"
+    author.edit("a.txt", set_line(author.given("a.txt", before)[2], "new"))
+    after = project.text("a.txt")
+    author.given("a.txt", before)
+    project.write("a.txt", (after if came_back else before) + "typed\n")
+    if came_back:
+        author.undo()
+    else:
+        assert project.run("undo").returncode == 1
+    assert project.text("a.txt") == before + "typed\n"
