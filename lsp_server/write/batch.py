@@ -14,7 +14,7 @@ from lsp_server.workspace.files import File
 from lsp_server.workspace.paths import folded
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change, checked_change
-from lsp_server.write.staging import is_free
+from lsp_server.write.staging import is_free, missing_folders
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Batch:
         self._workspace = workspace
         self._drafts: dict[str, _Draft] = {}
         self._claimed: dict[str, str] = {}
+        self._new_folders: set[str] = set()
         self._new_lines = self._new_chars = 0
 
     def splice(self, file: File, splices: Iterable[Splice]) -> None:
@@ -117,7 +118,12 @@ class Batch:
         if not is_free(path, renamed) or path in self._workspace.editors.unsaved_paths():
             hint = " Name the new file, not its folder." if os.path.isdir(path) else ""
             raise HashlineError("file-exists", f"{label}: {file.name} exists already.{hint}")
+        folders = set(map(folded, missing_folders([path])))
+        if folded(path) in self._new_folders or not folders.isdisjoint(self._claimed):
+            why = f"{label}: with {file.name}, one new name would be both a file and a folder."
+            raise HashlineError("not-a-file", why)
         self._claimed[folded(path)] = label
+        self._new_folders |= folders
         return file
 
     def _sole_fate(self, file: File, label: str) -> _Draft:

@@ -166,6 +166,7 @@ def test_undo_does_not_overwrite_a_new_file_of_the_old_name(project, author, edi
         (lambda at: {"a.txt": [REMOVE, set_line(at[1], "x")]}, "overlapping-edit"),
         (lambda at: {"a.txt": [rename("c.txt")], "c.txt": [create("")]}, "overlapping-edit"),
         (lambda at: {"new/c": [create("")], "new/c/d": [create("")]}, "not-a-file"),
+        (lambda at: {"new/c/d": [create("")], "a.txt": [rename("new")]}, "not-a-file"),
         (lambda at: {"a.txt": [indent(at[1], at[2], -1)]}, "invalid-indent"),
         (lambda at: {"a.txt": [indent(at[1], at[2], 0)]}, "invalid-indent"),
         (lambda at: {"a.txt": [indent(at[1], at[2], 10**9)]}, "invalid-indent"),
