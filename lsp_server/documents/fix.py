@@ -16,9 +16,8 @@ from lsp_server.documents.repairs import (
     accept_all,
     choices,
     follow_renames,
-    moved_anchors,
     renamed,
-    update_moved,
+    update_for_commit,
 )
 from lsp_server.documents.resolved import Resolved
 from lsp_server.edits.document import kind_of, parse_document
@@ -35,8 +34,8 @@ from lsp_server.write.commit import commit, refusals, with_lock_and_retry
 def fix_documents(session: Session, names: Sequence[str], links: bool) -> dict[str, int]:
     """Rewrite the moved anchors in one write. Returns how many there were in each document."""
     found = _readable(analyses(DocumentAnalyzer(session.workspace, links=links), names))
-    paths = [analysis.document.path for analysis in found if moved_anchors(analysis)]
-    return _write(session, paths, links, update_moved)
+    paths = [analysis.document.path for analysis in found if update_for_commit(analysis)]
+    return _write(session, paths, links, update_for_commit)
 
 
 def accept_lines(session: Session, places: Sequence[str]) -> dict[str, int]:
@@ -73,7 +72,10 @@ def edits_for_renames(workspace: Workspace, renames: Renames) -> list[tuple[File
         return moves or not base_names.isdisjoint(base_names_in(contents))
 
     found = _readable(analyses(DocumentAnalyzer(workspace, links=True), names, is_affected))
-    return [(each.document, r) for each in found if (r := follow_renames(each, renames))]
+    repairs = [(each.document, r) for each in found if (r := follow_renames(each, renames))]
+    for _, repair in repairs:
+        repair.record_views(workspace)
+    return repairs
 
 
 def _readable(results: Iterable[tuple[str, object]]) -> Iterable[DocumentAnalysis]:
@@ -122,7 +124,7 @@ def _write(
                     f"{document.name} needed no change, so this is accepted only on this machine. "
                     "A link cannot say which text it means; a citation can."
                 )
-            analyzer.analyze(document._replace(text=repair.spliced.text), given=repair.given)
+            repair.record(analyzer, document)
         return {document.name: repair.anchors for document, repair in repairs}
 
     with refusals():

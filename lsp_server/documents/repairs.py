@@ -5,31 +5,46 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from lsp_server.anchors.anchor import Range, Span
+from lsp_server.anchors.anchor import Range, Span, merged
 from lsp_server.anchors.citation import Citation, Extent
 from lsp_server.anchors.placement import State
-from lsp_server.documents.analysis import DocumentAnalysis, Given
+from lsp_server.anchors.runs import carried
+from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer, Given
 from lsp_server.documents.evidence import Evidence
 from lsp_server.documents.literals import in_literals
 from lsp_server.documents.resolved import Resolved, ResolvedEdit
 from lsp_server.documents.rewriting import Rewriter
 from lsp_server.documents.targets import Target
+from lsp_server.edits.document import Kind
 from lsp_server.edits.operations import FileVerb
 from lsp_server.edits.plan import Section, file_line
 from lsp_server.edits.splices import Spliced, apply_splices
-from lsp_server.workspace.workspace import is_within
+from lsp_server.session.session import Session
+from lsp_server.workspace.files import File
+from lsp_server.workspace.workspace import Workspace, is_within
 
 # The new lines of each anchor that is to be rewritten, by its extent. They are in `Resolved.file`.
 _Places = Mapping[Extent, Span]
 # The new real path of each file or folder that is about to be renamed, by its old one.
 Renames = Mapping[str, str]
+_REPAIR_SESSION = "repair"
 
 
 class Repair(NamedTuple):
     spliced: Spliced
     given: Given
-    """Pass this when analysing the new text, to pin the rewritten anchors."""
     anchors: int
+    views: Sequence[tuple[File, list[Span]]] = ()
+    """Of ranges that were seen only in part. A new version must not vouch for the rest."""
+
+    def record(self, analyzer: DocumentAnalyzer, document: File, kind: Kind | None = None) -> None:
+        """Call once `document` has been rewritten, to pin its anchors to the chosen lines."""
+        self.record_views(analyzer.workspace)
+        analyzer.analyze(document._replace(text=self.spliced.text), kind, self.given)
+
+    def record_views(self, workspace: Workspace) -> None:
+        for file, spans in self.views:
+            Session(workspace, _REPAIR_SESSION).record_view(file, spans)
 
 
 def moved_anchors(analysis: DocumentAnalysis) -> list[Resolved]:
@@ -43,6 +58,12 @@ def update_moved(analysis: DocumentAnalysis, line: int | None = None) -> Repair 
     chosen = _outside_literals(analysis, moved) if line is None else moved
     chosen = [each for each in chosen if line in (None, each.whole.line)]
     return _Repairer(analysis, _places_of(chosen)).repair()
+
+
+def update_for_commit(analysis: DocumentAnalysis) -> Repair | None:
+    """Like `update_moved`, and also restate the versions that another clone could not find."""
+    stale = (each for each in analysis.pending_anchors if each.is_outdated or each.has_lost_version)
+    return _Repairer(analysis, _places_of(_outside_literals(analysis, list(stale)))).repair()
 
 
 def follow_renames(analysis: DocumentAnalysis, renames: Renames) -> Repair | None:
@@ -126,6 +147,7 @@ class _Repairer:
         self._folder = os.path.dirname(renamed(analysis.document.path, self._renames))
         self._rewriter = Rewriter(analysis.document, self._folder)
         self._given: dict[Extent, Evidence] = {}
+        self._views: list[tuple[File, list[Span]]] = []
         self._count = 0
 
     def repair(self) -> Repair | None:
@@ -141,7 +163,8 @@ class _Repairer:
         if not (splices := list(self._rewriter.splices())) and not self._accepted:
             return None
         given = {start: self._given[old] for old, start in self._rewriter.new_starts(self._given)}
-        return Repair(apply_splices(analysis.document.text, splices), given, self._count)
+        spliced = apply_splices(analysis.document.text, splices)
+        return Repair(spliced, given, self._count, self._views)
 
     def _repair_citations(self, listed: Sequence[Resolved]) -> None:
         """One citation, or the items of a list such as `a.py:4,11`, which share a path."""
@@ -238,10 +261,15 @@ class _Repairer:
         mention, text = anchor.mention, anchor.file.text
         source, extent = mention.source, mention.extent
         span, accepted = self._places.get(extent, anchor.placement.span), extent in self._accepted
-        self._count += anchor.placement.state is not State.FRESH or accepted or bool(self._renames)
+        if anchor.placement.state is not State.FRESH or extent in self._places or self._renames:
+            self._count += 1
         self._given[extent] = Evidence((text.digest,), anchor.verified or accepted)
         if isinstance(mention.lines, str):
             return
+        if mention.section and not accepted and (parts := _parts_seen(anchor)):
+            path = self._new_path(anchor)
+            name = self._analysis.workspace.name_of(path)
+            self._views.append((anchor.file._replace(path=path, name=name), parts))
         if isinstance(source, Citation) and source.span.size == 1:  # It may have become several.
             span = Span(span.start, span.start + 1)
         if isinstance(source, Citation) and not source.anchors:
@@ -258,6 +286,17 @@ class _Repairer:
 
     def _new_path(self, anchor: Resolved) -> str:
         return renamed(anchor.file.path, self._renames)
+
+
+def _parts_seen(anchor: Resolved) -> list[Span]:
+    """The current places of a range's lines that were shown, if that was not all of them."""
+    target, lines, now = anchor.target, anchor.mention.lines, anchor.placement.span
+    if not isinstance(lines, Range) or now.size <= 2:
+        return []
+    digests = set(anchor.digests).intersection(target.shown_at(lines))
+    shown = merged([span for digest in digests for span in target.seen.shown_of(digest)])
+    parts = carried(shown, [(lines.span.start, now.start, now.size)])
+    return [] if parts == [now] else parts
 
 
 def _path_end(anchor: Resolved) -> tuple[int, int]:

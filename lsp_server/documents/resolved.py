@@ -50,6 +50,14 @@ class Resolved(NamedTuple):
         return self.placement.state in follows and not self.git_error
 
     @property
+    def has_lost_version(self) -> bool:
+        """Whether its lines stand, but its file changed before the stated version was committed."""
+        version = self.mention.version
+        if not version or self.placement.state is not State.FRESH or self.file.unsaved:
+            return False
+        return version != self.file.text.version and self.target.is_missing_from_git(version)
+
+    @property
     def has_no_file(self) -> bool:
         """Whether its file is gone, and nothing can be said of where its lines went."""
         return self.target.is_missing and not (self.placement.path or self.placement.reason)

@@ -34,6 +34,7 @@ class Target(Tracker):
         super().__init__(workspace, file, surroundings)
         self.seen = FileViews(self)
         self._git_errors: dict[str, git.GitError | None] = {}
+        self._missing_from_git: dict[str, bool] = {}
         self._line_counts: dict[str, Counter[str]] = {}
 
     @cached_property
@@ -58,6 +59,16 @@ class Target(Tracker):
             except git.GitError as error:
                 self._git_errors[version] = error
         return self._git_errors[version]
+
+    def is_missing_from_git(self, version: str) -> bool:
+        """Whether git is known to lack a version, so that no other clone could find it."""
+        if version not in self._missing_from_git:
+            home, name = self.history
+            self._missing_from_git[version] = False
+            with suppress(git.GitError):
+                found = find_version(home, self.file._replace(name=name), version)
+                self._missing_from_git[version] = not found and bool(git.top_of(home.root))
+        return self._missing_from_git[version]
 
     def is_unique(self, digest: str, index: int) -> bool:
         """Whether a line of a version has no twin there."""

@@ -1,7 +1,10 @@
 # hashline: ignore-file
+import shutil
+
 import pytest
 
 from lsp_server.documents.analysis import DocumentAnalyzer
+from lsp_server.documents.fix import edits_for_renames
 from lsp_server.documents.repairs import accept, choices
 from tests.support.planner import BRACES, SLID, hashed, version
 
@@ -133,3 +136,57 @@ def test_only_an_agents_fix_is_listed_for_review(project, planner, session, auth
     assert [each["session"] for each in project.json("changes")["changes"]] == authors
     project.run("undo")
     assert (planner.text("N.md"), project.json("changes")["changes"]) == (written, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("note.md", "See a.txt:2:[beta]{}."), ("p.hashline", "file a.txt {}\ndelete 2:[beta]\n")],
+)
+def test_a_version_that_will_never_be_committed_is_restated(planner, name, text):
+    planner.write("a.txt", "alpha\n")
+    planner.commit()
+    cited, later = "alpha\nbeta\n", "alpha\nbeta\ngamma\n"
+    planner.read("a.txt", cited)
+    planner.write(name, text.format(version(cited)))
+    planner.write("a.txt", later)
+    assert planner.fixed(name) == hashed(text.format(version(later)))
+    planner.commit()
+    planner.forget()
+    assert planner.codes() == []
+    planner.write("a.txt", f"{later}delta\n")
+    assert planner.fixed(name) == hashed(text.format(version(later)))
+
+
+def test_without_git_a_version_is_restated_only_for_lines_that_moved(planner):
+    shutil.rmtree(planner.project.root / ".git")
+    planner.write("hashline.toml", "")
+    planner.read("a.txt", "alpha\n")
+    note = hashed("a.txt:1:[alpha]" + version("alpha\n"))
+    planner.write("note.md", note)
+    planner.write("a.txt", "alpha\nbeta\n")
+    assert planner.fixed("note.md") == note
+
+
+@pytest.mark.parametrize("later", ["top\n{}", "{}end\n"])
+def test_a_restated_range_still_needs_its_inside_to_be_seen(planner, later):
+    text = "one\ntwo\nthree\nfour\n"
+    planner.write("a.txt", "one\n")
+    planner.commit()
+    planner.read("a.txt", text, limit=1)
+    planner.read("a.txt", offset=3, limit=1)
+    planner.write("p.hashline", f"file a.txt {version(text)}\ndelete 1:[one]..3:[three]\n")
+    planner.write("a.txt", later.format(text))
+    assert version(later.format(text)) in planner.fixed("p.hashline")
+    assert planner.refusal().code == "lines-not-shown"
+
+
+def test_a_renamed_files_range_still_needs_its_inside_to_be_seen(planner):
+    text = "one\ntwo\nthree\nfour\n"
+    planner.read("a.txt", text, limit=1)
+    planner.read("a.txt", offset=3, limit=1)
+    planner.write("p.hashline", f"file a.txt {version(text)}\ndelete 1:[one]..3:[three]\n")
+    old, new = (planner.project.root / name for name in ("a.txt", "b.txt"))
+    [(_, repair)] = edits_for_renames(planner.project.session().workspace, {str(old): str(new)})
+    old.rename(new)
+    assert planner.refusal(repair.spliced.text.raw).code == "lines-not-shown"
+    assert planner.apply() and planner.text("b.txt") == "four\n"

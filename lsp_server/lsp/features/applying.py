@@ -117,9 +117,7 @@ async def _repair(
             return {"updated": 0}
         document = analysis.document._replace(unsaved=True)  # Its text is the buffer's.
         snapshot.commit(home, "Update anchors", [Change(document, repair.spliced)])
-        # Analyzing the new text pins its anchors to the lines that the repair chose.
-        document = document._replace(text=repair.spliced.text)
-        snapshot.analyzer(snapshot.overlaid(home)).analyze(document, analysis.kind, repair.given)
+        repair.record(snapshot.analyzer(snapshot.overlaid(home)), document, analysis.kind)
         return {"updated": repair.anchors}
 
     return await answered(repaired, {"updated": 0})
