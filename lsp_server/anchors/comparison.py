@@ -2,24 +2,21 @@
 
 There are two bars. `Matching` locates a line by its best guess. A line is vouched for only if the
 guess and four diffs of the exact lines all agree, or if it is in a block that clearly moved.
+Even then, `Owners` and `Entries` may find a rival for it.
 """
 
 from functools import cached_property, reduce
-from itertools import pairwise
+from itertools import pairwise, product
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.clones import Clones
-from lsp_server.anchors.copies import (
-    REACH,
-    is_in_whole_block,
-    is_stray,
-    original_under_header,
-    possible_original,
-)
+from lsp_server.anchors.copies import REACH, is_in_whole_block, is_stray, possible_original
 from lsp_server.anchors.diffs import Diffs, tokens
+from lsp_server.anchors.entries import Entries
 from lsp_server.anchors.layout import Layout, is_reformatted
 from lsp_server.anchors.locate import locate, replacement
 from lsp_server.anchors.matching import Matching
+from lsp_server.anchors.owners import Owners
 from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, approximate_span, common, joined
 from lsp_server.anchors.settled import settled_pairs
@@ -36,8 +33,21 @@ class Comparison:
     def place(self, span: Span) -> Placement:
         if self._is_unchanged:
             return Placement.found(span, span)
-        if moved := self._as_moved(span):
-            return moved
+        placement = self._as_moved(span) or self._as_unmoved(span)
+        if placement.vouched and (rival := self._rival(span, placement)):
+            return _ambiguous({placement.span, rival})
+        return placement
+
+    def _rival(self, span: Span, placement: Placement) -> Span | None:
+        """Another place that the blocks or the entries around either end of `span` suggest."""
+        olds, news = self._worded(span), self.matching.new.worded(placement.span)
+        ends = dict.fromkeys((olds[end], news[end]) for end in (0, -1) if olds and news)
+        for (then, now), check in product(ends, (self._owners, self._entries)):
+            if (line := check.rival(then, now)) is not None:
+                return span.moved_to(max(line - then + span.start, 0)).widened(0, len(self._new))
+        return None
+
+    def _as_unmoved(self, span: Span) -> Placement:
         placement = self._in_order(span)
         places, is_unanimous = self._diffs.places(span)
         # The layout may break a tie between the diffs, but it may not overrule all of them.
@@ -62,18 +72,28 @@ class Comparison:
         if guess and self._has_intact_core(span):
             return guess
         if not guess and (verdict.state is State.GONE or self._is_taken(span)):
-            return replacement(self.matching, span) or Placement.lost(self._approximate(span))
+            return (
+                self._in_heir(span)
+                or replacement(self.matching, span)
+                or Placement.lost(self._approximate(span))
+            )
         places = {
             *verdict.candidates,
             *(each.span for each in (verdict, guess) if each and each.intact),
         }
         return _ambiguous(places)
 
+    def _in_heir(self, span: Span) -> Placement | None:
+        if not (link := next(filter(None, map(self._owners.link_in_heir, range(*span))), None)):
+            return None
+        is_same = span.of(self._old) == link.new.of(self._new)
+        return _ambiguous({link.new}) if is_same else Placement(State.CHANGED, link.new)
+
     def remains(self, line: int) -> float:
         """How much of an old line still stands, from 0 to 1."""
         if line in self.matching.moves.doubts:
             return 1
-        link = self.matching.link(line)
+        link = self.matching.link(line) or self._owners.link_in_heir(line)
         return link.similarity if link else 0
 
     @cached_property
@@ -112,10 +132,15 @@ class Comparison:
     @cached_property
     def matching(self) -> Matching:
         old = Layout(self._old)
-        clones = Clones(old, Layout(self._new))
-        matching = Matching(old, clones.masked)
-        matching.moves.doubts |= clones.doubts
-        return matching
+        return Matching(old, Clones(old, Layout(self._new)).masked)
+
+    @cached_property
+    def _entries(self) -> Entries:
+        return Entries(self.matching)
+
+    @cached_property
+    def _owners(self) -> Owners:
+        return Owners(self.matching)
 
     @cached_property
     def _new_lines(self) -> set[str]:
@@ -191,14 +216,11 @@ class Comparison:
     def _by_diffs(self, diffs: Diffs, span: Span) -> Placement:
         """Intact, ambiguous, or else gone."""
         places, is_unanimous = diffs.places(span)
-        runs = diffs.pairings[0]
         if not places or span.of(self._old) != places[0].of(self._new):
             return Placement(State.GONE, Span(0, 0))
         now = places[0]
         if not is_unanimous or diffs.is_tied(span, now) or is_stray(self.matching, span):
             return _ambiguous(set(places))
-        if (line := original_under_header(self.matching, runs, span.start, now.start)) is not None:
-            return _ambiguous({now, Span(line, line + 1)})
         for runs in diffs.pairings:
             original = possible_original(self._old, self.matching.new.lines, runs, span)
             if original and not is_in_whole_block(self.matching, span, now):

@@ -18,7 +18,7 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.layout import weight
 from lsp_server.anchors.matching import Matching
 from lsp_server.anchors.moves import COPY_SHARE
-from lsp_server.anchors.runs import Run, as_pairs, composed, index_at
+from lsp_server.anchors.runs import Run, index_at
 from lsp_server.anchors.similarity import CLOSE
 from lsp_server.anchors.text import Lines
 
@@ -54,22 +54,6 @@ def possible_original(old: Lines, new: Lines, runs: Sequence[Run], span: Span) -
         context = _nearest(old[n] for n in range(edge.stop, len(old))), _nearest(between)
         if _looks_copied(edge.of(old), there.of(new), between, context, size):
             return span.moved_to(span.start + shift)
-    return None
-
-
-def original_under_header(
-    matching: Matching, runs: Sequence[Run], then: int, now: int
-) -> int | None:
-    """For a line that has left the block of a unique line: what resembles it in that block."""
-    old, new = matching.old, matching.new
-    for header in filter(matching.unique.__contains__, old.ancestors(then)):
-        block = new.block(matching.unique[header])
-        if block.start < now < block.stop:
-            continue
-        paired = {j for _, j in as_pairs(composed(runs, [(block.start, block.start, block.size)]))}
-        for line in new.worded(block)[1:]:
-            if line not in paired and _alike(old.lines[then], new.lines[line]):
-                return line
     return None
 
 
@@ -113,20 +97,20 @@ def _looks_copied(
     lines: Lines, lookalikes: Lines, between: Lines, context: tuple[str, str], run_size: int
 ) -> bool:
     """`context` is the line beside `lines` on the insertion's side, before and now."""
-    if not all(map(_alike, lines, lookalikes)):
+    if not all(map(alike, lines, lookalikes)):
         return False
-    if all(any(_alike(line, other) for line in lines) for other in between):
+    if all(any(alike(line, other) for line in lines) for other in between):
         return False  # A list that grew.
     # A long insertion above a long unchanged text, like a changelog's new entry, is no copy
     # unless it repeats the lines' surroundings too.
-    return run_size <= REACH or len(between) <= 2 * REACH or _alike(*context)
+    return run_size <= REACH or len(between) <= 2 * REACH or alike(*context)
 
 
 def _nearest(lines: Iterable[str]) -> str:
     return next(filter(str.strip, lines), "")
 
 
-def _alike(one: str, other: str) -> bool:
+def alike(one: str, other: str) -> bool:
     one, other = one.strip()[:_COMPARED_CHARS], other.strip()[:_COMPARED_CHARS]
     key = re.match(r"[^=:]+[=:]", one)
     if key and other.startswith(key[0]):

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress, count
+from operator import lt, ne
 
 from rapidfuzz.distance import Indel
 
@@ -23,8 +25,8 @@ _TIE_REACH = 200
 def tokens(old: Lines, new: Lines) -> tuple[Tokens, Tokens]:
     """A number for each line, the same for equal lines: diffs compare text, never hashes."""
     numbers: dict[str, int] = {}
-    a, b = ([numbers.setdefault(line, len(numbers)) for line in text] for text in (old, new))
-    return a, b
+    unused = count()
+    return list(map(numbers.setdefault, old, unused)), list(map(numbers.setdefault, new, unused))
 
 
 class Diffs:
@@ -55,7 +57,7 @@ class Diffs:
     @cached_property
     def _unique(self) -> set[int]:
         in_old, in_new = Counter(self.a), Counter(self.b)
-        return {token for token, count in in_old.items() if count == in_new[token] == 1}
+        return {token for token, times in in_old.items() if times == in_new[token] == 1}
 
 
 def patience(a: Tokens, b: Tokens) -> list[Run]:
@@ -80,9 +82,12 @@ def _has_equal_rival(a: Tokens, b: Tokens, runs: Sequence[Run], i: int, j: int) 
 
 def increasing(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest subsequence of `pairs` whose second items increase."""
+    values = [value for _, value in pairs]
+    if all(map(lt, values, values[1:])):
+        return list(pairs)
     tails: list[int] = []
     depths = []
-    for _, value in pairs:
+    for value in values:
         depth = bisect_left(tails, value)
         tails[depth : depth + 1] = [value]
         depths.append(depth)
@@ -94,8 +99,7 @@ def increasing(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _common_length(a: Tokens, b: Tokens) -> int:
-    differences = (n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
-    return next(differences, min(len(a), len(b)))
+    return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
 
 
 def _between_common_ends(
@@ -123,19 +127,21 @@ def _patience(a: Tokens, b: Tokens, depth: int = 0) -> list[Run]:
         if not unique:
             yield from _lcs(a, b)
             return
-        old = new = 0
-        for i, j in [*unique, (len(a), len(b))]:
-            if a[old:i] == b[new:j]:
-                yield old, new, i - old
-            else:
+        # The run that is growing starts at `start`, and has reached `old` and `new`.
+        start = old = new = 0
+        for i, j in unique:
+            if (i != old or j != new) and a[old:i] != b[new:j]:
+                yield start, start + new - old, old - start
                 yield from shifted(_patience(a[old:i], b[new:j], depth + 1), old, new)
-            yield i, j, int(i < len(a))
+                start = i
             old, new = i + 1, j + 1
+        yield start, start + new - old, old - start
+        yield from shifted(_patience(a[old:], b[new:], depth + 1), old, new)
 
     return _between_common_ends(a, b, lambda a, b: list(split(a, b)))
 
 
 def _unique_pairs(a: Tokens, b: Tokens) -> list[tuple[int, int]]:
     in_a, in_b = Counter(a), Counter(b)
-    places = {token: j for j, token in enumerate(b) if in_b[token] == 1}
-    return [(i, places[token]) for i, token in enumerate(a) if in_a[token] == 1 and token in places]
+    places = dict(zip(b, count()))
+    return [(i, places[token]) for i, token in enumerate(a) if in_a[token] == in_b.get(token) == 1]

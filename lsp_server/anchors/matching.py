@@ -32,9 +32,9 @@ class Matching:
             in_order = patience(*self.without_moves(a, b))
         self._fixed = {i: i + move.shift for i, move in self.moves.by_line.items()}
         for start, at, size in in_order:
-            for i in range(start, start + size):
-                if i in self.unique or start + _DEEP <= i < start + size - _DEEP:
-                    self._fixed[i] = i - start + at
+            lines, shift = range(start, start + size), at - start
+            ends = filter(self.unique.__contains__, [*lines[:_DEEP], *lines[-_DEEP:]])
+            self._fixed |= {i: i + shift for i in [*ends, *lines[_DEEP:-_DEEP]]}
         self._fixed_old = [-1, *sorted(self._fixed), len(a)]
         self._fixed_new = [-1, *sorted(self._fixed.values()), len(b)]
         self._fixed |= {-1: -1, len(a): len(b)}
@@ -76,6 +76,20 @@ class Matching:
         following = bisect_left(taken, above.new.stop)
         new_stop = taken[following] if following < len(taken) else new_count
         return Span(above.old.stop, stop), Span(above.new.stop, new_stop)
+
+    def place_of(self, span: Span) -> Span:
+        """The new lines between the nearest unique lines around `span` that did not move."""
+        marks = self._unmoved
+        above, below = (
+            marks[bisect_left(marks, span.start) - 1],
+            marks[bisect_left(marks, span.stop)],
+        )
+        return Span(self._fixed[above] + 1, self._fixed[below])
+
+    @cached_property
+    def _unmoved(self) -> list[int]:
+        inner = (i for i in self._fixed_old if i in self.unique and i not in self.moves.by_line)
+        return [-1, *inner, len(self.old.keys)]
 
     def is_certain(self, link: Link) -> bool:
         """Whether a link of equal keys is the only reasonable one for its lines."""
@@ -154,9 +168,14 @@ class Matching:
         return sorted({j for link in self.links for j in range(*link.new)})
 
     @cached_property
+    def unlinked(self) -> list[int]:
+        """The new lines that are not blank, and that no old line became."""
+        lines = set(range(len(self.new.keys))).difference(self._linked_new)
+        return sorted(j for j in lines if self.new.keys[j])
+
+    @cached_property
     def _novel_lines(self) -> list[int]:
-        unlinked = set(range(len(self.new.keys))).difference(self._linked_new)
-        return sorted(j for j in unlinked if self.new.keys[j] not in self.old.counts)
+        return [j for j in self.unlinked if self.new.keys[j] not in self.old.counts]
 
 
 def _twins(layout: Layout, lines: list[int], line: int) -> int:

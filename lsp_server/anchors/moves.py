@@ -150,18 +150,7 @@ class Moves:
 
 
 def natural_block(layout: Layout, extent: Span, core: Span) -> Span:
-    """`core`, widened within `extent` to where one would cut the text.
-
-    That is before the least indented line, best after a blank one, and never before a `}`.
-    """
-
-    def awkwardness(cut: int) -> tuple[int, bool, bool]:
-        below = layout.next_worded(cut - 1, 1)
-        if below is None:
-            return 0, False, False
-        is_spaced = not cut or below > cut or not layout.keys[cut - 1]
-        return layout.indent(below), layout.is_closer(below), not is_spaced
-
+    """`core`, widened within `extent` to where one would cut the text."""
     starts = reversed(layout.worded(Span(extent.start, core.start + 1)))
     stops = (n + 1 for n in layout.worded(Span(core.stop - 1, extent.stop)))
-    return Span(min(starts, key=awkwardness), min(stops, key=awkwardness))
+    return Span(min(starts, key=layout.awkwardness), min(stops, key=layout.awkwardness))
