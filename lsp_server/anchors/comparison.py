@@ -41,7 +41,8 @@ class Comparison:
     def _rival(self, span: Span, placement: Placement) -> Span | None:
         """Another place that the blocks or the entries around either end of `span` suggest."""
         olds, news = self._worded(span), self.matching.new.worded(placement.span)
-        ends = dict.fromkeys((olds[end], news[end]) for end in (0, -1) if olds and news)
+        pairs = list(zip(olds, news, strict=False))
+        ends = dict.fromkeys(pairs[:1] + pairs[-1:] if len(olds) == len(news) else pairs[:1])
         for (then, now), check in product(ends, (self._owners, self._entries)):
             if (line := check.rival(then, now)) is not None:
                 return span.moved_to(max(line - then + span.start, 0)).widened(0, len(self._new))

@@ -22,14 +22,13 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.copies import alike
 from lsp_server.anchors.layout import name_of, weight
 from lsp_server.anchors.matching import Matching
+from lsp_server.anchors.moves import COPY_SHARE
 from lsp_server.anchors.similarity import CLOSE, Link
 
 _MAX_LINES = 400
 _MAX_HEIRS = 8
 _COMPANY_REACH = 50
 _COMPARED_CHARS = 300
-# If two blocks share this much of what one of them kept, either may be the copy.
-_DOUBLED = 0.5
 # What stands before the bracket is no name in `if (` or in `test("title"`.
 _NAMELESS = re.compile(
     r"""\W*(?:else|el)?(?:if|for|while|switch|catch|with|return)\(|[^(]*\(["`]"""
@@ -49,6 +48,7 @@ class Owners:
         is_same = [old.keys[n] for n in owners] == [new.keys[n] for n in homes]
         if is_same and self._gained_names.isdisjoint(map(new.name, homes)):
             return None  # The usual case: the same owners, and no new namesake of one.
+        # `home` is the block around `now` that stands for an owner: its heir, if `now` is in one.
         is_in_heir = False
         for depth, (header, heirs) in enumerate(self._heirs(then)):
             home = next((n for n in homes if n in heirs), None)
@@ -57,11 +57,10 @@ class Owners:
             if home is None and depth < len(homes):
                 home = homes[depth]
             for heir in heirs or self._newcomers(header):
-                if home is None or heir in homes:
+                if home is None or heir in homes or home in new.owners(heir):
                     continue
-                # A block that stands in the old place is the original, beside one that does not.
-                is_original = self._is_in_place(header, home) > self._is_in_place(header, heir)
-                if (has_left or not is_original) and self._is_doubled(header, home, heir):
+                contests = has_left or self._contests(header, home, heir)
+                if contests and self._is_doubled(header, home, heir):
                     link = self._links(header, heir).get(then)
                     return link.new.start if link else heir
             if is_in_heir:
@@ -89,6 +88,7 @@ class Owners:
 
     @cached_property
     def _sources(self) -> dict[int | None, int]:
+        """The old line of each new line that both texts have once."""
         return {now: then for then, now in self._matching.unique.items()}
 
     def _heirs(self, line: int) -> list[tuple[int, Sequence[int]]]:
@@ -106,36 +106,49 @@ class Owners:
     def _namesakes(self, header: int, then: Span, now: Span) -> Sequence[int]:
         """The lines of `now` with a header's name, or else its text, if `then` has that once."""
         old, new = self._old, self._new
-        key = old.keys[header]
-        for label in [key] if _NAMELESS.match(key) else [old.name(header), key]:
+        for label in _labels(old.keys[header]):
             if _within(old.headers.get(label, []), then) == [header]:
                 return _within(new.headers.get(label, []), now)
         return []
 
     def _newcomers(self, header: int) -> list[int]:
-        """The heirs of a block whose name is gone: the blocks with new headers in its place."""
-        old, new = self._old, self._new
-        if old.block(header).size == 1 or old.keys[header] in new.counts:
+        """Blocks that may be an old one, where its name does not say which.
+
+        These are the unlinked blocks with that name elsewhere and, if the header's text is gone,
+        the blocks with new headers in its place.
+        """
+        old, new, key = self._old, self._new, self._old.keys[header]
+        if old.block(header).size == 1:
             return []
+        named = new.headers.get(_labels(key)[0], [])[:_MAX_LINES]
         place = self._matching.place_of(old.extent(header))
-        return [
-            line
-            for line in new.worded(Span(place.start, min(place.stop, place.start + _MAX_LINES)))
-            if new.keys[line] not in old.counts
-            and line + 1 < new.block(line).stop <= place.stop
-            and new.indent(line) == old.indent(header)
-        ][:_MAX_HEIRS]
+        away = (n for n in named if n not in range(*place))
+        found = [n for n in away if _within(self._matching.unlinked, Span(n, n + 1))]
+        if key not in new.counts:
+            found += [
+                line
+                for line in new.worded(place)[:_MAX_LINES]
+                if new.keys[line] not in old.counts
+                and line + 1 < new.block(line).stop <= place.stop
+                and new.indent(line) == old.indent(header)
+            ]
+        return found[:_MAX_HEIRS]
+
+    def _contests(self, header: int, home: int, heir: int) -> bool:
+        """One in the old place wins over one that is not, and a wrapped block over its wrapper."""
+        is_level = self._new.indent(heir) == self._new.indent(home)
+        return is_level and self._is_in_place(header, heir) >= self._is_in_place(header, home)
 
     def _is_in_place(self, header: int, heir: int) -> bool:
         return heir in range(*self._matching.place_of(self._old.extent(header)))
 
     def _is_doubled(self, header: int, home: int, heir: int) -> bool:
-        """Whether `heir` also has most of what `home` kept of an old block."""
+        """Whether `heir` also has much of what `home` kept of an old block."""
         if (header, home, heir) not in self._doubled:
             kept, shared = self._links(header, home), self._links(header, heir)
             weights = {line: weight(self._old.keys[line]) for line in kept if line != header}
             both = sum(said for line, said in weights.items() if line in shared)
-            self._doubled[header, home, heir] = both >= max(_DOUBLED * sum(weights.values()), 1)
+            self._doubled[header, home, heir] = both >= max(COPY_SHARE * sum(weights.values()), 1)
         return self._doubled[header, home, heir]
 
     def _lookalike(self, then: int, heir: int) -> int | None:
@@ -143,9 +156,8 @@ class Owners:
         text, lines = self._old.lines[then], self._new.lines
         link = self._link_into(then, heir)
         own = [link.new.start] if link else []
-        return next(
-            (n for n in [*own, *self._spare(heir)] if n != heir and alike(text, lines[n])), None
-        )
+        found = (n for n in [*own, *self._spare(heir)] if n != heir and alike(text, lines[n]))
+        return next(found, None)
 
     def _has_unique_company(self, then: int, now: int, header: int) -> bool:
         """Whether a line left its block as, or along with, a line that each text has once."""
@@ -185,6 +197,11 @@ class Owners:
     def _spare(self, heir: int) -> list[int]:
         """The lines of a new block that no old line is linked to."""
         return _within(self._matching.unlinked, self._new.extent(heir), _MAX_LINES)
+
+
+def _labels(key: str) -> list[str]:
+    """What a header may be recognized by, with the broadest first."""
+    return [key] if _NAMELESS.match(key) else [name_of(key), key]
 
 
 def _within(lines: list[int], span: Span, limit: int = _MAX_HEIRS) -> list[int]:

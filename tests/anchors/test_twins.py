@@ -160,3 +160,9 @@ def test_a_function_that_was_reworked_and_moved_has_not_left_its_file():
     crossing = Crossing((TOTAL + OTHERS).splitlines(), (OTHERS + REWORKED).splitlines())
     assert crossing.losses.around(Span(2, 3)) is None
     assert crossing.place(Span(2, 3))[:2] == (State.CHANGED, Span(22, 23))
+
+
+def test_a_header_that_was_broken_over_lines_is_no_rival_of_itself():
+    body = "  flush(cache);\n  close(file);\n}\n"
+    old, new = f"if (isOpen && isDirty) {{\n{body}", f"if (\n  isOpen && isDirty\n) {{\n{body}"
+    assert fate(old, new, 1) == (State.REFORMATTED, [1])
