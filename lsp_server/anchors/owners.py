@@ -67,9 +67,11 @@ class Owners:
                 continue  # A method that went to another class is still itself, as are its lines.
             if has_left and (line := self._lookalike(then, heirs[0])) is not None:
                 return line
-            # Without heirs, the sign that a line left is that its new owner is another old line.
-            has_left |= depth > 0 and self._sources.get(home, header) not in owners
-            if has_left and not self._has_unique_company(then, now, header):
+            if has_left:
+                has_parted = not self._is_beside(then, now, header, heirs[0])
+            else:  # A comment whose line is not recognized may now be above another old line.
+                has_parted = then < header and self._sources.get(home, header) not in owners
+            if has_parted and not self._has_unique_company(then, now, header):
                 return heirs[0] if heirs else now
         return None
 
@@ -158,6 +160,15 @@ class Owners:
         own = [link.new.start] if link else []
         found = (n for n in [*own, *self._spare(heir)] if n != heir and alike(text, lines[n]))
         return next(found, None)
+
+    def _is_beside(self, then: int, now: int, header: int, heir: int) -> bool:
+        """Whether only a new line, such as one that is indented less, cut a line off its block."""
+        if (then < header) != (now < heir) or abs(now - heir) > _MAX_LINES:
+            return False
+        if now < self._new.extent(heir).start < heir:
+            return False  # The block has other comments above it now.
+        own, between = range(*self._old.extent(header)), range(*sorted((now, heir)))
+        return all(self._sources.get(line, header) in own for line in between)
 
     def _has_unique_company(self, then: int, now: int, header: int) -> bool:
         """Whether a line left its block as, or along with, a line that each text has once."""

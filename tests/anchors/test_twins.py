@@ -166,3 +166,9 @@ def test_a_header_that_was_broken_over_lines_is_no_rival_of_itself():
     body = "  flush(cache);\n  close(file);\n}\n"
     old, new = f"if (isOpen && isDirty) {{\n{body}", f"if (\n  isOpen && isDirty\n) {{\n{body}"
     assert fate(old, new, 1) == (State.REFORMATTED, [1])
+
+
+def test_a_line_at_the_margin_does_not_part_a_block_from_its_lines():
+    old = "".join(f"def {name}():\n    open_{name}()\n    return None\n\n" for name in NAMES)
+    new = old.replace("open_billing()\n", "open_billing()\n# print(locals())\n")
+    assert fate(old, new, 3) == (State.MOVED, [4])
