@@ -33,7 +33,7 @@ class Crossing:
         if span.stop > len(self._old):  # The place of lines that were deleted from the end.
             return Placement(State.GONE, Span(len(self._new), len(self._new)))
         if self._write:
-            return across_write(self._write, span) or self._overwritten(_carried(self._write), span)
+            return across_write(self._write, span) or self._overwritten(span)
         placement = self.alignment.place(span)
         if placement.vouched or not self.alignment.is_in_parts:
             return placement
@@ -46,16 +46,24 @@ class Crossing:
     def losses(self) -> Losses:
         return Losses(self._old, self.alignment.remains)
 
-    def _overwritten(self, kept: Sequence[Run], span: Span) -> Placement:
+    def _overwritten(self, span: Span) -> Placement:
         """Lines that the write replaced are looked for among the lines that replaced them."""
-        old, new = hole_around(kept, span.start, len(self._old), len(self._new))
+        old, new = hole_around(self._kept, span.start, len(self._old), self._new_starts)
         if not (old.start <= span.start and span.stop <= old.stop and new.size > 0):
-            return Placement.lost(approximate_span(kept, span, len(self._new)))
+            return Placement.lost(approximate_span(self._kept, span, len(self._new)))
         if old not in self._holes:
             self._holes[old] = Alignment(old.of(self._old), new.of(self._new))
         state, place, *_ = self._holes[old].place(span.moved_to(span.start - old.start))
         place = place.moved_to(place.start + new.start)
         return Placement(state, place) if state is State.REFORMATTED else Placement.lost(place)
+
+    @cached_property
+    def _kept(self) -> Sequence[Run]:
+        return _carried(self._write) if self._write else ()
+
+    @cached_property
+    def _new_starts(self) -> list[int]:
+        return [*sorted(new for _, new, _ in self._kept), len(self._new)]
 
     @cached_property
     def _new_keys(self) -> set[str]:
