@@ -1,5 +1,6 @@
 """What one change to a file made of its lines, whether Hashline wrote it or someone else did."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.arrivals import Arrivals, Losses
 from lsp_server.anchors.layout import keys_of
 from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.runs import Run, approximate_span, hole_around, joined, map_span
+from lsp_server.anchors.runs import Run, approximate_span, index_at, joined, map_span
 from lsp_server.anchors.text import Lines
 from lsp_server.anchors.version_history import Departure, Step
 
@@ -48,7 +49,7 @@ class Crossing:
 
     def _overwritten(self, span: Span) -> Placement:
         """Lines that the write replaced are looked for among the lines that replaced them."""
-        old, new = hole_around(self._kept, span.start, len(self._old), self._new_starts)
+        old, new = self._hole_around(span.start)
         if not (old.start <= span.start and span.stop <= old.stop and new.size > 0):
             return Placement.lost(approximate_span(self._kept, span, len(self._new)))
         if old not in self._holes:
@@ -57,13 +58,23 @@ class Crossing:
         place = place.moved_to(place.start + new.start)
         return Placement(state, place) if state is State.REFORMATTED else Placement.lost(place)
 
+    def _hole_around(self, line: int) -> tuple[Span, Span]:
+        """The old lines after the last kept run that starts by `line`, and the new ones there."""
+        runs, starts = self._kept, self._new_starts
+        index = index_at(runs, line)
+        old, new, size = runs[index] if index >= 0 else (0, 0, 0)
+        old_stop = runs[index + 1][0] if index + 1 < len(runs) else len(self._old)
+        following = bisect_left(starts, new + size)
+        new_stop = starts[following] if following < len(starts) else len(self._new)
+        return Span(old + size, old_stop), Span(new + size, new_stop)
+
     @cached_property
     def _kept(self) -> Sequence[Run]:
         return _carried(self._write) if self._write else ()
 
     @cached_property
     def _new_starts(self) -> list[int]:
-        return [*sorted(new for _, new, _ in self._kept), len(self._new)]
+        return sorted(new for _, new, _ in self._kept)
 
     @cached_property
     def _new_keys(self) -> set[str]:

@@ -1,6 +1,6 @@
 """A pairing of old and new lines, as sorted runs of lines that both texts share."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
@@ -89,17 +89,3 @@ def as_pairs(runs: Iterable[Run]) -> Iterator[tuple[int, int]]:
     """Each old line with its new line."""
     for old, new, size in runs:
         yield from zip(range(old, old + size), range(new, new + size), strict=True)
-
-
-def hole_around(
-    runs: Sequence[Run], line: int, old_count: int, new_starts: Sequence[int]
-) -> tuple[Span, Span]:
-    """The unpaired old lines after the last run that starts by `line`, and the new ones there.
-
-    `new_starts` holds the first new line of each run, sorted, and then the count of new lines.
-    """
-    index = index_at(runs, line)
-    old, new, size = runs[index] if index >= 0 else (0, 0, 0)
-    old_stop = runs[index + 1][0] if index + 1 < len(runs) else old_count
-    new_stop = new_starts[bisect_left(new_starts, new + size, hi=len(new_starts) - 1)]
-    return Span(old + size, old_stop), Span(new + size, new_stop)
