@@ -10,15 +10,8 @@ from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.documents.findings import finding_for
 from lsp_server.documents.listing import analyses, document_names
 from lsp_server.documents.reference_scan import base_names_in
-from lsp_server.documents.repairs import (
-    Renames,
-    Repair,
-    accept_all,
-    choices,
-    follow_renames,
-    renamed,
-    update_for_commit,
-)
+from lsp_server.documents.repairer import Renames, Repair, renamed
+from lsp_server.documents.repairs import accept_all, choices, follow_renames, update_for_commit
 from lsp_server.documents.resolved import Resolved
 from lsp_server.edits.document import kind_of, parse_document
 from lsp_server.errors import HashlineError

@@ -13,7 +13,8 @@ from lsp_server.anchors.rows import counted
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.apply import summary
 from lsp_server.documents.planned import Planned, plan_changes
-from lsp_server.documents.repairs import Repair, accept, choices, update_moved
+from lsp_server.documents.repairer import Repair
+from lsp_server.documents.repairs import accept, choices, update_moved
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.editing import Outcome
 from lsp_server.lsp.protocol import Json
