@@ -6,6 +6,7 @@ Options go to pytest, and paths among them replace the usual choice of tests.
 
 import hashlib
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -71,9 +72,16 @@ def windows_python(*arguments: str) -> int:
         stderr=subprocess.STDOUT,
     ) as process:
         assert process.stdout
-        while chunk := os.read(process.stdout.fileno(), 2**16):
-            sys.stdout.buffer.write(chunk)
-            sys.stdout.buffer.flush()
+        # A process that Python leaves behind keeps the pipe open, so its end may never come.
+        while True:
+            has_ended = process.poll() is not None
+            if select.select([process.stdout], [], [], 1)[0]:
+                if not (chunk := os.read(process.stdout.fileno(), 2**16)):
+                    break
+                sys.stdout.buffer.write(chunk)
+                sys.stdout.buffer.flush()
+            elif has_ended:
+                break
     return process.returncode
 
 
@@ -155,7 +163,11 @@ def main(*options: str) -> int:
         )
     set_up()
     tests = [] if any(option.startswith("tests") for option in options) else TESTS
-    return windows_python("-m", "pytest", "-p", "no:cacheprovider", *tests, *options)
+    try:
+        return windows_python("-m", "pytest", "-p", "no:cacheprovider", *tests, *options)
+    finally:
+        # Ends what the tests left running, in this prefix alone.
+        subprocess.call(["wineserver", "-k"], env=ENVIRONMENT)
 
 
 if __name__ == "__main__":
