@@ -17,8 +17,8 @@ from benchmarks import refactor_cases
 from benchmarks.drift_cases import MARK, PLAIN_GIT, as_text, unpacked_release
 from benchmarks.harness import Figure, report, scratch_workspace
 from benchmarks.refactor_cases import REFACTORINGS, Function, Place, Refactoring, Tree
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Anchor
-from lsp_server.anchors.placement import State
 from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalyzer
 from lsp_server.errors import HashlineError

@@ -1,1 +1,1 @@
-"""Lines, hashes, anchors, citations and alignment: pure functions of text."""
+"""Lines, hashes, anchors and citations: pure functions of text."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from lsp_server.anchors.alignment import Alignment
+from lsp_server.align.mapping import Mapping, align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
 from lsp_server.attribution.neighbours import Fit, Matcher
@@ -87,7 +87,7 @@ class CommittedFile:
         self.error: git.GitError | None = None
         """Why git could not give the file."""
         self._matchers: dict[str, Matcher] = {}
-        self._alignments: dict[str, Alignment] = {}
+        self._alignments: dict[str, Mapping] = {}
 
     @cached_property
     def text(self) -> Text | None:
@@ -133,7 +133,7 @@ class CommittedFile:
             self.error = error
             return None
 
-    def _alignment(self, text: Text, committed: Text) -> Alignment:
+    def _alignment(self, text: Text, committed: Text) -> Mapping:
         if text.digest not in self._alignments:
-            self._alignments[text.digest] = Alignment(text.lines, committed.lines)
+            self._alignments[text.digest] = align(text.lines, committed.lines)
         return self._alignments[text.digest]

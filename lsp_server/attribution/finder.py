@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection
 from functools import cached_property
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.attribution.neighbours import Fit, Match, Matcher, lines_of

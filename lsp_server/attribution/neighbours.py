@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from lsp_server.anchors.alignment import Alignment
+from lsp_server.align.mapping import Mapping, align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run, approximate_span, index_at, map_span
 from lsp_server.anchors.text import Lines, split_lines
@@ -154,8 +154,8 @@ class Matcher:
         return sorted((new, old) for old, new, _ in self._runs)
 
     @cached_property
-    def _alignment(self) -> Alignment:
-        return Alignment(self._old, self._new)
+    def _alignment(self) -> Mapping:
+        return align(self._old, self._new)
 
 
 def _is_unrelated(now: Lines, neighbours: Lines, deleted: Lines) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from lsp_server.align.placement import Placement
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.citation import Citation, likeliest_path
 from lsp_server.anchors.occurrences import Occurrence
-from lsp_server.anchors.placement import Placement
 from lsp_server.anchors.text import Text
 from lsp_server.documents.applied import with_applied_marked
 from lsp_server.documents.evidence import Evidence

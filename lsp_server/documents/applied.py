@@ -9,7 +9,7 @@ import os
 from collections.abc import Mapping, Sequence
 from enum import Enum
 
-from lsp_server.anchors.placement import Placement, State
+from lsp_server.align.placement import Placement, State
 from lsp_server.documents.effects import Effect
 from lsp_server.documents.parts import Part, Splitter
 from lsp_server.documents.resolved import AnyEdit, Resolved, ResolvedEdit, ResolvedFileEdit

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lsp_server.anchors.placement import State
+from lsp_server.align.placement import State
 from lsp_server.anchors.rows import counted, escape_controls, shown
 from lsp_server.documents.check import check
 from lsp_server.documents.findings import APPLIED, Finding

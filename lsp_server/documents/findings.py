@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Range
 from lsp_server.anchors.citation import Extent
-from lsp_server.anchors.placement import State
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.resolved import AnyEdit, Resolved, ResolvedEdit
 from lsp_server.documents.targets import Target

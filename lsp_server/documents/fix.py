@@ -4,8 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import State
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.documents.findings import finding_for
 from lsp_server.documents.listing import analyses, document_names

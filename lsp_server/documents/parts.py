@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from lsp_server.anchors.alignment import Alignment
+from lsp_server.align.mapping import align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.documents.effects import Comparison, Effect, effect_at_end, spliced_lines
@@ -120,7 +120,7 @@ class SeenVersion:
         assert self.old
         if text.digest not in self._comparisons:
             old, new = _lines(self.old), _lines(text)
-            runs = Alignment(old, new).certain_runs() if old and new else []
+            runs = align(old, new).certain_runs() if old and new else []
             self._comparisons[text.digest] = Comparison(old, self.splices, new, runs)
         return self._comparisons[text.digest]
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Range, Span, merged
 from lsp_server.anchors.citation import Citation, Extent
-from lsp_server.anchors.placement import State
 from lsp_server.anchors.runs import carried
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer, Given
 from lsp_server.documents.evidence import Evidence

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.citation import Citation
-from lsp_server.anchors.placement import State
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.literals import in_literals
 from lsp_server.documents.repairer import Places, Renames, Repair, Repairer, renamed

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.citation import Citation, Extent
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.documents.mentions import ANY_VERSION, Mention, applied_key, signature_of
 from lsp_server.documents.targets import Target

@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from functools import cached_property, partial
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Range, Span
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import find_version, texts_of, tracked_names

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from lsp_server.align.diffs import Diffs, tokens
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.diffs import Diffs, tokens
 from lsp_server.anchors.runs import Run
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.edits.splices import Splice, Spliced

@@ -122,9 +122,9 @@ def survivors(before: Text, spliced: Spliced) -> list[Run]:
             same = (n for n, line in enumerate(old) if line == splice.lines[n])
             runs += [(splice.span.start + n, place.start + n, 1) for n in same]
         elif not set(old).isdisjoint(splice.lines):
-            from lsp_server.anchors.alignment import Alignment  # Loads rapidfuzz.
+            from lsp_server.align.mapping import align  # Loads rapidfuzz.
 
-            again = Alignment(old, list(splice.lines)).certain_runs()
+            again = align(old, list(splice.lines)).certain_runs()
             runs += shifted(again, splice.span.start, place.start)
     return joined(runs)
 

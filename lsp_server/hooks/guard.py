@@ -7,8 +7,8 @@ of which there is no view, so lines that were never shown are not held against i
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from lsp_server.align.placement import Placement
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement
 from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, overlap

@@ -5,7 +5,7 @@ import re
 from lsprotocol import types
 from rapidfuzz.distance import Levenshtein
 
-from lsp_server.anchors.diffs import tokens
+from lsp_server.align.diffs import tokens
 from lsp_server.lsp.line_buffer import split_keeping_ends
 from lsp_server.lsp.positions import Positions
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from lsp_server.align.arrivals import Arrivals, Departed
+from lsp_server.align.layout import keys_of, weight
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.arrivals import Arrivals, Departed
-from lsp_server.anchors.layout import keys_of, weight
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.maps.languages import language_for
 from lsp_server.resolve.remembered import placement_from_json

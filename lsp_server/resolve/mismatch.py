@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span, merged
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.rows import escape_controls, shown_name
 from lsp_server.errors import HashlineError
 from lsp_server.session.budget import Budget

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from lsp_server import anchors
+from lsp_server import align
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.maps.version import source_digest
 from lsp_server.store import memos
 from lsp_server.store.database import Store
@@ -20,7 +20,7 @@ def remembered(
     may_keep: Callable[[], bool] = lambda: True,
 ) -> Any:
     """The JSON value that `compute` gives. It is kept until `inputs` or the resolver changes."""
-    stamp = f"{source_digest(anchors.__path__[0], os.path.dirname(__file__))}:{inputs}"
+    stamp = f"{source_digest(align.__path__[0], os.path.dirname(__file__))}:{inputs}"
     if (known := memos.recall(store, key)) and known[0] == stamp:
         return known[1]
     found = compute()

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Range, Span, merged, parse_version, without
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import carried, composed
 from lsp_server.anchors.text import version_of
 from lsp_server.errors import HashlineError

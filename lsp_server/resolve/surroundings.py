@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from lsp_server.anchors.layout import keys_of
+from lsp_server.align.layout import keys_of
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_FOLLOWED_BYTES, MAX_FOLLOWED_FILES

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, composed
 from lsp_server.anchors.text import Lines, Text, version_of
 from lsp_server.edits.indentation import reindented

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.edits.operations import TextEdit
 from lsp_server.edits.replacements import text_splices
 from lsp_server.edits.splices import Splice

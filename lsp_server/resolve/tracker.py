@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
-from lsp_server.anchors.alignment import occurrences
+from lsp_server.align.crossing import Crossing, across_write
+from lsp_server.align.mapping import occurrences
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.crossing import Crossing, across_write
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, approximate_span, composed
 from lsp_server.anchors.text import Text
 from lsp_server.anchors.version_history import Departure, Step

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.rows import counted, some_of
 from lsp_server.anchors.text import Lines, split_lines
 from lsp_server.edits.json_edits import FileRequest, parse_edits, parse_files

@@ -1,7 +1,7 @@
 """The `undo` tool: take back the last write, where what it wrote is still intact."""
 
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.rows import shown_name
 from lsp_server.anchors.text import Lines, Text, digest_of, utf8
 from lsp_server.edits.splices import Splice, apply_splices, rewritten

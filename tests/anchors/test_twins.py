@@ -4,10 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from lsp_server.anchors.alignment import Alignment
+from lsp_server.align.crossing import Crossing
+from lsp_server.align.mapping import align
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.crossing import Crossing
-from lsp_server.anchors.placement import State
 from lsp_server.anchors.runs import as_pairs
 
 # How each kind of file starts, one of its entries, and how it ends.
@@ -53,7 +53,7 @@ def followed(old, new):
     crossing = Crossing(old, new)
     places = {line: crossing.place(Span(line, line + 1)) for line in range(len(old))}
     pairs = {(line, place.span.start) for line, place in places.items() if place.vouched}
-    return {(i, j) for i, j in pairs.union(as_pairs(Alignment(old, new).certain_runs())) if old[i]}
+    return {(i, j) for i, j in pairs.union(as_pairs(align(old, new).certain_runs())) if old[i]}
 
 
 @pytest.mark.parametrize("edited", [None, "catalog"])

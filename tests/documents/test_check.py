@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from lsp_server.anchors.comparison import Comparison
+from lsp_server.align.comparison import Comparison
 from tests.support.planner import hashed
 
 

@@ -14,8 +14,8 @@ from benchmarks.refactor_cases import (
     places,
     tagged,
 )
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Anchor, Span
-from lsp_server.anchors.placement import State
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.tracker import Tracker

@@ -4,9 +4,9 @@ import tracemalloc
 
 import pytest
 
+from lsp_server.align.crossing import Crossing
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.crossing import Crossing
-from lsp_server.anchors.placement import State
 from tests.support.author import indent, numbered
 from tests.support.project import replace_lines, set_line
 

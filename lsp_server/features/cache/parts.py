@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import State
 from lsp_server.anchors.text import Lines, digest_of, utf8
 from lsp_server.documents.citing import resolve_citation
 from lsp_server.errors import HashlineError

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import attrs
 from lsprotocol import types
 
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.placement import State
 from lsp_server.anchors.rows import counted, escape_controls
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import finding_for

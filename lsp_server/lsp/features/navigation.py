@@ -8,9 +8,9 @@ from typing import TypeVar
 import attrs
 from lsprotocol import types
 
+from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.citation import Extent
-from lsp_server.anchors.placement import State
 from lsp_server.anchors.rows import counted, escape_controls, shown
 from lsp_server.anchors.text import Lines
 from lsp_server.documents.analysis import DocumentAnalysis

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from lsp_server.align.diffs import increasing
+from lsp_server.align.layout import Layout, weight
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.diffs import increasing
-from lsp_server.anchors.layout import Layout, weight
 
 # A pair this similar needs no support from its neighbours.
 CLOSE = 0.7

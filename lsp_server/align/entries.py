@@ -12,9 +12,9 @@ from which it is harder to cut it off.
 
 from bisect import bisect_left, bisect_right
 
+from lsp_server.align.copies import alike
+from lsp_server.align.matching import Matching
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.copies import alike
-from lsp_server.anchors.matching import Matching
 
 _MAX_ENTRY = 50
 # How many lines an entry may have gained or lost on its way.

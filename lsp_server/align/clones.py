@@ -10,9 +10,9 @@ def total(xs):          def total(xs):          the original, edited
 
 from collections import Counter, defaultdict
 
+from lsp_server.align.layout import MASK, Layout
+from lsp_server.align.similarity import link_lines
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.layout import MASK, Layout
-from lsp_server.anchors.similarity import link_lines
 
 _MAX_TWINS = 6
 _MAX_LINES = 400

@@ -14,12 +14,12 @@ from collections.abc import Iterable, Sequence
 
 from rapidfuzz.distance import Indel
 
+from lsp_server.align.layout import weight
+from lsp_server.align.matching import Matching
+from lsp_server.align.moves import COPY_SHARE
+from lsp_server.align.similarity import CLOSE
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.layout import weight
-from lsp_server.anchors.matching import Matching
-from lsp_server.anchors.moves import COPY_SHARE
 from lsp_server.anchors.runs import Run, index_at
-from lsp_server.anchors.similarity import CLOSE
 from lsp_server.anchors.text import Lines
 
 # How far from the insertion a line can be and still be suspected.

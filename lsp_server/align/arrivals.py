@@ -5,12 +5,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from lsp_server.anchors.alignment import Alignment
+from lsp_server.align.layout import MASK, Layout, keys_of, weight
+from lsp_server.align.mapping import Mapping, align
+from lsp_server.align.moves import COPY_SHARE, natural_block
+from lsp_server.align.placement import Placement, State
+from lsp_server.align.similarity import CLOSE
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.layout import MASK, Layout, keys_of, weight
-from lsp_server.anchors.moves import COPY_SHARE, natural_block
-from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.similarity import CLOSE
 from lsp_server.anchors.text import Lines
 
 # A line or two, or a few short ones, are boilerplate that many files have.
@@ -33,7 +33,7 @@ class Arrivals:
         for before in earlier:
             had = {
                 n
-                for _, at, size in Alignment(before, lines).certain_runs()
+                for _, at, size in align(before, lines).certain_runs()
                 for n in range(at, at + size)
             }
             # A line that was only reformatted, or moved within its file, did not arrive either.
@@ -54,7 +54,7 @@ class Departed:
 
     def __init__(self, old: Layout, stretch: Span, remains: Callable[[int], float]) -> None:
         self._old, self.stretch, self._remains = old, stretch, remains
-        self._alignments: dict[Arrivals, Alignment] = {}
+        self._alignments: dict[Arrivals, Mapping] = {}
 
     def telling_keys(self, span: Span, count: int) -> list[str]:
         """The keys of the departed lines nearest to `span` that are worth searching for."""
@@ -70,9 +70,7 @@ class Departed:
     def find(self, span: Span, arrivals: Arrivals) -> Placement | None:
         """Where `span` is among the gained lines, if enough of its neighbours came with it."""
         if arrivals not in self._alignments:
-            self._alignments[arrivals] = Alignment(
-                self.stretch.of(self._old.lines), arrivals.gained
-            )
+            self._alignments[arrivals] = align(self.stretch.of(self._old.lines), arrivals.gained)
         found = self._alignments[arrivals].place(span.moved_to(span.start - self.stretch.start))
         if not found.span.size or not self._came_with_block(span, found.span.start, arrivals):
             return None

@@ -8,18 +8,18 @@ Even then, `Owners` and `Entries` may find a rival for it.
 from functools import cached_property, reduce
 from itertools import pairwise, product
 
+from lsp_server.align.clones import Clones
+from lsp_server.align.copies import REACH, is_in_whole_block, is_stray, possible_original
+from lsp_server.align.diffs import Diffs, tokens
+from lsp_server.align.entries import Entries
+from lsp_server.align.layout import Layout, is_reformatted
+from lsp_server.align.locate import locate, replacement
+from lsp_server.align.matching import Matching
+from lsp_server.align.owners import Owners
+from lsp_server.align.placement import Placement, State
+from lsp_server.align.settled import settled_pairs
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.clones import Clones
-from lsp_server.anchors.copies import REACH, is_in_whole_block, is_stray, possible_original
-from lsp_server.anchors.diffs import Diffs, tokens
-from lsp_server.anchors.entries import Entries
-from lsp_server.anchors.layout import Layout, is_reformatted
-from lsp_server.anchors.locate import locate, replacement
-from lsp_server.anchors.matching import Matching
-from lsp_server.anchors.owners import Owners
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, approximate_span, common, joined
-from lsp_server.anchors.settled import settled_pairs
 from lsp_server.anchors.text import Lines
 
 _MAX_CANDIDATES = 5

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from lsp_server.align.layout import Layout, weight
+from lsp_server.align.similarity import Link, link_lines
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.layout import Layout, weight
 from lsp_server.anchors.runs import Run, as_pairs
-from lsp_server.anchors.similarity import Link, link_lines
 
 # Letters and digits. Less than this may well be deleted here and typed there by chance.
 _UNIQUE_WEIGHT = 20

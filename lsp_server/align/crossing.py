@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 
-from lsp_server.anchors.alignment import Alignment
+from lsp_server.align.arrivals import Arrivals, Losses
+from lsp_server.align.layout import keys_of
+from lsp_server.align.mapping import Mapping, align
+from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.arrivals import Arrivals, Losses
-from lsp_server.anchors.layout import keys_of
-from lsp_server.anchors.placement import Placement, State
 from lsp_server.anchors.runs import Run, approximate_span, index_at, joined, map_span
 from lsp_server.anchors.text import Lines
 from lsp_server.anchors.version_history import Departure, Step
@@ -27,8 +27,8 @@ class Crossing:
 
     def __init__(self, old: Lines, new: Lines, write: Step | Departure | None = None) -> None:
         self._old, self._new, self._write = old, new, write
-        self.alignment = Alignment(old, new)
-        self._holes: dict[Span, Alignment] = {}
+        self.alignment = align(old, new)
+        self._holes: dict[Span, Mapping] = {}
 
     def place(self, span: Span) -> Placement:
         if span.stop > len(self._old):  # The place of lines that were deleted from the end.
@@ -53,7 +53,7 @@ class Crossing:
         if not (old.start <= span.start and span.stop <= old.stop and new.size > 0):
             return Placement.lost(approximate_span(self._kept, span, len(self._new)))
         if old not in self._holes:
-            self._holes[old] = Alignment(old.of(self._old), new.of(self._new))
+            self._holes[old] = align(old.of(self._old), new.of(self._new))
         state, place, *_ = self._holes[old].place(span.moved_to(span.start - old.start))
         place = place.moved_to(place.start + new.start)
         return Placement(state, place) if state is State.REFORMATTED else Placement.lost(place)

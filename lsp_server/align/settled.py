@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 
+from lsp_server.align.layout import Layout
+from lsp_server.align.matching import Matching
+from lsp_server.align.similarity import CLOSE
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.layout import Layout
-from lsp_server.anchors.matching import Matching
-from lsp_server.anchors.similarity import CLOSE
 
 
 def settled_pairs(matching: Matching) -> dict[int, int]:

@@ -18,12 +18,12 @@ from functools import cached_property
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from lsp_server.align.copies import alike
+from lsp_server.align.layout import name_of, weight
+from lsp_server.align.matching import Matching
+from lsp_server.align.moves import COPY_SHARE
+from lsp_server.align.similarity import CLOSE, Link
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.copies import alike
-from lsp_server.anchors.layout import name_of, weight
-from lsp_server.anchors.matching import Matching
-from lsp_server.anchors.moves import COPY_SHARE
-from lsp_server.anchors.similarity import CLOSE, Link
 
 _MAX_LINES = 400
 _MAX_HEIRS = 8

@@ -1,10 +1,10 @@
 """Saying which lines some old lines became, by the best guess."""
 
+from lsp_server.align.layout import is_reformatted
+from lsp_server.align.matching import Matching
+from lsp_server.align.placement import Placement, State
+from lsp_server.align.similarity import Link
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.layout import is_reformatted
-from lsp_server.anchors.matching import Matching
-from lsp_server.anchors.placement import Placement, State
-from lsp_server.anchors.similarity import Link
 
 _FEW_LINES = 3
 _MAX_INSERTED = 10

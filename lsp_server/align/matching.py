@@ -7,11 +7,11 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import pairwise
 
+from lsp_server.align.diffs import Tokens, patience, tokens
+from lsp_server.align.layout import Layout, unique_in_both, weight
+from lsp_server.align.moves import Moves
+from lsp_server.align.similarity import Link, closest, link_lines
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.diffs import Tokens, patience, tokens
-from lsp_server.anchors.layout import Layout, unique_in_both, weight
-from lsp_server.anchors.moves import Moves
-from lsp_server.anchors.similarity import Link, closest, link_lines
 
 # A line this far inside a run of equal keys is taken as paired without a closer look.
 _DEEP = 8

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from lsp_server.align.comparison import Comparison
+from lsp_server.align.diffs import increasing
+from lsp_server.align.placement import Placement
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.comparison import Comparison
-from lsp_server.anchors.diffs import increasing
-from lsp_server.anchors.placement import Placement
 from lsp_server.anchors.runs import Run, composed, joined, shifted
 from lsp_server.anchors.text import Lines
 
@@ -43,8 +43,11 @@ class _Part(NamedTuple):
         return shifted(self.comparison.certain_runs, self.old_start, self.new_start)
 
 
-class Alignment:
-    """Lines count as followed only where every reasonable diff pairs them the same way."""
+class Mapping:
+    """What became of each line of one text in another.
+
+    Lines count as followed only where every reasonable diff pairs them the same way.
+    """
 
     def __init__(self, old: Lines, new: Lines) -> None:
         self._old, self._new = old, new
@@ -113,6 +116,11 @@ class Alignment:
         found = (next(filter(is_landmark, range(n, n + _LANDMARK_TRIES)), 0) for n in starts)
         pairs = [(index, in_new[old[index]]) for index in found if index]
         return [(0, 0), *increasing(pairs), (len(old), len(new))]
+
+
+def align(old: Lines, new: Lines) -> Mapping:
+    """The mapping from `old` to `new`. Its parts are worked out as they are asked for."""
+    return Mapping(old, new)
 
 
 def occurrences(wanted: Lines, lines: Lines, near: int, limit: int) -> list[Span]:
