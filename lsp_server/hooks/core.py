@@ -55,6 +55,8 @@ def _respond(call: Call) -> Reply:
             context.reset_tracks(call)
             call.take(f"introduced:{call.session.name}")
             return Reply()
+        case "stop":
+            return Reply()
         case "agent-start" | "agent-stop" | "compacted":
             _follow_subagents(call)
             return Reply()

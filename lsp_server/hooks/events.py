@@ -88,7 +88,9 @@ class Unknown(NamedTuple):
 
 FileEdit = Replace | Patch | Write | OtherEdit
 Action = Read | Search | FileEdit | Command | HashlineCall | Delegation | Unknown
-Moment = Literal["start", "prompt", "compacted", "before", "after", "agent-start", "agent-stop"]
+Moment = Literal[
+    "start", "prompt", "compacted", "before", "after", "stop", "agent-start", "agent-stop"
+]
 
 
 class Event(NamedTuple):
@@ -110,6 +112,12 @@ class Event(NamedTuple):
     """The id of the subagent that a delegation started."""
     can_replace_output: bool = False
     agent_type: str = ""
+    prompt: str = ""
+    """At "prompt", its text. Where `agent` is set, it is a subagent's task and not a person's."""
+    is_continuing: bool = False
+    """At "stop", whether a hook has already made the agent go on since the last prompt."""
+    parent: str = ""
+    """The client's id for the conversation that this one was forked from, where it is known."""
 
 
 class Reply(NamedTuple):
@@ -117,3 +125,5 @@ class Reply(NamedTuple):
     note: str = ""
     output: str | None = None
     """To be shown in place of the tool's."""
+    keep_going: str = ""
+    """At "stop", a reason that makes the agent go on."""

@@ -19,11 +19,21 @@ _ROWS = ["--rows", "numbered"]
 _STORE_VARIABLES = ["HASHLINE_CACHE_DIR", "XDG_CACHE_HOME"]
 _TIMEOUT_S = 10
 _OUR_HOOK = re.compile(r"hashline.* hook (claude|codex|gemini)\b", re.IGNORECASE)
-_SHARED_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStop")
+_SHARED_EVENTS = (
+    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
+    *("Stop", "SubagentStop"),
+)
 _EVENTS = {
     "claude": (*_SHARED_EVENTS, "PostToolUseFailure"),
     "codex": (*_SHARED_EVENTS, "SubagentStart"),
-    "gemini": ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress"),
+    "gemini": (
+        "SessionStart",
+        "BeforeAgent",
+        "BeforeTool",
+        "AfterTool",
+        "AfterAgent",
+        "PreCompress",
+    ),
 }
 _MATCHERS = {"PreCompress": {"matcher": "manual"}}
 CLIENTS = ("claude", "codex", "gemini", "opencode")

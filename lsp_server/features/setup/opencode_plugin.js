@@ -17,13 +17,15 @@ function askHashline(payload) {
     .catch(() => ({}));
 }
 
-export const Hashline = async ({ directory }) => {
+export const Hashline = async ({ client, directory }) => {
   const parents = new Map();
+  const continued = new Set();
   const send = (name, input, output) =>
     askHashline({
       hook_event_name: name,
       cwd: directory,
       parentID: parents.get(input.sessionID),
+      isContinuing: continued.has(input.sessionID),
       input,
       output,
     });
@@ -41,7 +43,10 @@ export const Hashline = async ({ directory }) => {
       else output.content?.push({ type: "text", text: reply.note });
     },
     "chat.message": async (input, output) => {
-      const { note } = await send("chat.message", input);
+      if (output.parts.every((part) => part.synthetic)) return; // No person wrote it.
+      continued.delete(input.sessionID);
+      const parts = output.parts.filter((part) => part.type === "text");
+      const { note } = await send("chat.message", input, { parts });
       const last = output.parts.at(-1);
       if (!note || !last) return;
       const { sessionID, messageID } = last;
@@ -53,6 +58,13 @@ export const Hashline = async ({ directory }) => {
         parents.set(event.properties.info.id, event.properties.info.parentID);
       } else if (event.type === "session.compacted") {
         await send(event.type, event.properties);
+      } else if (event.type === "session.idle" && !parents.get(event.properties.sessionID)) {
+        const { sessionID: id } = event.properties;
+        const { keepGoing } = await send(event.type, event.properties);
+        if (!keepGoing) return;
+        continued.add(id);
+        const parts = [{ type: "text", text: keepGoing, synthetic: true }];
+        await client.session.promptAsync({ path: { id }, body: { parts } });
       }
     },
   };

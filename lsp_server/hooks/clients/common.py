@@ -13,6 +13,7 @@ MOMENTS: dict[str, Moment] = {
     "PreToolUse": "before",
     "PostToolUse": "after",
     "PostToolUseFailure": "after",
+    "Stop": "stop",
     "SubagentStart": "agent-start",
     "SubagentStop": "agent-stop",
     "PostCompact": "compacted",
@@ -34,10 +35,14 @@ def event_of(payload: Json, moments: dict[str, Moment]) -> Event | None:
         payload.get("tool_use_id") or "",
         output=payload.get("last_assistant_message"),
         agent_type=payload.get("agent_type") or "",
+        prompt=payload.get("prompt") or "" if moment == "prompt" else "",
+        is_continuing=payload.get("stop_hook_active") is True,
     )
 
 
 def render(payload: Json, reply: Reply, **more: object) -> Json | None:
+    if reply.keep_going:
+        return {"decision": "block", "reason": reply.keep_going}
     if reply.denial:
         more |= {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
     elif reply.note:

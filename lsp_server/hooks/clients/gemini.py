@@ -10,6 +10,7 @@ _MOMENTS: dict[str, Moment] = {
     "BeforeAgent": "prompt",
     "BeforeTool": "before",
     "AfterTool": "after",
+    "AfterAgent": "stop",
     "PreCompress": "compacted",
 }
 _MCP_PREFIX = "mcp_hashline_"
@@ -42,8 +43,8 @@ def parse(payload: Json) -> Event | None:
 
 
 def render(payload: Json, reply: Reply) -> Json | None:
-    if reply.denial:
-        return {"decision": "deny", "reason": reply.denial}
+    if reason := reply.denial or reply.keep_going:
+        return {"decision": "deny", "reason": reason}
     return common.render(payload, reply)
 
 

@@ -9,6 +9,7 @@ from lsp_server.hooks.events import Action, Event, Moment, Reply
 
 _MOMENTS: dict[str, Moment] = {
     "chat.message": "prompt",
+    "session.idle": "stop",
     "session.compacted": "compacted",
     "tool.execute.before": "before",
     "tool.execute.after": "after",
@@ -25,7 +26,9 @@ def parse(payload: Json) -> Event | None:
     cwd = payload.get("cwd") or os.getcwd()
     event = Event(moment, parent or own, cwd, own if parent else "", call.get("callID", ""))
     if moment not in ("before", "after"):
-        return event
+        typed = [part for part in result.get("parts", ()) if not part.get("synthetic")]
+        is_continuing = payload.get("isContinuing") is True
+        return event._replace(prompt=common.text_of(typed).strip(), is_continuing=is_continuing)
     tool, facts = call["tool"], result.get("metadata") or {}
     actions = _actions(tool, call.get("args") or result.get("args") or {}, cwd)
     event = event._replace(actions=actions, output=result.get("output"))
@@ -45,6 +48,7 @@ def parse(payload: Json) -> Event | None:
 
 def render(payload: Json, reply: Reply) -> Json | None:
     fields = {"deny": reply.denial or None, "note": reply.note or None, "output": reply.output}
+    fields["keepGoing"] = reply.keep_going or None
     return {name: value for name, value in fields.items() if value is not None} or None
 
 
