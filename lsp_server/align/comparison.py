@@ -5,11 +5,11 @@ guess and four diffs of the exact lines all agree, or if it is in a block that c
 Even then, `Owners` and `Entries` may find a rival for it.
 """
 
-from functools import cached_property, reduce
-from itertools import pairwise, product
+from functools import cached_property
+from itertools import product
 
 from lsp_server.align.clones import Clones
-from lsp_server.align.copies import REACH, is_in_whole_block, is_stray, possible_original
+from lsp_server.align.copies import is_in_whole_block, is_stray, possible_original
 from lsp_server.align.diffs import Diffs, tokens
 from lsp_server.align.entries import Entries
 from lsp_server.align.layout import Layout, is_reformatted
@@ -19,7 +19,7 @@ from lsp_server.align.owners import Owners
 from lsp_server.align.placement import Placement, State
 from lsp_server.align.settled import settled_pairs
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.runs import Run, approximate_span, common, joined
+from lsp_server.anchors.runs import Run, approximate_span
 from lsp_server.anchors.text import Lines
 
 _MAX_CANDIDATES = 5
@@ -97,38 +97,23 @@ class Comparison:
         link = self.matching.link(line) or self._owners.link_in_heir(line)
         return link.similarity if link else 0
 
-    @cached_property
-    def certain_runs(self) -> list[Run]:
-        """Doubt starts at a run's ends, so lines are tried inward until a few are certain."""
+    def certain_runs(self, span: Span) -> list[Run]:
+        """The lines of `span` that `place` finds intact."""
         if self._is_unchanged:
-            return joined([(0, 0, len(self._old))])
-        moved, doubts = self.matching.moves.by_line, self.matching.moves.doubts
-        certain = [(i, i + m.shift, 1) for i, m in moved.items() if self._intact_at(i) is not None]
-        agreed = reduce(common, self._diffs.pairings)
-        for old, new, size in agreed:
-            doubted = {n for n in range(size) if old + n in doubts} if doubts else set()
-            for inward in (range(size), reversed(range(size))):
-                streak = 0
-                for n in inward:
-                    streak += 1
-                    if n in doubted or self._intact_at(old + n) != new + n:
-                        doubted.add(n)
-                        streak = 0
-                    if streak == REACH:
-                        break
-            for above, below in pairwise([-1, *sorted(doubted), size]):
-                certain.append((old + above + 1, new + above + 1, below - above - 1))
-        # Next to those runs are lines that the diffs dispute, and that the layout may settle.
-        known = {i for old, _, size in certain for i in range(old, old + size)}
-        asked = {i for old, _, size in joined(certain) for i in (old - 1, old + size)}
-        while asked := {
-            i for i in asked - known if 0 <= i < len(self._old) and self._old[i] in self._new_lines
-        }:
-            known |= asked
-            found = [(i, j, 1) for i in asked if (j := self._intact_at(i)) is not None]
-            certain += found
-            asked = {i + step for i, _, _ in found for step in (-1, 1)}
-        return joined(certain)
+            return [(span.start, span.start, span.size)]
+        asked = (i for i in range(*span) if self._old[i] in self._new_lines)
+        return [(i, j, 1) for i in asked if (j := self._intact_at(i)) is not None]
+
+    def reformatted(self, span: Span) -> list[tuple[Span, Span]]:
+        """The groups of lines that start in `span`, and that `place` finds reformatted."""
+        links = [] if self._is_unchanged else self.matching.links
+        return [
+            (link.old, link.new)
+            for link in links
+            if link.old.start in range(*span)
+            and link.old.of(self._old) != link.new.of(self._new)
+            and self.place(link.old)[:2] == (State.REFORMATTED, link.new)
+        ]
 
     @cached_property
     def matching(self) -> Matching:

@@ -10,7 +10,7 @@ from lsp_server.align.comparison import Comparison
 from lsp_server.align.diffs import increasing
 from lsp_server.align.placement import Placement
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.runs import Run, composed, joined, shifted
+from lsp_server.anchors.runs import Run, joined, shifted
 from lsp_server.anchors.text import Lines
 
 # Longer texts are cut at landmarks, and only the parts that are asked about are compared.
@@ -18,8 +18,6 @@ _WHOLE_TEXT_LINES = 5_000
 _LANDMARK_SPACING = 400
 _LANDMARK_TRIES = 12
 _LANDMARK_CONTEXT = 4
-# Parts overlap, so a whole text is compared faster in larger ones.
-_PARTS_AT_ONCE = 6
 
 
 class _Part(NamedTuple):
@@ -38,9 +36,16 @@ class _Part(NamedTuple):
             Placement.found(span, now) if local.intact else Placement(local.state, now, (*others,))
         )
 
-    @property
-    def certain_runs(self) -> list[Run]:
-        return shifted(self.comparison.certain_runs, self.old_start, self.new_start)
+    def certain_runs(self, span: Span) -> list[Run]:
+        runs = self.comparison.certain_runs(span.moved_to(span.start - self.old_start))
+        return shifted(runs, self.old_start, self.new_start)
+
+    def reformatted(self, span: Span) -> list[tuple[Span, Span]]:
+        groups = self.comparison.reformatted(span.moved_to(span.start - self.old_start))
+        return [
+            (old.moved_to(old.start + self.old_start), new.moved_to(new.start + self.new_start))
+            for old, new in groups
+        ]
 
 
 class Mapping:
@@ -68,18 +73,14 @@ class Mapping:
         return len(self._landmarks) > 2
 
     def certain_runs(self) -> list[Run]:
-        """The lines that `place` finds intact, without asking about each."""
-        runs: list[Run] = []
-        marks = self._landmarks
-        for (start, new_start), (stop, new_stop) in pairwise(
-            [*marks[:-1:_PARTS_AT_ONCE], marks[-1]]
-        ):
-            if self._old[start:stop] == self._new[new_start:new_stop]:
-                runs.append((start, new_start, stop - start))
-            else:
-                around = self._part_around(Span(start, stop)).certain_runs
-                runs += composed([(start, start, stop - start)], around)
-        return joined(runs)
+        """The lines that `place` finds intact."""
+        spans = (Span(start, stop) for (start, _), (stop, _) in pairwise(self._landmarks))
+        return joined(run for span in spans for run in self._part_around(span).certain_runs(span))
+
+    def reformatted(self) -> list[tuple[Span, Span]]:
+        """The least groups of old lines, in order, and the new lines with the same code."""
+        spans = (Span(start, stop) for (start, _), (stop, _) in pairwise(self._landmarks))
+        return [group for span in spans for group in self._part_around(span).reformatted(span)]
 
     def _part_around(self, span: Span) -> _Part:
         """The part that reaches one landmark beyond those that enclose `span`."""
