@@ -32,6 +32,23 @@ def test_a_lens_peeks_at_what_cites_its_line(window, shop):
     expect(window.editor.locator(".peekview-widget")).to_contain_text("The rate is in")
 
 
+def test_the_status_bar_counts_what_a_lens_calls_stale_in_a_closed_document(window, shop):
+    anchors, version = write_cart(shop, "counted.py")
+    notes = shop.write("counted.md", f"The rate is in counted.py:{anchors[3]}@{version}.\n")
+    window.open("counted.py")
+    window.go_to(3, 99)
+
+    def lens_is_stale():  # Closed documents are scanned anew only when a lens is asked for.
+        window.keyboard.type("5")
+        window.page.wait_for_timeout(1000)
+        return window.lens("1 stale").count()
+
+    eventually(lens_is_stale)
+    expect(window.status).to_contain_text("1 stale")
+    notes.unlink()
+    expect(window.status).to_contain_text("0 stale")
+
+
 def test_a_selection_is_copied_as_a_citation_and_as_rows(window, shop):
     anchors, version = write_cart(shop, "src/copied.py")
     window.open("src/copied.py")

@@ -1,5 +1,7 @@
 """From an agent's edit over MCP to what the person sees, keeps and rejects."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -22,6 +24,15 @@ _MARKED = """(editor, icon) => {
         .filter(mark => isMark(getComputedStyle(mark)))
         .map(mark => Number(numbers.find(number => top(number) === top(mark))?.textContent))
         .sort((a, b) => a - b);
+}"""
+# Presses Keep twice. The page is held up in between, so it still shows the rows that the extension
+# has replaced by then.
+_KEEP_DURING_A_REDRAW = """async view => {
+    const buttons = [...view.querySelectorAll('.monaco-list-row [aria-label=Keep]')];
+    buttons.at(-1).click();
+    await new Promise(next => setTimeout(next, 10));
+    for (const end = Date.now() + 2000; Date.now() < end; );
+    buttons.at(-2).click();
 }"""
 
 
@@ -120,6 +131,17 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     expect(row(view, "one.py")).to_have_count(1)
     press(row(view, "one.py"), "Keep")
     expect(view).to_contain_text("What agents change is listed here")
+
+
+def test_a_click_that_meets_the_views_redraw_raises_no_error(window, shop, agent):
+    edit_cart(shop, agent, "hurried.py")
+    view = window.view("Changes")
+    expect(row(view, "To the cent")).to_be_visible()
+    view.evaluate(_KEEP_DURING_A_REDRAW)
+    # On a slow machine the second click may still come before the redraw, and then it counts.
+    bar = window.page.locator(".statusbar")
+    expect(bar).to_contain_text(re.compile("Nothing was done|1 change"))
+    assert not window.notifications.locator(".notification-toast").count()
 
 
 def test_next_and_previous_go_through_the_files_and_round(window, shop, agent):

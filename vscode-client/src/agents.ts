@@ -6,8 +6,8 @@ import { promisify } from "node:util";
 import { window, workspace } from "vscode";
 import { messageOf } from "./errors";
 import { isLauncher, LAUNCHER } from "./launcher";
-import type { Program, ProgramFinder } from "./program";
-import { isProgram } from "./search-path";
+import type { ProgramFinder } from "./program";
+import { isProgram, type Program } from "./search-path";
 import type { Server } from "./server";
 
 const AGENTS = [

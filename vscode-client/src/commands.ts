@@ -46,13 +46,13 @@ export function registerCommands(
       server.execute("hashline.updateAnchors", { uri: active().toString() }),
     ),
     register("map.reveal", revealSymbol),
-    register("map.copyCitation", (node: SymbolNode) => copySymbolCitation(server, node)),
+    registerForRow("map.copyCitation", (node: SymbolNode) => copySymbolCitation(server, node)),
     register("map.clearCache", async () => {
       await server.execute("hashline.clearMaps", {});
       notify("Cleared the map cache");
     }),
     register("results.open", (node: ResultNode) => results.open(node)),
-    register("results.remove", (node: ResultNode) => results.remove(node)),
+    registerForRow("results.remove", (node: ResultNode) => results.remove(node)),
     register("results.clear", () => results.clear()),
     register("agent.setUp", () => setUpAgent(server, finder)),
     register("agent.remove", () => removeFromAgent(server)),
@@ -75,6 +75,13 @@ export function interceptCommand(command: string, args: unknown[], next: Execute
     );
   }
   return next(command, args);
+}
+
+/** Registers a command of a view's rows. While VS Code redraws a view, it passes them no row. */
+export function registerForRow<Row>(name: string, run: (row: Row) => Promise<unknown>) {
+  return register(name, async (row: Row | undefined) =>
+    row ? run(row) : notify("The list changed under your click. Nothing was done."),
+  );
 }
 
 /** Registers `hashline.NAME`, and shows the user whatever it throws. */

@@ -7,7 +7,7 @@
 import { mkdir, readFile, rename, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import * as path from "node:path";
-import type { Program } from "./program";
+import type { Program } from "./search-path";
 
 const IS_WINDOWS = process.platform === "win32";
 const MARK = "Written by the Hashline extension for VS Code, which keeps it up to date.";

@@ -8,15 +8,9 @@ import { promisify } from "node:util";
 import { type ExtensionContext, type LogOutputChannel, workspace } from "vscode";
 import { messageOf } from "./errors";
 import { isLauncher, LAUNCHER, writeLauncher } from "./launcher";
-import { findProgram, pathFolders, pathFoldersOutsideWorkspace } from "./search-path";
+import { findProgram, type Program, pathFolders, pathFoldersOutsideWorkspace } from "./search-path";
 
 const PROBE_TIMEOUT_MS = 30_000;
-
-/** What to run, by its full path. A subcommand such as `serve` follows the arguments. */
-export interface Program {
-  command: string;
-  args: string[];
-}
 
 export class ProgramFinder {
   constructor(

@@ -5,6 +5,12 @@ import { homedir } from "node:os";
 import * as path from "node:path";
 import { workspace } from "vscode";
 
+/** What to run, by its full path. A subcommand such as `serve` follows the arguments. */
+export interface Program {
+  command: string;
+  args: string[];
+}
+
 /** The full path of the first program of that name in `folders`. */
 export async function findProgram(name: string, folders: string[]): Promise<string | undefined> {
   const file = process.platform === "win32" && !/\.exe$/i.test(name) ? `${name}.exe` : name;

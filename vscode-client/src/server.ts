@@ -18,7 +18,7 @@ import {
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { messageOf } from "./errors";
-import type { Program, ProgramFinder } from "./program";
+import type { ProgramFinder } from "./program";
 import {
   CAPABILITIES,
   type Commands,
@@ -27,6 +27,7 @@ import {
   type ServerNotifications,
   type ServerRequests,
 } from "./protocol";
+import type { Program } from "./search-path";
 import { serverSettings } from "./settings";
 
 export const SCHEMES = ["file", "untitled"];

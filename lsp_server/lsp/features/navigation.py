@@ -16,6 +16,7 @@ from lsp_server.anchors.text import Lines
 from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import finding_for, predicament
 from lsp_server.documents.resolved import Resolved
+from lsp_server.lsp.folders import uri_of
 from lsp_server.lsp.references import Reference
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
@@ -102,14 +103,21 @@ async def find_references(params: types.ReferenceParams) -> list[types.Location]
 @server.feature(types.TEXT_DOCUMENT_CODE_LENS)
 async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
     uri = params.text_document.uri
+    closed: set[str] = set()
 
     def lenses(snapshot: ServerSnapshot, references: list[Reference]) -> list[types.CodeLens]:
         by_line = defaultdict(list)
         for reference in references:
             by_line[reference.anchor.span.start].append(reference)
+            if _is_stale(reference) and not snapshot.buffer_at(path := reference.document.path):
+                closed.add(path)
         return [_lens(snapshot, uri, line, some) for line, some in sorted(by_line.items())]
 
-    return await server.references.query(uri, lenses) if uri in server.buffers else []
+    found = await server.references.query(uri, lenses) if uri in server.buffers else []
+    # What a lens calls stale is among the diagnostics too, and so in an editor's counts.
+    for path in filter(None, closed):
+        server.publisher.watch(uri_of(path), server.workspace_of(uri))
+    return found
 
 
 @attrs.define
@@ -149,11 +157,15 @@ def _location(snapshot: ServerSnapshot, reference: Reference) -> types.Location:
     return types.Location(uri=snapshot.uri_of(reference.document), range=where)
 
 
+def _is_stale(reference: Reference) -> bool:
+    return reference.anchor.placement.state is State.CHANGED
+
+
 def _lens(
     snapshot: ServerSnapshot, uri: str, line: int, references: list[Reference]
 ) -> types.CodeLens:
     position = types.Position(line=line, character=0)
-    changed = sum(each.anchor.placement.state is State.CHANGED for each in references)
+    changed = sum(map(_is_stale, references))
     title = counted(len(references), "citation") + (f", {changed} stale" if changed else "")
     locations = [_location(snapshot, each) for each in references]
     argument = {"uri": uri, "position": position, "locations": locations}

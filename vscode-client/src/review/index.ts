@@ -1,7 +1,7 @@
 /** Review: shows what the agents changed, and lets the user keep or reject it. */
 
 import { Disposable, StatusBarAlignment, type Uri, window } from "vscode";
-import { register } from "../commands";
+import { register, registerForRow } from "../commands";
 import type { Server } from "../server";
 import { type ChangesNode, showChanges } from "../views/changes";
 import { ReviewActions } from "./actions";
@@ -34,10 +34,10 @@ export function registerReview(server: Server, extension: Uri): Disposable {
     register("changes.rejectFile", (file: unknown) => actions.reject(actions.inFile(file))),
     register("changes.keepAll", () => actions.keep(changes.all)),
     register("changes.rejectAll", () => actions.reject(changes.all)),
-    register("row.compare", (row: Row) => compare(row.changes)),
-    register("row.keep", (row: Row) => actions.keep(row.changes)),
-    register("row.reject", (row: Row) => actions.reject(row.changes)),
-    register("row.rejectWithReason", (row: Row) => actions.rejectWithReason(row.changes)),
+    registerForRow("row.compare", (row: Row) => compare(row.changes)),
+    registerForRow("row.keep", (row: Row) => actions.keep(row.changes)),
+    registerForRow("row.reject", (row: Row) => actions.reject(row.changes)),
+    registerForRow("row.rejectWithReason", (row: Row) => actions.rejectWithReason(row.changes)),
   );
 }
 
