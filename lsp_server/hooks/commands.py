@@ -6,9 +6,9 @@ import time
 
 from lsp_server.hooks import snapshots, worktree
 from lsp_server.hooks.call import Call
-from lsp_server.hooks.shell import Effects
 from lsp_server.hooks.worktree import Worktree
 from lsp_server.process.python import start_python
+from lsp_server.shell.effects import Effects
 from lsp_server.workspace.stamps import stamp_of
 
 # These put text from git's history into files, which is not the agent's writing.

@@ -13,7 +13,7 @@ from typing import Any
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.review.notices import take_notices
-from lsp_server.hooks import denials, reads, shell, snapshots
+from lsp_server.hooks import denials, reads, snapshots
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Command, Delegation, FileEdit, HashlineCall, Read, Reply, Write
 from lsp_server.session import callers, notices
@@ -69,7 +69,7 @@ def _respond(call: Call) -> Reply:
 
 def _before(call: Call) -> str:
     actions = call.event.actions
-    effects = next(map(shell.effects_of, _commands(call)), None)
+    effects = next((each.effects() for each in _commands(call)), None)
     to_read = [each for each in actions if isinstance(each, Read)]
     to_read += effects.reads if effects else []
     edits = [each for each in actions if isinstance(each, FileEdit)]
@@ -128,7 +128,7 @@ def _after(call: Call) -> Reply:
         written = recording.record(call, edits)
     _record_commands(call)
     for command in _commands(call):
-        were_read += shell.effects_of(command).reads
+        were_read += command.effects().reads
         compacted = _compacted(call, command)
     output = event.output if compacted is None else compacted
     seen = [] if event.failed else reads.record(call, were_read, output or "")
@@ -140,7 +140,7 @@ def _after(call: Call) -> Reply:
 
 
 def _record_commands(call: Call) -> None:
-    for effects in map(shell.effects_of, _commands(call)):
+    for effects in (each.effects() for each in _commands(call)):
         if effects.may_write:
             from lsp_server.hooks import commands
 
@@ -198,7 +198,7 @@ def _note_tracks(call: Call) -> None:
                 [str(given.get("track") or "")] if given.get("action") in ("enter", "get") else []
             )
         else:
-            tracks = shell.tracks_in(action.text) if isinstance(action, Command) else []
+            tracks = action.effects().tracks if isinstance(action, Command) else []
         for track in filter(None, tracks):
             call.add_to(f"tracks:{call.session.name}", track)
 

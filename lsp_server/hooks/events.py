@@ -4,24 +4,13 @@ Paths are absolute, and may lead through links.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from lsp_server.shell.inputs import Read as Read
+from lsp_server.shell.inputs import Search as Search
 
-class Read(NamedTuple):
-    path: str
-    start: int = 0
-    """Counted from 0. A negative one counts from the end."""
-    stop: int | None = None
-    is_whole: bool = False
-    """Whether the tool's output is the file's whole text and nothing else."""
-
-
-class Search(NamedTuple):
-    """A look at the names or the contents of the files under a path."""
-
-    path: str
-    glob: str = ""
-    skips_ignored: bool = False
+if TYPE_CHECKING:
+    from lsp_server.shell.effects import Effects
 
 
 class Replace(NamedTuple):
@@ -64,6 +53,11 @@ class OtherEdit(NamedTuple):
 class Command(NamedTuple):
     text: str
     folder: str
+
+    def effects(self) -> "Effects":
+        from lsp_server.shell.effects import effects_of  # Only a command needs the parser.
+
+        return effects_of(self.text, self.folder)
 
 
 class HashlineCall(NamedTuple):

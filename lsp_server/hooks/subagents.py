@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Action, Command, Delegation, HashlineCall, Read, Search
-from lsp_server.hooks.shell import effects_of
 from lsp_server.session.callers import session_name
 
 _MAX_INPUTS = 2_000
@@ -94,7 +93,7 @@ def _inputs_of(call: Call, action: Action) -> Iterator[Search | None]:
         case Search():
             yield action
         case Command():
-            effects = effects_of(action)
+            effects = action.effects()
             # A client may have run it in a folder that it did not report.
             yield from (each if os.path.exists(each.path) else None for each in effects.searches)
             if effects.has_other_inputs:

@@ -11,10 +11,9 @@ import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.setup.setup import check, set_up
-from lsp_server.hooks.events import Command
-from lsp_server.hooks.shell import effects_of
 from lsp_server.process.commands import execute
 from lsp_server.process.programs import trusted_program
+from lsp_server.shell.effects import effects_of
 from lsp_server.workspace import git
 from tests.support.hooked import TWIN_CHANGED, TWINS, Codex
 
@@ -147,5 +146,5 @@ def test_the_hook_that_setup_writes_runs_in_cmd(project, tools, tmp_path, monkey
 def test_a_hook_reads_the_paths_of_powershell_and_git_bash(project, text):
     path, root = project.write("src/a.py", ""), str(project.root)
     bash_root = f"/{root[0].lower()}{project.root.as_posix()[2:]}"
-    [read] = effects_of(Command(text.format(root=root, bash_root=bash_root), root)).reads
+    [read] = effects_of(text.format(root=root, bash_root=bash_root), root).reads
     assert path.samefile(read.path)

@@ -12,10 +12,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 
-from lsp_server.process.command_lines import folders_entered, program_name, split_script, words_of
-from lsp_server.process.programs import (
-    programs_in,
-)
+from lsp_server.process.programs import programs_in
+from lsp_server.shell.command_lines import folders_entered, split_script, words_of
+from lsp_server.shell.words import program_name
 
 _SCRIPT_SUFFIX = re.compile(
     r"\.(pyw?|pyz|[cm]?[jt]sx?|(ba|z|k)?sh|fish|ps1|bat|cmd|rb|pl|php|lua|r|jl|tcl|awk|sed|jq|mk"

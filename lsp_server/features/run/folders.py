@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Sequence
 
-from lsp_server.process.command_lines import folders_entered, words_of
+from lsp_server.shell.command_lines import folders_entered, words_of
 
 _MAX_MESSAGES = 100_000
 _MESSAGE = re.compile(

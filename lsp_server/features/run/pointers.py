@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Sequence
 
 from lsp_server.errors import HashlineError
-from lsp_server.process.command_lines import program_name, split_script
 from lsp_server.session.session import Session
+from lsp_server.shell.command_lines import split_script
+from lsp_server.shell.words import program_name
 
 READ_POINTER = "[`hashline read FILE` shows these lines with anchors that can be edited.]"
 GREP_POINTER = "[`hashline grep PATTERN` shows matches with anchors that can be edited.]"

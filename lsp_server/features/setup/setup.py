@@ -13,7 +13,6 @@ from lsp_server.anchors.rows import escape_controls
 from lsp_server.errors import HashlineError
 from lsp_server.features.setup import files
 from lsp_server.features.setup.clients import CLIENTS, PROGRAM, TRUST_NOTES, installation
-from lsp_server.process.command_lines import program_name
 from lsp_server.process.programs import (
     path_folders,
     program_at,
@@ -21,6 +20,7 @@ from lsp_server.process.programs import (
     trusted_program,
 )
 from lsp_server.session.session import Result, Session
+from lsp_server.shell.words import program_name
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.staging import remove_if_empty
 

@@ -2,29 +2,35 @@
 
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "env", "npx"}
+from lsp_server.shell.script import SHELLS
+from lsp_server.shell.words import parse, program_name, text_of, values_of
+
+_SHELLS = {*SHELLS, "fish", "cmd", "env", "npx"}
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c|-S|-Command|/[cC]")
-_WINDOWS_ENDING = re.compile(r"\.(exe|cmd|bat)$", re.IGNORECASE)
+_WORDS = ("word", "number", "string", "raw_string", "concatenation")
 _FOLDER_OPTIONS = {"cd", "pushd", "-C", "--directory", "--chdir", "--cwd", "--prefix"}
-
-
-def program_name(word: str) -> str:
-    """`/usr/bin/python3.12` and `python.exe` are both `python`."""
-    return _WINDOWS_ENDING.sub("", os.path.basename(word)).rstrip("0123456789.")
 
 
 def split_script(script: str) -> list[str]:
     """The words of a line of shell. An operator such as `&&` or `>` is a word of its own."""
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        return list(lexer)
-    except ValueError:  # An unclosed quote.
-        return script.split()
+    words: list[str] = []
+    pending = [parse(script)]
+    while pending:
+        node = pending.pop()
+        parts = node.children
+        if node.type == "variable_assignment" and (value := node.child_by_field_name("value")):
+            words += (f"{text_of(parts[0])}={each.text}" for each in values_of(value, {}))
+            parts = [] if value.type in _WORDS else [value]
+        elif node.type in _WORDS:
+            words += (each.text for each in values_of(node, {}))
+            parts = [each for each in node.named_children if each.type == "command_substitution"]
+        elif not parts and node.type not in ("program", "comment", "heredoc_body"):
+            words.append(text_of(node))
+        pending += reversed(parts)
+    return words
 
 
 def words_of(command: Sequence[str]) -> list[str]:

@@ -4,15 +4,14 @@ import os
 
 import pytest
 
-from lsp_server.hooks.events import Command
-from lsp_server.hooks.shell import effects_of, tracks_in
+from lsp_server.shell.effects import effects_of
 
 
 @pytest.fixture
 def effects(project):
     for name in ("a.py", "src/b.py", "src/c d.py"):
         project.write(name, "")
-    return lambda text: effects_of(Command(text, str(project.root)))
+    return lambda text: effects_of(text, str(project.root))
 
 
 @pytest.mark.parametrize(
@@ -26,6 +25,15 @@ def effects(project):
         ("cat a.py > copy.py", []),
         ("cat a.py | grep x", []),
         ("cat -A a.py", []),
+        ("cat a.py missing.py", [("a.py", 0, None)]),
+        ("make > log; cat a.py", [("a.py", 0, None)]),
+        ("(cd src; cat b.py); cat a.py", [("src/b.py", 0, None), ("a.py", 0, None)]),
+        ("cd src && cat b.py 2>&1 | head -n 2", [("src/b.py", 0, 2)]),
+        ('for f in a src/b; do cat "$f.py"; done', [("a.py", 0, None), ("src/b.py", 0, None)]),
+        ("get-content -raw a.py", [("a.py", 0, None)]),
+        ("x=$(cat a.py)", []),
+        ("{ cat a.py; } > /dev/null", []),
+        ("cd $somewhere; cat a.py", []),
         ("echo 'cat a.py'", []),
     ],
 )
@@ -70,13 +78,23 @@ def test_the_inputs_of_a_search(project, effects, command, paths):
         "git -C . apply p.diff",
         "hashline run -- make",
         "cat 'unclosed",
+        "echo x\n\\rm a.py",
+        "cat <<E\n$(make)\nE",
+        "find . $action",
+        "true && " * 2000 + "rm a.py",
     ],
+    ids=lambda command: command[:30],
 )
 def test_whatever_is_not_plainly_a_read_may_write(effects, command):
     assert effects(command).may_write and effects(command).has_other_inputs
 
 
-def test_tracks_are_found_in_a_command():
-    assert tracks_in(
+def test_tracks_are_found_in_a_command(effects):
+    assert effects(
         "hashline context enter p --track 'my track'; hashline context reset --track b"
-    ) == ["my track"]
+    ).tracks == ["my track"]
+
+
+def test_a_glob_makes_rg_search_ignored_files(effects):
+    searches = effects("rg word; rg -g '*.log' word; rg -uu word").searches
+    assert [each.skips_ignored for each in searches] == [True, False, False]

@@ -1,0 +1,79 @@
+"""What a shell command reads and writes, as far as its text tells."""
+
+import re
+from typing import NamedTuple
+
+from lsp_server.shell.inputs import Read, Search
+from lsp_server.shell.options import split_options
+from lsp_server.shell.reads import inputs_of, printed_by
+from lsp_server.shell.script import Invocation, Script
+from lsp_server.shell.writes import Written, git_command, written_by
+
+_READ_ONLY_GIT = ("status", "diff", "log", "show", "blame", "ls-files", "grep", "rev-parse")
+# Options through which a program that reads also writes, or runs another.
+_WRITING_OPTIONS = re.compile(r"--output|--pre\b|-exec|-ok|-delete|-fprint|-fls")
+
+
+class Effects(NamedTuple):
+    reads: list[Read]
+    """Files whose lines are printed as they are, or with numbers."""
+    searches: list[Search]
+    """All else that the output depends on."""
+    has_other_inputs: bool
+    git_verbs: list[str]
+    """Git's subcommands that do more than read, in order."""
+    runs_others: bool
+    """Whether something besides git may change files."""
+    written: list[Written]
+    tracks: list[str]
+    """The tracks that it loads documents into with `hashline context`."""
+
+    @property
+    def may_write(self) -> bool:
+        return self.runs_others or bool(self.git_verbs)
+
+    @property
+    def named(self) -> list[str]:
+        """The files and folders that exist now, of those that it says it writes or copies."""
+        return list(dict.fromkeys(path for each in self.written for path in each.existing()))
+
+    def writes(self, path: str) -> bool:
+        """Whether it says that it writes, creates, moves or removes the file at an absolute path.
+
+        Ask once the command has run, since the disk shows where `mv a b` has put `a`.
+        """
+        return any(each.covers(path) for each in self.written)
+
+
+def effects_of(text: str, folder: str) -> Effects:
+    """The effects of a command that starts in `folder`."""
+    script = Script(text, folder)
+    found = Effects([], [], False, [], False, [], [])
+    has_other_inputs = runs_others = not script.is_understood
+    printed: list[Read] = []
+    for each in script.invocations:
+        found.written.extend(written_by(each))
+        found.tracks.extend(_tracks(each))
+        texts = [word.text for word in each.arguments]
+        may_write = bool(each.outputs) or any(map(_WRITING_OPTIONS.match, texts))
+        searches = None if may_write else inputs_of(each)
+        if each.program == "git":
+            if (verb := git_command(each.arguments, None)[0]) not in _READ_ONLY_GIT:
+                found.git_verbs.append(verb)
+        elif each.program != "hashline" or texts[:1] in (["run"], ["cache"]):
+            may_write |= searches is None  # Hashline records its own writes.
+        runs_others |= may_write
+        has_other_inputs |= searches is None
+        found.searches.extend(searches or ())
+        printed = [] if searches is None else printed_by(each, printed if each.is_piped else [])
+        if each.stdout == "shown":
+            found.reads.extend(printed)
+    return found._replace(has_other_inputs=has_other_inputs, runs_others=runs_others)
+
+
+def _tracks(invocation: Invocation) -> list[str]:
+    if "context" not in (word.text for word in invocation.arguments):
+        return []
+    options = split_options(invocation.arguments, "--track")
+    loads = any(word.text in ("enter", "get") for word in options.operands)
+    return [track.text] if loads and (track := options.value("--track")) else []

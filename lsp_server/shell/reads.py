@@ -1,0 +1,117 @@
+"""The files that a command prints or searches."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lsp_server.shell.find import starting_points
+from lsp_server.shell.inputs import Read, Search
+from lsp_server.shell.options import split_options
+from lsp_server.shell.script import Invocation
+from lsp_server.shell.targets import pattern_of
+from lsp_server.shell.words import Word
+
+TEXT_SEARCHES = ("rg", "grep", "egrep", "fgrep")
+_WITHOUT_INPUTS = ("echo", "printf", "true", "false", "sleep", "pwd", "tr")
+_SEES_IGNORED = re.compile(r"-\w*[ug]|--no-ig|--i?glob")  # A glob overrides .gitignore.
+_SED_RANGE = re.compile(r"([0-9]{1,9})(?:,([0-9]{1,9}|\$))?p")
+_SEARCH_OPTIONS_WITH_VALUE = (
+    "-e --regexp -A -B -C -m -g -t --glob --iglob --type --type-not --include --exclude "
+    "--exclude-dir --max-count --max-depth --context"
+)
+
+
+class _Selection(NamedTuple):
+    files: Sequence[Word]
+    """Empty for piped input."""
+    start: int = 0
+    stop: int | None = None
+
+
+def printed_by(invocation: Invocation, piped: Sequence[Read]) -> list[Read]:
+    """The lines that it prints, given those that are piped to it."""
+    if not (selection := _selection(invocation)):
+        return []
+    files, start, stop = selection
+    if not files:
+        return [_narrowed(read, start, stop) for read in piped]
+    patterns = (each for word in files for each in pattern_of(word, invocation.folder))
+    return [Read(path, start, stop) for each in patterns for path in each.existing()]
+
+
+def inputs_of(invocation: Invocation) -> list[Search] | None:
+    """All that its output depends on, besides a pipe. None for a program that may do anything."""
+    program, words, folder = invocation.program, invocation.arguments, invocation.folder
+    if not folder or any(word.pattern is None or word.selects for word in words):
+        return None
+    paths = split_options(words).operands
+    skips_ignored = False
+    if selection := _selection(invocation):
+        paths = list(selection.files)
+    elif program in TEXT_SEARCHES:
+        paths = _searched(words, folder, invocation.is_piped)
+        skips_ignored = program == "rg" and not any(_SEES_IGNORED.match(w.text) for w in words)
+    elif program in ("ls", "find", "wc"):
+        paths = starting_points(words) if program == "find" else paths
+        paths = paths or ([] if program == "wc" and invocation.is_piped else [Word.plain(".")])
+    elif program in _WITHOUT_INPUTS or _is_filter(program, words):
+        paths = []
+    else:
+        return None
+    patterns = (each for word in paths for each in pattern_of(word, folder))
+    return [Search(each.base, skips_ignored=skips_ignored) for each in patterns]
+
+
+def _is_filter(program: str, words: Sequence[Word]) -> bool:
+    """Whether a program only reorders or trims what is piped to it."""
+    has_operands = any(not word.text.startswith("-") or "o" in word.text for word in words)
+    return program in ("sort", "uniq", "cut") and not has_operands
+
+
+def _selection(invocation: Invocation) -> _Selection | None:
+    """The files that a program prints as they are, and which of their lines."""
+    program, words = invocation.program, invocation.arguments
+    options = [word.text for word in words if word.text.startswith("-") and word.text != "--"]
+    files = [word for word in words if not word.text.startswith("-")]
+    if program in ("cat", "nl") and set(options) <= {"-n", "-ba"}:
+        return _Selection(files)
+    if program.lower() == "get-content":
+        is_plain = {each.lower() for each in options} <= {"-raw", "-path", "-literalpath"}
+        return _Selection(files) if is_plain else None
+    if program == "sed" and options == ["-n"] and files:
+        if not (lines := _SED_RANGE.fullmatch(files[0].text)):
+            return None
+        last = lines[2] or lines[1]
+        return _Selection(files[1:], max(int(lines[1]) - 1, 0), None if last == "$" else int(last))
+    if program not in ("head", "tail"):
+        return None
+    if options == ["-n"] and files:
+        options = ["-" + files.pop(0).text]
+    if not (count := re.fullmatch(r"-n?(\+?)([0-9]{1,9})", "".join(options) or "-10")):
+        return None
+    if program == "head":
+        return _Selection(files, 0, int(count[2]))
+    return _Selection(files, max(int(count[2]) - 1, 0) if count[1] else -int(count[2]))
+
+
+def _narrowed(read: Read, start: int, stop: int | None) -> Read:
+    """A further selection from a read's lines. The output is what proves that they were shown."""
+    if start < 0 or read.start < 0:
+        return read._replace(start=start if read.stop is None else read.start)
+    stops = [each for each in (read.stop, stop and read.start + stop) if each is not None]
+    return Read(read.path, read.start + start, min(stops, default=None))
+
+
+def _searched(words: Sequence[Word], folder: str, is_piped: bool) -> list[Word]:
+    """The paths that `grep` or `rg` looks in."""
+    options = split_options(words, _SEARCH_OPTIONS_WITH_VALUE)
+    operands = options.operands[not options.has("-e --regexp --files") :]
+    # The value of an option that is not known here looks like a path that does not exist.
+    paths = [
+        word
+        for word in operands
+        if any(os.path.exists(each.base) for each in pattern_of(word, folder))
+    ]
+    is_doubtful = len(paths) < len(operands) or options.has("-f --file")
+    return [*paths, Word.plain(".")] if is_doubtful or not (paths or is_piped) else paths
