@@ -1,6 +1,7 @@
 """From an agent's edit over MCP to what the person sees, keeps and rejects."""
 
-import re
+import time
+from itertools import count
 
 import pytest
 from playwright.sync_api import expect
@@ -25,14 +26,11 @@ _MARKED = """(editor, icon) => {
         .map(mark => Number(numbers.find(number => top(number) === top(mark))?.textContent))
         .sort((a, b) => a - b);
 }"""
-# Presses Keep twice. The page is held up in between, so it still shows the rows that the extension
-# has replaced by then.
-_KEEP_DURING_A_REDRAW = """async view => {
-    const buttons = [...view.querySelectorAll('.monaco-list-row [aria-label=Keep]')];
-    buttons.at(-1).click();
-    await new Promise(next => setTimeout(next, 10));
-    for (const end = Date.now() + 2000; Date.now() < end; );
-    buttons.at(-2).click();
+# The alert holds the page up, so that it still shows rows which the extension has replaced.
+_KEEP_AFTER_AN_ALERT = """view => {
+    const button = [...view.querySelectorAll('.monaco-list-row [aria-label=Keep]')].at(-1);
+    alert();
+    button.click();
 }"""
 
 
@@ -133,14 +131,23 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     expect(view).to_contain_text("What agents change is listed here")
 
 
-def test_a_click_that_meets_the_views_redraw_raises_no_error(window, shop, agent):
-    edit_cart(shop, agent, "hurried.py")
-    view = window.view("Changes")
-    expect(row(view, "To the cent")).to_be_visible()
-    view.evaluate(_KEEP_DURING_A_REDRAW)
-    # On a slow machine the second click may still come before the redraw, and then it counts.
-    bar = window.page.locator(".statusbar")
-    expect(bar).to_contain_text(re.compile("Nothing was done|1 change"))
+def test_a_click_that_meets_the_views_redraw_says_so(window, shop, agent):
+    view, bar, numbers = window.view("Changes"), window.page.locator(".statusbar"), count()
+
+    def change_the_list(alert):
+        agent.call("write", path=f"hurried{next(numbers)}.py", content="NEW = 1\n")
+        time.sleep(2)
+        alert.accept()
+
+    def click_is_too_late():  # On a slow machine it may come before the redraw, and then it counts.
+        agent.call("write", path=f"hurried{next(numbers)}.py", content="NEW = 1\n")
+        expect(row(view, "hurried").first).to_be_visible()
+        window.page.once("dialog", change_the_list)
+        view.evaluate(_KEEP_AFTER_AN_ALERT)
+        window.page.wait_for_timeout(500)
+        return "Nothing was done" in bar.inner_text()
+
+    eventually(click_is_too_late)
     assert not window.notifications.locator(".notification-toast").count()
 
 
