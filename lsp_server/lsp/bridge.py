@@ -21,6 +21,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer, log
 from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.editing import Editing, Options
+from lsp_server.lsp.merging import Merging
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.rewrites import keeps_bytes
 from lsp_server.lsp.snapshot import ServerSnapshot
@@ -33,8 +34,8 @@ _RETRY_S = 0.1
 
 
 class Bridge:
-    def __init__(self, server: BaseServer, editing: Editing) -> None:
-        self._server, self._editing = server, editing
+    def __init__(self, server: BaseServer, editing: Editing, merging: Merging) -> None:
+        self._server, self._editing, self._merging = server, editing, merging
         self._id = f"{os.getpid()}-{os.urandom(4).hex()}"
         self._entry = os.path.join(registry_folder(), f"{self._id}.json")
         self._folder = ""
@@ -110,7 +111,7 @@ class Bridge:
         try:
             match request["do"]:
                 case "text":
-                    snapshot = await self._editing.settled_snapshot([request["path"]])
+                    snapshot = await self._settled(request["path"])
                     file = await asyncio.to_thread(_unsaved, snapshot, request["path"])
                     return {"text": file.text.raw if file else None}
                 case "holds":
@@ -125,11 +126,15 @@ class Bridge:
         except HashlineError as error:
             return {"error": {"code": error.code, "message": error.message}}
 
+    async def _settled(self, path: str) -> ServerSnapshot:
+        await self._merging.catch_up(path)
+        return await self._editing.settled_snapshot([path])
+
     async def _holds(self, edit: BufferEdit) -> str | None:
         """`unsaved`, `clean` if the editor can make the edit and save it, or None."""
         client = self._server.client
         can_save = client.can_save(edit.source) and await client.is_responsive()
-        snapshot = await self._editing.settled_snapshot([edit.source])
+        snapshot = await self._settled(edit.source)
         if await asyncio.to_thread(_unsaved, snapshot, edit.source):
             return "unsaved"
         buffer = snapshot.buffer_at(edit.source)

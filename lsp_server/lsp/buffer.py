@@ -3,6 +3,8 @@
 import os
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum
 from functools import cached_property
 from itertools import count
@@ -44,6 +46,7 @@ class _Disk(NamedTuple):
     ascii_digest: str | None
     """Set for a file that is not UTF-8, whose other bytes the editor decodes differently."""
     is_one_blank_line: bool
+    text: Text
 
     @classmethod
     def of(cls, file: File | None) -> "_Disk | None":
@@ -51,7 +54,7 @@ class _Disk(NamedTuple):
             return None
         text, ascii_digest = file.text, _ascii_digest(file.text) if file.is_misdecoded else None
         is_blank = not (text.canonical or text.is_empty)
-        return cls(text.digest, text.canonical.count(b"\n") + 1, ascii_digest, is_blank)
+        return cls(text.digest, text.canonical.count(b"\n") + 1, ascii_digest, is_blank, text)
 
     def agrees_with(self, text: Text) -> bool:
         return text.digest == self.digest or bool(
@@ -126,6 +129,10 @@ class Buffer:
         """The workspaces that an untitled plan fits equally well, if there are several."""
         self.maybe_unsaved = True
         self.save_times: deque[float] = deque(maxlen=2)
+        self.base: Text | None = None
+        """The last text on disk that the buffer is known to build on."""
+        self._base_mtime = 0  # When the editor last read or wrote the file.
+        self._has_merged = False
         self._is_neovim = is_neovim
         self._snapshot: BufferSnapshot | None = None
         self._stamp = self._stamp_at_change = stamp_of(identity.path)
@@ -151,6 +158,49 @@ class Buffer:
     def is_auto_saving(self) -> bool:
         """Whether it is saved so often that its file may be half written, or ahead of our copy."""
         return len(self.save_times) == 2 and time.monotonic() - self.save_times[0] < _AUTO_SAVE_S
+
+    @property
+    def outside_write(self) -> Text | None:
+        """What someone else has written to the file since `base`, if that can be merged."""
+        disk = self._disk
+        if not (disk and self.base) or disk.digest == self.base.digest:
+            return None
+        # A file is empty while a command's output is on its way into it.
+        return None if disk.ascii_digest or disk.text.is_empty else disk.text
+
+    @property
+    def disk_mtime(self) -> int:
+        try:
+            return os.stat(self.identity.path).st_mtime_ns
+        except OSError:
+            return 0
+
+    @property
+    def mtime_before_merge(self) -> int | None:
+        """The file's time as the editor knows it, if all that was written since has been merged."""
+        self.compare_with_disk()
+        is_merged = self.base and self._disk and self._disk.digest == self.base.digest
+        return self._base_mtime if self._has_merged and is_merged else None
+
+    @contextmanager
+    def taking_in(self, written: Text) -> Iterator[None]:
+        """Make `written` the base, unless the block that merges it into the buffer fails."""
+        former = self.base, self._baseline
+        self.base, self._baseline = written, Baseline(written.digest, written.digest)
+        try:
+            yield
+        except BaseException:
+            if self.base is written:
+                self.base, self._baseline = former
+            raise
+        self._has_merged, self._reported = self.base is written, written.digest
+        self.content.forget_recent()  # If one of those texts is written now, it is no auto-save.
+
+    def mark_outdated(self) -> None:
+        """The editor says that nothing was typed, although the buffer differs from its file."""
+        self._reported, self.maybe_unsaved = self.snapshot().text.digest, False
+        is_codec = self._disk and self._disk.ascii_digest
+        self._baseline = Baseline(self._reported, self._baseline.disk if is_codec else None)
 
     def snapshot(self) -> BufferSnapshot:
         self._snapshot = self._snapshot or BufferSnapshot(self)
@@ -198,6 +248,7 @@ class Buffer:
         elif file and self.content.recently_held(file.text.lines):
             self._baseline, self._reported = Baseline(disk.digest, disk.digest), disk.digest
             self.maybe_unsaved = True
+            self._set_base()
 
     def take_disk_change(self) -> bool:
         """True once for each text that is found on disk and not in the buffer."""
@@ -208,6 +259,12 @@ class Buffer:
         self._baseline = Baseline(self.snapshot().text.digest, disk)
         self.maybe_unsaved, self._reported = False, disk
         self.content.forget_recent()
+        self._set_base()
+
+    def _set_base(self) -> None:
+        disk = self._disk
+        self.base = disk.text if disk and not disk.ascii_digest else None
+        self._base_mtime, self._has_merged = self.disk_mtime, False
 
     def _load(self) -> File | None:
         try:

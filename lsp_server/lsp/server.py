@@ -12,6 +12,7 @@ from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.bridge import Bridge
 from lsp_server.lsp.buffer import Buffer
 from lsp_server.lsp.editing import Editing
+from lsp_server.lsp.merging import Merging
 from lsp_server.lsp.origins import Origins
 from lsp_server.lsp.publisher import Publisher
 from lsp_server.lsp.references import ReferenceIndex
@@ -30,7 +31,8 @@ class Server(BaseServer):
         super().__init__()
         self.references = ReferenceIndex(self)
         self.editing = Editing(self)
-        self.bridge = Bridge(self, self.editing)
+        self.merging = Merging(self, self.editing)
+        self.bridge = Bridge(self, self.editing, self.merging)
         self.publisher = Publisher(self, self.references)
         self.origins = Origins()
         self.hints_enabled: bool | None = None

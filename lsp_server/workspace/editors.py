@@ -77,8 +77,6 @@ class _Registration(NamedTuple):
     address: str
     unsaved: frozenset[str]
     savable: frozenset[str]
-    is_outdated: bool
-    """A server of version 0.1.0 shows its buffers, but does not understand our edits."""
 
 
 def registry_folder() -> str:
@@ -142,14 +140,6 @@ class RunningEditors:
         for editor in _registrations():
             if edit.source not in editor.unsaved | editor.savable:
                 continue
-            if editor.is_outdated:
-                if (
-                    self._ask(editor, {"do": "text", "path": edit.source}, edit.name).get("text")
-                    is None
-                ):
-                    continue
-                why = f"{edit.name} is unsaved in an editor that runs an older Hashline."
-                raise HashlineError("editor-refused", f"{why} Save it, or update that Hashline.")
             try:
                 reply = self._ask(editor, {"do": "holds", "edit": edit.to_json()}, edit.name)
                 states.append((editor, reply.get("holds")))
@@ -195,9 +185,7 @@ def _registrations() -> list[_Registration]:
         with suppress(OSError, ValueError, KeyError), when_closed(open, path, "rb") as file:
             entry = json.load(file)
             unsaved, savable = frozenset(entry["unsaved"]), frozenset(entry.get("savable", ()))
-            found.append(
-                _Registration(path, entry["address"], unsaved, savable, "savable" not in entry)
-            )
+            found.append(_Registration(path, entry["address"], unsaved, savable))
     return found
 
 

@@ -14,7 +14,9 @@ return {
   flags = { debounce_text_changes = 0 },
   capabilities = {
     workspace = { fileOperations = { willRename = true, didRename = true } },
-    experimental = { hashline = { applyEdit = true, changedOnDisk = true, review = true } },
+    experimental = {
+      hashline = { applyEdit = true, changedOnDisk = true, merge = true, review = true },
+    },
   },
   handlers = {
     ['hashline/changedOnDisk'] = function(_, params)
@@ -23,6 +25,12 @@ return {
     ['hashline/applyEdit'] = edits.apply,
     ['hashline/changesChanged'] = function(...)
       require('hashline.review_marks').on_changed(...)
+    end,
+    ['hashline/isModified'] = function(_, params)
+      return { modified = vim.bo[vim.uri_to_bufnr(params.uri)].modified }
+    end,
+    ['hashline/merged'] = function(_, params)
+      buffers.accept_file(vim.uri_to_bufnr(params.uri))
     end,
     ['hashline/save'] = edits.save,
     ['$/hashline/ping'] = function()

@@ -9,6 +9,7 @@ import type {
   RenameFile,
   TextDocumentEdit,
   TextDocumentIdentifier,
+  WillSaveTextDocumentParams,
 } from "vscode-languageclient";
 
 interface OfDocument {
@@ -123,9 +124,10 @@ interface Decision {
 }
 
 /** What this client declares under `capabilities.experimental.hashline`. */
-export const CAPABILITIES = { applyEdit: true, endHints: true, review: true };
+export const CAPABILITIES = { applyEdit: true, endHints: true, merge: true, review: true };
 
 export interface Requests {
+  "textDocument/willSaveWaitUntil": { params: WillSaveTextDocumentParams; result: null };
   "hashline/citation": TextOfRange;
   "hashline/rows": TextOfRange;
   "hashline/newPlan": TextOfRange;
@@ -152,6 +154,7 @@ export interface Notifications {
 export interface ServerRequests {
   "hashline/applyEdit": { params: EditRequest; result: EditResult };
   "hashline/save": { params: { uri: string }; result: { saved: boolean } };
+  "hashline/isModified": { params: { uri: string }; result: { modified?: boolean } };
 }
 
 export interface ServerNotifications {

@@ -31,6 +31,7 @@ def did_open(params: types.DidOpenTextDocumentParams) -> None:
     )
     server.buffers[item.uri] = buffer
     _assign_untitled()
+    server.merging.opened(buffer)
     server.editing.buffer_changed(buffer)
     server.bridge.announce()
     server.publisher.publish_now()
@@ -59,10 +60,17 @@ def did_change(params: types.DidChangeTextDocumentParams) -> None:
     server.publisher.after_change(uri)
 
 
+@server.feature(types.TEXT_DOCUMENT_WILL_SAVE_WAIT_UNTIL)
+async def will_save(params: types.WillSaveTextDocumentParams) -> None:
+    if buffer := server.buffers.get(params.text_document.uri):
+        await server.merging.before_save(buffer)
+
+
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE, types.SaveOptions(include_text=False))
 def did_save(params: types.DidSaveTextDocumentParams) -> None:
     if buffer := server.buffers.get(params.text_document.uri):
         buffer.saved()
+        server.merging.saved(buffer)
         if (path := buffer.identity.path) and buffer.workspace.contains(path):
             # So that hooks do not credit an agent's shell command with the person's save.
             saves.record(buffer.workspace.history_of(path), lambda: buffer.snapshot().text)
@@ -128,6 +136,7 @@ async def _poll_disk() -> None:
         return
     for uri, buffer in server.buffers.items():
         buffer.compare_with_disk()
+        server.merging.poll(buffer)
         if buffer.take_disk_change() and server.client.has_extension("changedOnDisk"):
             server.client.notify("hashline/changedOnDisk", {"uri": uri})
     server.bridge.announce(check=True)

@@ -91,4 +91,22 @@ function M.reload_if_clean(bufnr)
   end
 end
 
+--- The buffer has taken in its file's change, so Neovim need not ask what to do about that one.
+function M.accept_file(bufnr)
+  local function mtime()
+    return vim.tbl_get(vim.uv.fs_stat(vim.api.nvim_buf_get_name(bufnr)) or {}, 'mtime')
+  end
+  local merged = mtime()
+  local group = vim.api.nvim_create_augroup('hashline.merged', { clear = false })
+  vim.api.nvim_clear_autocmds({ group = group, buffer = bufnr })
+  vim.api.nvim_create_autocmd('FileChangedShell', {
+    group = group,
+    buffer = bufnr,
+    once = true,
+    callback = function()
+      vim.v.fcs_choice = vim.deep_equal(mtime(), merged) and '' or 'ask'
+    end,
+  })
+end
+
 return M

@@ -36,10 +36,13 @@ export function isServerRenaming(): boolean {
 export function handleEdits(server: Server): Disposable {
   return Disposable.from(
     reportWritable(server),
-    server.onRequest("hashline/applyEdit", applyEdit),
+    server.onRequest("hashline/applyEdit", (request) => applyEdit(server, request)),
+    server.onRequest("hashline/isModified", async ({ uri }) => ({
+      modified: workspace.textDocuments.find((each) => each.uri.toString() === uri)?.isDirty,
+    })),
     server.onRequest("hashline/save", async ({ uri }) => {
       const document = await workspace.openTextDocument(Uri.parse(uri));
-      await saveUnformatted(document);
+      await saveUnformatted(server, document);
       return { saved: !document.isDirty };
     }),
   );
@@ -49,7 +52,7 @@ export function handleEdits(server: Server): Disposable {
  * Texts and files are changed in separate steps. VS Code reports only that an edit failed, and in
  * one step a keystroke (safe to retry) could not be told from a failed rename (the texts are edited).
  */
-async function applyEdit(request: EditRequest): Promise<EditResult> {
+async function applyEdit(server: Server, request: EditRequest): Promise<EditResult> {
   const deadline = Date.now() + request.timeoutMs;
   const targets = await targetsOf(request);
   const refusal = await editTexts(targets, deadline);
@@ -69,7 +72,7 @@ async function applyEdit(request: EditRequest): Promise<EditResult> {
     const document = newUri ? await workspace.openTextDocument(Uri.parse(newUri)) : target.document;
     result.versions[newUri ?? target.uri] = document.version;
     if (request.save && target.wasClean) {
-      await saveUnformatted(document);
+      await saveUnformatted(server, document);
     }
     if (document.isDirty) {
       result.unsaved.push(newUri ?? target.uri);

@@ -17,9 +17,14 @@ const ON_SAVE_SWITCHES = [
 ];
 
 /** Leaves the document unsaved if saving would change it. */
-export async function saveUnformatted(document: TextDocument): Promise<void> {
+export async function saveUnformatted(server: Server, document: TextDocument): Promise<void> {
   if (!document.isDirty || document.isUntitled) {
     return;
+  }
+  if (isActive(document)) {
+    // Such a save is not announced to extensions, and the server may have a merge to finish.
+    const textDocument = { uri: document.uri.toString() };
+    await server.request("textDocument/willSaveWaitUntil", { textDocument, reason: 1 });
   }
   if (isActive(document)) {
     await commands.executeCommand("workbench.action.files.saveWithoutFormatting");
