@@ -8,24 +8,24 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
+from lsp_server.agent_clients import CLIENTS
 from lsp_server.store import hook_problems
 
-_CLIENTS = ("claude", "codex", "gemini", "opencode")
 # Leaves room within two seconds for Python to start.
 _SECONDS = 1.7
 _BACKGROUND_SECONDS = 300
 _USAGE = """\
 usage: hashline hook CLIENT
 
-Answer one event of an agent client: claude, codex, gemini or opencode. The client runs this with
-the event on standard input, once `hashline setup CLIENT` has registered it. It always exits 0."""
+Answer one event of an agent client. The client runs this with the event on standard input,
+once `hashline setup CLIENT` has registered it. It always exits 0."""
 
 
 def main(arguments: list[str]) -> NoReturn:
     # cmd.exe passes on the `; exit 0` that ends the registered command.
     client = arguments[0].rstrip(";") if arguments else ""
     try:
-        if client in _CLIENTS:
+        if client in CLIENTS:
             _run(client, in_background="--background" in arguments)
         else:
             asked = client in ("-h", "--help")

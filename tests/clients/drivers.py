@@ -25,16 +25,33 @@ class Driver:
     def trust(self):
         """Do what `hashline setup` says that the client will ask of its user."""
 
-    def run(self, prompt):
-        program, *arguments = self.command(prompt)
-        subprocess.run(
+    def run(self, prompt, conversation="new"):
+        """Send a prompt in a "new" conversation, the "last" or a "fork" of it. Returns the log."""
+        program, *arguments = self.command(prompt, self.conversations()[conversation])
+        done = subprocess.run(
             [PROGRAMS / program, *arguments],
             cwd=self.root,
             env={**self.env, "PWD": str(self.root)},
             stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
             timeout=600,
-            check=True,
+            check=False,
         )
+        print(done.stdout)
+        done.check_returncode()
+        return done.stdout
+
+    def conversations(self):
+        """The options that choose each. A fork is left out where it does not name its parent."""
+        return {"new": [], "last": ["--continue"]}
+
+    def shell_in(self, folder, command):
+        return self.shell(f"cd {Path(folder).name} && {command}")
+
+    def search(self, word, folder):
+        return self.shell(f"grep -rn {word} {folder}")
 
     def delegate(self, prompt):
         return (yield self.task(prompt))
@@ -53,10 +70,13 @@ class Claude(Driver):
         self.env |= {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "none"}
         self.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
 
-    def command(self, prompt):
+    def conversations(self):
+        return {**super().conversations(), "fork": ["--continue", "--fork-session"]}
+
+    def command(self, prompt, conversation):
         allowed = "Read,Edit,Write,Bash,Agent,mcp__hashline"
         options = ["--model", "sonnet", "--permission-mode", "default", "--allowedTools", allowed]
-        return ["claude", "-p", prompt, *options]
+        return ["claude", "-p", prompt, *conversation, *options]
 
     def read(self, path):
         return ToolCall("Read", {"file_path": path})
@@ -69,12 +89,6 @@ class Claude(Driver):
 
     def shell(self, command):
         return ToolCall("Bash", {"command": command})
-
-    def shell_in(self, folder, command):
-        return self.shell(f"cd {Path(folder).name} && {command}")
-
-    def search(self, word, folder):
-        return self.shell(f"grep -rn {word} {folder}")
 
     def hashline(self, tool, **arguments):
         return ToolCall(f"mcp__hashline__{tool}", arguments)
@@ -121,8 +135,13 @@ class Codex(Driver):
             config += f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n'
         self.save(".codex/config.toml", config)
 
-    def command(self, prompt):
-        return ["codex", "exec", "-m", "gpt-6.3-astra", "-s", "workspace-write", prompt]
+    def conversations(self):
+        last = max((each.stem[-36:] for each in self.home.rglob("rollout-*.jsonl")), default="")
+        return {"new": [], "last": ["resume", last], "fork": ["fork", last]}
+
+    def command(self, prompt, conversation):
+        options = ["-m", "gpt-6.3-astra", "-s", "workspace-write"]
+        return ["codex", "exec", *options, *conversation, prompt]
 
     def call(self, tool, arguments):
         """This model calls every tool from JavaScript."""
@@ -151,9 +170,6 @@ class Codex(Driver):
     def shell_in(self, folder, command):
         return self.call("exec_command", {"cmd": command, "workdir": folder})
 
-    def search(self, word, folder):
-        return self.shell(f"grep -rn {word} {folder}")
-
     def hashline(self, tool, **arguments):
         return self.call(f"mcp__hashline__{tool}", arguments)
 
@@ -181,8 +197,12 @@ class Gemini(Driver):
         self.save(".gemini/settings.json", settings)
         self.save(".gemini/trustedFolders.json", {str(self.root): "TRUST_FOLDER"})
 
-    def command(self, prompt):
-        return ["gemini", "-p", prompt, "-m", "gemini-3-pro-preview", "--approval-mode", "yolo"]
+    def conversations(self):
+        return {"new": [], "last": ["--resume", "latest"]}
+
+    def command(self, prompt, conversation):
+        options = ["-m", "gemini-3-pro-preview", "--approval-mode", "yolo"]
+        return ["gemini", "-p", prompt, *options, *conversation]
 
     def read(self, path):
         return ToolCall("read_file", {"file_path": path})
@@ -224,8 +244,8 @@ class Opencode(Driver):
         provider = {"anthropic": {"options": {"baseURL": f"{self.url}/v1", "apiKey": "none"}}}
         self.save(".config/opencode/opencode.json", {"share": "disabled", "provider": provider})
 
-    def command(self, prompt):
-        return ["opencode", "run", "-m", "anthropic/claude-sonnet-4-5", prompt]
+    def command(self, prompt, conversation):
+        return ["opencode", "run", "-m", "anthropic/claude-sonnet-4-5", *conversation, prompt]
 
     def read(self, path):
         return ToolCall("read", {"filePath": path})
@@ -242,9 +262,6 @@ class Opencode(Driver):
     def shell_in(self, folder, command):
         return ToolCall("bash", {"command": command, "workdir": folder})
 
-    def search(self, word, folder):
-        return self.shell(f"grep -rn {word} {folder}")
-
     def hashline(self, tool, **arguments):
         return ToolCall(f"hashline_{tool}", arguments)
 
@@ -254,4 +271,71 @@ class Opencode(Driver):
         )
 
 
-DRIVERS = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": Opencode}
+class Copilot(Driver):
+    agent = "explore"
+    replaces_output = True
+
+    def configure(self):
+        provider = {"BASE_URL": self.url, "TYPE": "anthropic", "API_KEY": "none"}
+        self.env |= {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+        self.env |= {"COPILOT_MODEL": "claude-sonnet-4.5", "COPILOT_OFFLINE": "true"}
+        self.save(".copilot/config.json", {"trustedFolders": [str(self.root)]})
+
+    def command(self, prompt, conversation):
+        options = ["--allow-all-tools", "--no-auto-update"]
+        return ["copilot", "-p", prompt, *options, *conversation]
+
+    def read(self, path):
+        return ToolCall("view", {"path": path})
+
+    def edit(self, path, old, new):
+        return ToolCall("edit", {"path": path, "old_str": old, "new_str": new})
+
+    def write(self, path, content):
+        return ToolCall("create", {"path": path, "file_text": content})
+
+    def shell(self, command):
+        return ToolCall("bash", {"command": command, "description": "Run it"})
+
+    def hashline(self, tool, **arguments):
+        return ToolCall(f"hashline-{tool}", arguments)
+
+    def task(self, prompt):
+        task = {"description": "Look", "name": "look", "prompt": prompt, "agent_type": self.agent}
+        return ToolCall("task", {**task, "mode": "sync"})
+
+
+class Pi(Driver):
+    agent = None
+    replaces_output = True
+
+    def configure(self):
+        provider = {"baseUrl": self.url, "api": "anthropic-messages", "apiKey": "none"}
+        provider["models"] = [{"id": "scripted"}]
+        self.save(".pi/agent/models.json", {"providers": {"scripted": provider}})
+
+    def conversations(self):
+        last = max(self.home.glob(".pi/agent/sessions/*/*.jsonl"), default="")
+        return {**super().conversations(), "fork": ["--fork", last]}
+
+    def command(self, prompt, conversation):
+        options = ["--offline", "--approve", "--model", "scripted/scripted"]
+        return ["pi", *options, *conversation, "-p", prompt]
+
+    def read(self, path):
+        return ToolCall("read", {"path": path})
+
+    def edit(self, path, old, new):
+        return ToolCall("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]})
+
+    def write(self, path, content):
+        return ToolCall("write", {"path": path, "content": content})
+
+    def shell(self, command):
+        return ToolCall("bash", {"command": command})
+
+    def hashline(self, tool, **arguments):
+        return ToolCall(f"mcp__hashline__{tool}", arguments)
+
+
+DRIVERS = {each.__name__.lower(): each for each in Driver.__subclasses__()}

@@ -1,7 +1,8 @@
 """A scripted model on the loopback interface, in the APIs of Anthropic, OpenAI and Google.
 
 A script is a generator that yields tool calls and is sent the text that the model gets back.
-What it returns is the model's last answer. A conversation follows the script that its prompt names.
+It yields a string to end a turn, and is then sent what starts the next. What it returns is the
+model's last answer. A conversation follows the script that its first prompt names.
 """
 
 import itertools
@@ -33,17 +34,19 @@ def strings_in(value):
 def anthropic_events(reply, number):
     message = {"id": f"m{number}", "type": "message", "role": "assistant", "model": "scripted"}
     usage = {"input_tokens": 1, "output_tokens": 1}
-    if isinstance(reply, str):
-        block, stop = {"type": "text", "text": ""}, "end_turn"
-        delta = {"type": "text_delta", "text": reply}
-    else:
-        stop = "tool_use"
-        block = {"type": stop, "id": f"toolu_{number}", "name": reply.name, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
-    yield {"type": "content_block_start", "index": 0, "content_block": block}
-    yield {"type": "content_block_delta", "index": 0, "delta": delta}
-    yield {"type": "content_block_stop", "index": 0}
+    # Only in this API, a list of calls makes one message.
+    for index, part in enumerate(reply if isinstance(reply, list) else [reply]):
+        if isinstance(part, str):
+            block, stop = {"type": "text", "text": ""}, "end_turn"
+            delta = {"type": "text_delta", "text": part}
+        else:
+            stop = "tool_use"
+            block = {"type": stop, "id": f"toolu_{number}_{index}", "name": part.name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(part.arguments)}
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
     yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}
     yield {"type": "message_stop"}
 
@@ -59,7 +62,7 @@ def openai_events(reply, number):
         else:
             item |= {"type": "function_call", "arguments": json.dumps(reply.arguments)}
     yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": f"r{number}"}}
+    yield {"type": "response.completed", "response": {"id": f"r{number}", "output": [item]}}
 
 
 def google_events(reply, number):

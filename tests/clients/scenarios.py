@@ -7,7 +7,6 @@ import fcntl
 import json
 import os
 import shlex
-import shutil
 import socket
 import struct
 import subprocess
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from tests.clients.drivers import DRIVERS
 from tests.clients.model import Model, prompt_for
+from tests.support.programs import conda_program
 
 TWINS = "def a():\n    return 0\n\n\ndef b():\n    return 0\n"
 CONNECT = "def connect(host):\n    client = Client(host, timeout=30)\n    return client.open()"
@@ -42,7 +42,7 @@ class Scenario:
             f'#!/bin/sh\nPYTHONPATH={source} exec {python} -P -m lsp_server "$@"\n'
         )
         self.program.chmod(0o755)
-        (folder / "node").symlink_to(shutil.which("node"))
+        (folder / "node").symlink_to(conda_program("nodejs", "node"))
         self.bare_path = f"{folder}:/usr/bin:/bin"
         self.env = {
             "PATH": f"{self.program.parent}:{self.bare_path}",
@@ -71,13 +71,14 @@ class Scenario:
         return (self.root / name).read_text()
 
     def play(self, script):
-        self.client.run(prompt_for(script))
+        log = self.client.run(prompt_for(script))
         for failure in self.model.failures:
             raise failure
         assert script in self.model.finished
+        return log
 
     def for_a_project(self):
-        self.put("hashline.toml", SETTINGS.format(self.client.agent))
+        self.put("hashline.toml", SETTINGS.format(self.client.agent or "none"))
         self.put("docs/rules.md", "Be brief.\n")
         self.hashline("setup", self.name)
         self.client.trust()
@@ -95,20 +96,23 @@ class Scenario:
         self.hashline("setup", self.name)
         self.env["PATH"] = self.bare_path
         self.client.trust()
-        self.play("unprotected")
+        assert "command not found" not in self.play("unprotected")
 
     def protected(self, opening):
         assert "context policy asks for docs/rules.md" in opening
         yield from self.twin(opening)
         yield from self.fuzzy_match()
-        yield from self.overwrite()
+        if self.name != "copilot":  # Its `create` refuses a file that exists.
+            yield from self.overwrite()
         yield from self.review()
         yield from self.odd_file()
         yield from self.shared_session()
         if self.name == "gemini":  # The one client that enforces schemas.
             yield from self.line_edits_in_apply()
+            yield from self.short_path()
         yield from self.context_and_output()
-        yield from self.cached_subagent()
+        if self.client.agent:
+            yield from self.cached_subagent()
         yield from self.read_in_a_subfolder()
 
     def twin(self, opening):
@@ -151,7 +155,7 @@ class Scenario:
             ("near.py", "return client.open()"),
             ("shell.py", "x = 1"),
             ("twin.py", "return 1"),
-            ("whole.py", "a = 1"),
+            *[("whole.py", "a = 1")] * (self.name != "copilot"),
         ]
         self.hashline("reject", "--path", "twin.py", "--reason", "Not nine.")
         assert self.text("twin.py") == TWINS.replace("return 0", "return 1", 1)
@@ -182,6 +186,14 @@ class Scenario:
         edits = [{"set_line": {"anchor": "1~x", "new_text": "x = 2"}}]
         yield self.client.hashline("apply", files=[{"path": "batch.py", "edits": edits}])
         assert self.text("batch.py") == "x = 2\n"
+
+    def short_path(self):
+        yield self.client.read(self.put("src/short.py", TWINS))
+        self.put("src/short.py", TWINS.replace("return 0", "return 1", 1))
+        assert "Hashline: nothing" in (yield self.client.edit("short.py", "return 0", "return 9"))
+        yield self.client.edit("short.py", "return 1", "return 9")
+        listed = [each["path"] for each in self.hashline("changes")["changes"]]
+        assert [path for path in listed if "short" in path] == ["src/short.py"]
 
     def context_and_output(self):
         denial = yield self.client.read(self.put("archive/old.md", "Outdated advice.\n"))

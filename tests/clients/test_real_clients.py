@@ -1,4 +1,4 @@
-"""The four agent clients, at the versions in package.json, from `hashline setup` onward."""
+"""The agent clients, at the versions in package.json, from `hashline setup` onward."""
 
 import os
 import shutil
@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from tests.clients.drivers import DRIVERS
-from tests.support.programs import unavailable
+from lsp_server.agent_clients import CLIENTS
+from tests.support.programs import conda_program, unavailable
 
 HERE = Path(__file__).parent
 # With only a loopback interface, a client can reach nothing but the scripted model.
@@ -24,6 +24,7 @@ def installed():
     usable = shutil.which("npm") and shutil.which("unshare")
     if not usable or subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode:
         unavailable("needs npm and network namespaces")
+    conda_program("nodejs", "node")  # pi needs a recent one, and a scenario has no network.
     lock, stamp = (HERE / "package-lock.json").read_text(), HERE / "node_modules" / ".installed"
     with FileLock(HERE / ".install.lock"):
         if not stamp.exists() or stamp.read_text() != lock:
@@ -33,7 +34,7 @@ def installed():
             stamp.write_text(lock)
 
 
-@pytest.mark.parametrize("client", DRIVERS)
+@pytest.mark.parametrize("client", CLIENTS)
 @pytest.mark.parametrize(
     "scenario", ["for_a_project", "for_a_user", "for_a_teammate_without_hashline"]
 )

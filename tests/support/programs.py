@@ -1,4 +1,4 @@
-"""Real editors for the tests, installed from conda-forge into the ignored `.editors` folder."""
+"""Editors and Node.js for the tests, from conda-forge into the ignored `.editors` folder."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from filelock import FileLock
 
 EDITORS = Path(__file__).parents[2] / ".editors"
 # The VS Code tests depend on its page, which changes between releases.
-VERSIONS = {"nvim": "0.12", "code-server": "4.114"}
+VERSIONS = {"nvim": "0.12", "code-server": "4.114", "nodejs": "22"}
 
 
 def unavailable(reason):

@@ -10,12 +10,12 @@ import type { ProgramFinder } from "./program";
 import { isProgram, type Program } from "./search-path";
 import type { Server } from "./server";
 
-const AGENTS = [
-  { label: "Claude Code", name: "claude" },
-  { label: "Codex", name: "codex" },
-  { label: "Gemini CLI", name: "gemini" },
-  { label: "opencode", name: "opencode" },
-];
+/** A client, as `hashline setup --json` lists it. */
+interface Listed {
+  name: string;
+  title: string;
+  found: boolean;
+}
 
 interface Choice {
   label: string;
@@ -25,31 +25,35 @@ interface Choice {
 
 export async function setUpAgent(server: Server, finder: ProgramFinder): Promise<void> {
   const program = await server.requireProgram();
-  const choice = await chooseAgent("Set Up an Agent");
+  const choice = await chooseAgent(program, "Set Up an Agent");
   const command = choice && (await commandForHooks(finder));
   if (choice && command) {
-    const output = await runSetup(program, choice, { HASHLINE_PROGRAM: command });
+    const { text } = await runSetup(program, choice, { HASHLINE_PROGRAM: command });
     await window.showInformationMessage(`${choice.label} is set up.`, {
       modal: true,
-      detail: output,
+      detail: text,
     });
   }
 }
 
 export async function removeFromAgent(server: Server): Promise<void> {
   const program = await server.requireProgram();
-  const choice = await chooseAgent("Remove from an Agent");
+  const choice = await chooseAgent(program, "Remove from an Agent");
   if (choice) {
-    const detail = await runSetup(program, { ...choice, args: [...choice.args, "--remove"] });
+    const { text } = await runSetup(program, { ...choice, args: [...choice.args, "--remove"] });
     await window.showInformationMessage(
       `Hashline is not in these settings of ${choice.label} now.`,
-      { modal: true, detail },
+      { modal: true, detail: text },
     );
   }
 }
 
-async function chooseAgent(title: string): Promise<Choice | undefined> {
-  const agent = await window.showQuickPick(AGENTS, { title, placeHolder: "Which agent?" });
+async function chooseAgent(program: Program, title: string): Promise<Choice | undefined> {
+  const listing = await runSetup(program, { args: ["--json"], cwd: homedir() });
+  const agents = (JSON.parse(listing.stdout).clients as Listed[])
+    .sort((a, b) => Number(b.found) - Number(a.found))
+    .map(({ name, title, found }) => ({ name, label: title, description: found ? "found" : "" }));
+  const agent = await window.showQuickPick(agents, { title, placeHolder: "Which agent?" });
   const scopes = [
     { label: "For me", description: "in every project", flags: ["--user"], cwd: homedir() },
     ...(workspace.workspaceFolders ?? []).map(({ name, uri }) => ({
@@ -91,7 +95,7 @@ async function commandForHooks(finder: ProgramFinder) {
   return LAUNCHER;
 }
 
-async function runSetup(program: Program, { args, cwd }: Choice, env = {}): Promise<string> {
+async function runSetup(program: Program, { args, cwd }: Omit<Choice, "label">, env = {}) {
   const options = { cwd, env: { ...process.env, ...env } };
   try {
     const done = await promisify(execFile)(
@@ -99,7 +103,7 @@ async function runSetup(program: Program, { args, cwd }: Choice, env = {}): Prom
       [...program.args, "setup", ...args],
       options,
     );
-    return (done.stdout + done.stderr).trim();
+    return { stdout: done.stdout, text: (done.stdout + done.stderr).trim() };
   } catch (error) {
     throw new Error((error as { stderr?: string }).stderr?.trim() || messageOf(error));
   }

@@ -1,103 +1,126 @@
 """What each client needs in which of its files."""
 
 import os
-import re
 import shlex
 import sys
-from collections.abc import Callable, MutableMapping
-from functools import partial
+from collections.abc import Sequence
+from importlib.resources import files as package_files
+from json import dumps
 from typing import Any, NamedTuple
 
+from lsp_server.features.setup.entries import Hooks, Server
 from lsp_server.process.programs import system_program
 
-Table = MutableMapping[str, Any]
-
 PROGRAM = "hashline"
-_SERVER = "hashline"
-_ROWS = ["--rows", "numbered"]
-# Codex passes a server only the variables that are named. These two say where the store is.
-_STORE_VARIABLES = ["HASHLINE_CACHE_DIR", "XDG_CACHE_HOME"]
+_ARGUMENTS = ["mcp", "--rows", "numbered"]
+# Codex passes a server only the variables that are named. These say where the stores are.
+_STORE_VARIABLES = ["HASHLINE_CACHE_DIR", "XDG_CACHE_HOME", "XDG_STATE_HOME"]
 _TIMEOUT_S = 10
-_OUR_HOOK = re.compile(r"hashline.* hook (claude|codex|gemini)\b", re.IGNORECASE)
-_SHARED_EVENTS = (
-    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
-    *("Stop", "SubagentStop"),
-)
-_EVENTS = {
-    "claude": (*_SHARED_EVENTS, "PostToolUseFailure"),
-    "codex": (*_SHARED_EVENTS, "SubagentStart"),
-    "gemini": (
-        "SessionStart",
-        "BeforeAgent",
-        "BeforeTool",
-        "AfterTool",
-        "AfterAgent",
-        "PreCompress",
+_SHARED_EVENTS = "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SubagentStop"
+
+
+class Client(NamedTuple):
+    """A client's files. `server` and `hooks` have a path in a project, and one in `folder`."""
+
+    variable: str
+    folder: tuple[str, str]
+    """The user's folder: the part that `variable` replaces, and the rest."""
+    server: tuple[str, str] | None
+    hooks: tuple[str, str]
+    events: str
+    """Empty where `hooks` is a plugin, which is all Hashline's."""
+    asks: str
+    """What the client still needs of its user."""
+
+
+TABLE = {
+    "claude": Client(
+        "CLAUDE_CONFIG_DIR",
+        ("~/.claude", ""),
+        (".mcp.json", ".claude.json"),
+        (".claude/settings.json", "settings.json"),
+        f"{_SHARED_EVENTS} PostToolUseFailure",
+        "Claude Code will ask before it starts a project's MCP server and before it calls "
+        "Hashline's tools. It finds a project's hooks only when it starts in the project's root.",
+    ),
+    "codex": Client(
+        "CODEX_HOME",
+        ("~/.codex", ""),
+        (".codex/config.toml", "config.toml"),
+        (".codex/hooks.json", "hooks.json"),
+        f"{_SHARED_EVENTS} SubagentStart",
+        "Codex skips the hooks until you trust them under /hooks, reads a project's files "
+        "only if you trust the project, and asks before Hashline's tools write.",
+    ),
+    "copilot": Client(
+        "COPILOT_HOME",
+        ("~/.copilot", ""),
+        (".github/mcp.json", "mcp-config.json"),
+        (".github/hooks/hashline.json", "hooks/hashline.json"),
+        "sessionStart userPromptSubmitted preToolUse postToolUse postToolUseFailure preCompact "
+        "agentStop subagentStop",
+        "Copilot CLI reads a project's files only in a folder that you trust, and will ask before "
+        "it calls Hashline's tools.",
+    ),
+    "gemini": Client(
+        "GEMINI_CLI_HOME",
+        ("~", ".gemini"),
+        (".gemini/settings.json", "settings.json"),
+        (".gemini/settings.json", "settings.json"),
+        "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent PreCompress",
+        "Gemini CLI runs the hooks and the MCP server only in a folder that you trust, and "
+        "will ask before it calls Hashline's tools.",
+    ),
+    "opencode": Client(
+        "XDG_CONFIG_HOME",
+        ("~/.config", "opencode"),
+        ("opencode.json", "opencode.json"),
+        (".opencode/plugins/hashline.js", "plugins/hashline.js"),
+        "",
+        "opencode loads the plugin and the MCP server without asking. Its own permission "
+        "settings apply to Hashline's tools.",
+    ),
+    "pi": Client(
+        "PI_CODING_AGENT_DIR",
+        ("~/.pi/agent", ""),
+        None,  # The extension registers the server.
+        (".pi/extensions/hashline.js", "extensions/hashline.js"),
+        "",
+        "pi loads a project's extension only if you trust the project.",
     ),
 }
-_MATCHERS = {"PreCompress": {"matcher": "manual"}}
-CLIENTS = ("claude", "codex", "gemini", "opencode")
-TRUST_NOTES = {
-    "claude": "Claude Code will ask before it starts a project's MCP server and before it calls "
-    "Hashline's tools. It finds a project's hooks only when it starts in the project's root.",
-    "codex": "Codex skips the hooks until you trust them under /hooks, reads a project's files "
-    "only if you trust the project, and asks before Hashline's tools write.",
-    "gemini": "Gemini CLI runs the hooks and the MCP server only in a folder that you trust, and "
-    "will ask before it calls Hashline's tools.",
-    "opencode": "opencode loads the plugin and the MCP server without asking. Its own permission "
-    "settings apply to Hashline's tools.",
-}
+
+
+class Plugin(NamedTuple):
+    text: str
 
 
 class Part(NamedTuple):
-    """The MCP server or the hooks, as entries in a settings file."""
+    """The MCP server or the hooks."""
 
-    path: str
-    name: str
-    add: Callable[[Table], None]
-    remove: Callable[[Table], None]
-
-
-class Installation(NamedTuple):
-    parts: list[Part]
-    plugin: str | None = None
-    """The path of a file that is all Hashline's."""
+    paths: Sequence[str]
+    """The files that the client reads. It is added to the first that exists, or the last."""
+    content: Server | Hooks | Plugin
 
 
-class WrongShape(Exception):
-    """A key that Hashline adds to holds something unexpected. The arguments are key and kind."""
+def user_folder(client: str) -> str:
+    usual, rest = TABLE[client].folder
+    chosen = os.environ.get(TABLE[client].variable) or usual
+    return os.path.abspath(os.path.join(os.path.expanduser(chosen), rest))
 
 
-def installation(client: str, root: str | None, program: str) -> Installation:
-    """For the project at `root`, or with None for the user."""
-    standard = {"command": program, "args": ["mcp", *_ROWS]}
-    if client == "opencode":
-        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        folder = root or os.path.join(config, "opencode")
-        paths = [os.path.join(folder, f"opencode.{suffix}") for suffix in ("jsonc", "json")]
-        entry = {"type": "local", "command": [program, "mcp", *_ROWS]}
-        plugin = os.path.join(folder, ".opencode" if root else "", "plugins", "hashline.js")
-        return Installation(
-            [_server(next(filter(os.path.exists, paths), paths[1]), "mcp", entry)], plugin
-        )
-    home = os.path.expanduser("~")
-    if client == "claude":
-        chosen = None if root else os.environ.get("CLAUDE_CONFIG_DIR")
-        servers = os.path.join(root or chosen or home, ".mcp.json" if root else ".claude.json")
-        hooks = os.path.join(chosen or os.path.join(root or home, ".claude"), "settings.json")
-        server = _server(servers, "mcpServers", standard)
-    elif client == "codex":
-        chosen = None if root else os.environ.get("CODEX_HOME")
-        folder = chosen or os.path.join(root or home, ".codex")
-        hooks = os.path.join(folder, "hooks.json")
-        entry = {**standard, "env_vars": _STORE_VARIABLES}
-        server = _server(os.path.join(folder, "config.toml"), "mcp_servers", entry)
-    else:
-        base = root or os.environ.get("GEMINI_CLI_HOME") or home
-        hooks = os.path.join(base, ".gemini", "settings.json")
-        server = _server(hooks, "mcpServers", standard)
-    add = partial(_add_hooks, client, hook_command(client, program, sys.platform == "win32"))
-    return Installation([server, Part(hooks, "hooks", add, _remove_hooks)])
+def parts_of(client: str, root: str | None, program: str) -> list[Part]:
+    """What a client needs for the project at `root`, or with None for the user."""
+    row, folder = TABLE[client], root or user_folder(client)
+    hooks = _hooks(client, program) if row.events else _plugin(client, program, root is None)
+    parts = [Part([os.path.normpath(os.path.join(folder, row.hooks[root is None]))], hooks)]
+    if not row.server:
+        return parts
+    if client == "claude" and not root and not os.environ.get(row.variable):
+        folder = os.path.dirname(folder)
+    path = os.path.normpath(os.path.join(folder, row.server[root is None]))
+    paths = [f"{path}c", path] if client == "opencode" else [path]
+    return [Part(paths, _server(client, program)), *parts]
 
 
 def hook_command(client: str, program: str, is_windows: bool) -> str:
@@ -105,89 +128,41 @@ def hook_command(client: str, program: str, is_windows: bool) -> str:
 
     `; exit 0` works in sh and PowerShell. cmd.exe passes it as arguments, which are ignored.
     """
-    if program == PROGRAM:
-        start = program
-    elif not is_windows or client == "claude":  # Claude Code runs hooks in Git Bash on Windows.
-        start = shlex.quote(program.replace("\\", "/") if is_windows else program)
-    elif client == "gemini":  # PowerShell.
-        start = "& '{}'".format(program.replace("'", "''"))
-    else:  # Codex uses either PowerShell or cmd.exe, which looks in the project for a bare name.
+    if program == PROGRAM or not is_windows:
+        start = shlex.quote(program)
+    elif client == "codex":  # PowerShell, or cmd.exe, which looks in the project for a bare name.
         start = f'{system_program("cmd.exe")} /d /c call "{program}"'
-    return f"{start} hook {client}; exit 0"
+    else:  # Git Bash, or PowerShell, which takes a word that starts with a quote for a string.
+        path = program.replace("\\", "/")
+        start = "{}'{}'".format(path[0], path[1:].replace("'", "'\"'\"'"))
+    # Gemini CLI shows the user a hook's standard error, as where a teammate lacks Hashline.
+    return f"{start} hook {client}{' 2>$null' * (client == 'gemini')}; exit 0"
 
 
-def _server(path: str, key: str, entry: dict[str, Any]) -> Part:
-    return Part(path, "MCP server", partial(_add_server, key, entry), partial(_remove_server, key))
+def _server(client: str, program: str) -> Server:
+    if client == "opencode":
+        return Server("mcp", {"type": "local", "command": [program, *_ARGUMENTS]})
+    entry = {"command": program, "args": _ARGUMENTS}
+    if client == "codex":
+        return Server("mcp_servers", {**entry, "env_vars": _STORE_VARIABLES})
+    return Server("mcpServers", entry)
 
 
-def _add_server(key: str, wanted: dict[str, Any], settings: Table) -> None:
-    servers = _child(settings, key, dict)
-    if _SERVER not in servers:
-        servers[_SERVER] = wanted
-        return
-    # An entry that the user wrote keeps its own program and options.
-    entry = _child(servers, _SERVER, dict)
-    if "command" not in entry:  # It may be a server that is reached by URL.
-        return
-    words = _child(entry, "args" if "args" in wanted else "command", list)
-    if not any(str(word).startswith(_ROWS[0]) for word in words):
-        words.extend(_ROWS)
-    for name in wanted.get("env_vars", ()):
-        if name not in _child(entry, "env_vars", list):
-            entry["env_vars"].append(name)
-    # But a program that has been moved or uninstalled is replaced.
-    holder, at = (entry, "command") if "args" in wanted else (words, 0)
-    if os.path.isabs(str(holder[at])) and not os.path.exists(str(holder[at])):
-        holder[at] = wanted["command"] if "args" in wanted else wanted["command"][0]
+def _hooks(client: str, program: str) -> Hooks:
+    command = hook_command(client, program, sys.platform == "win32")
+    hook: dict[str, Any] = {"type": "command", "command": command}
+    if client == "copilot":
+        hook["timeoutSec"] = _TIMEOUT_S
+    elif client == "gemini":  # `$null` is built into PowerShell, and this gives it to sh.
+        hook |= {"timeout": _TIMEOUT_S * 1000, "env": {"null": "/dev/null"}}
+    else:
+        hook["timeout"] = _TIMEOUT_S
+    return Hooks(client, TABLE[client].events.split(), hook, is_grouped=client != "copilot")
 
 
-def _remove_server(key: str, settings: Table) -> None:
-    if isinstance(servers := settings.get(key), dict) and _SERVER in servers:
-        del servers[_SERVER]
-        if not servers:
-            del settings[key]
-
-
-def _add_hooks(client: str, command: str, settings: Table) -> None:
-    timeout = _TIMEOUT_S * (1000 if client == "gemini" else 1)
-    hooks = _child(settings, "hooks", dict)
-    for event in _EVENTS[client]:
-        groups = _child(hooks, event, list)
-        ours = [hook for group in groups for hook in _hooks_in(group) if _is_ours(hook)]
-        for hook in ours:
-            hook["command"] = command
-        if not ours:
-            hook = {"type": "command", "command": command, "timeout": timeout}
-            groups.append({**_MATCHERS.get(event, {}), "hooks": [hook]})
-
-
-def _remove_hooks(settings: Table) -> None:
-    hooks = settings.get("hooks")
-    for event, groups in list(hooks.items()) if isinstance(hooks, dict) else ():
-        for group in list(groups) if isinstance(groups, list) else ():
-            if not any(map(_is_ours, _hooks_in(group))):
-                continue
-            group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
-            if not group["hooks"]:
-                groups.remove(group)
-            if not groups:
-                del settings["hooks"][event]
-            if not hooks:
-                del settings["hooks"]
-
-
-def _hooks_in(group: object) -> list[Any]:
-    hooks = group.get("hooks") if isinstance(group, dict) else None
-    return hooks if isinstance(hooks, list) else []
-
-
-def _is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OUR_HOOK.search(str(hook.get("command"))))
-
-
-def _child(table: Table, key: str, kind: type) -> Any:
-    if key not in table:
-        table[key] = kind()
-    if not isinstance(table[key], kind):
-        raise WrongShape(key, "a table" if kind is dict else "a list")
-    return table[key]
+def _plugin(client: str, program: str, is_users: bool) -> Plugin:
+    folder = package_files(__package__) / "plugins"
+    start, rest = ((folder / f"{name}.js").read_text("utf-8") for name in ("ask", client))
+    start = start.replace("CLIENT", client)
+    start = start.replace("IS_USERS = false", f"IS_USERS = {dumps(is_users)}")
+    return Plugin(start.replace(f'PROGRAM = "{PROGRAM}"', f"PROGRAM = {dumps(program)}") + rest)

@@ -1,77 +1,81 @@
-"""Adding Hashline to a client's settings, taking it out again, and checking what is there."""
+"""Adding Hashline to clients' settings, taking it out again, and checking what is there."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator
-from difflib import unified_diff
-from importlib.resources import files as package_files
-from pathlib import PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
-from lsp_server.anchors.rows import escape_controls
-from lsp_server.errors import HashlineError
+from lsp_server.agent_clients import CLIENTS
+from lsp_server.errors import NOTHING_WRITTEN, HashlineError
 from lsp_server.features.setup import files
-from lsp_server.features.setup.clients import CLIENTS, PROGRAM, TRUST_NOTES, installation
-from lsp_server.process.programs import (
-    path_folders,
-    program_at,
-    programs_in,
-    trusted_program,
-)
+from lsp_server.features.setup.clients import PROGRAM, TABLE, Plugin, parts_of, user_folder
+from lsp_server.features.setup.entries import Hooks, Server
+from lsp_server.features.setup.files import SettingsFile
+from lsp_server.process.command_lines import program_name
+from lsp_server.process.programs import path_folders, program_at, programs_in, trusted_program
 from lsp_server.session.session import Result, Session
-from lsp_server.shell.words import program_name
+from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.staging import remove_if_empty
 
-_PLUGIN_MARK = "// Written by `hashline setup opencode`"
+_PLUGIN_MARK = "// Written by `hashline setup "
 _DONE = {"create": "Created", "update": "Updated", "remove": "Removed"}
+_NOT_SET_UP = ("not set up", "")
 _NOT_ON_PATH = (
     "`hashline` is not on your PATH, so the client will not find it. Add it there, or use --user, "
     "which writes its full path."
 )
 
 
-class FileChange(NamedTuple):
-    path: str
-    name: str
-    contents: str
-    """What Hashline has in the file, in words."""
-    before: str | None
-    after: str | None
+class _Outcome(NamedTuple):
+    """What setting up or removing one client would do."""
 
-    @property
-    def action(self) -> str:
-        return "create" if self.before is None else "remove" if self.after is None else "update"
-
-    def diff(self) -> str:
-        before, after = ((text or "").splitlines() for text in (self.before, self.after))
-        lines = unified_diff(before, after, self.name, self.name, n=0, lineterm="")
-        return escape_controls("\n".join(lines))
+    changed: list[SettingsFile]
+    notes: list[str]
+    had_hooks: bool
 
 
 def set_up(
-    session: Session, client: str, user: bool = False, remove: bool = False, dry_run: bool = False
+    session: Session,
+    client: str | None = None,
+    every: bool = False,
+    user: bool = False,
+    remove: bool = False,
+    dry_run: bool = False,
 ) -> Result:
-    # Every file is read and checked before any is written.
-    changes = list(_changes(session.workspace, client, user, remove))
+    workspace = session.workspace
+    if not (client or every or user or remove or dry_run):
+        return _overview(workspace)
+    if bool(client) == every:
+        raise HashlineError("invalid-usage", f"Give --all, or one of {', '.join(CLIENTS)}.")
+    names = [client] if client else [name for name in CLIENTS if remove or _is_found(name)]
+    if not names:
+        raise HashlineError(
+            "invalid-usage", f"No client was found. Name one: {', '.join(CLIENTS)}."
+        )
+    try:  # Every file is read and checked before any is written.
+        outcomes = {name: _outcome(workspace, name, user, remove) for name in names}
+    except HashlineError as error:
+        raise error.prefixed(NOTHING_WRITTEN) from None
+    changed = [file for outcome in outcomes.values() for file in outcome.changed]
+    if not dry_run:
+        files.write_all(changed)
+        remove_if_empty(_emptied_folders(workspace, changed))
     lines = []
-    for change in changes:
-        if dry_run:
-            lines += [f"Would {change.action} {change.name} ({change.contents}).", change.diff()]
-        else:
-            files.write(change.path, change.name, change.after)
-            lines.append(f"{_DONE[change.action]} {change.name} ({change.contents}).")
-            if change.after is None and not user:
-                folders = PurePosixPath(change.name).parents[:-1]
-                remove_if_empty(session.workspace.path_of(str(folder)) for folder in folders)
-    if not changes:
-        state = "is not" if remove else "is already"
-        lines.append(f"Hashline {state} set up for {client} {'for this user' if user else 'here'}.")
-    notes = [] if remove else [f"Restart the client. {TRUST_NOTES[client]}"]
-    if not remove and not _is_installed(_program(session.workspace, user)):
-        notes.append(_NOT_ON_PATH)
-    written = [{"path": change.name, "action": change.action} for change in changes]
+    for file in changed:
+        what = f"{file.name} ({' and '.join(file.contents)})."
+        done = f"{_DONE[file.action]} {what}"
+        lines += [f"Would {file.action} {what}", file.diff()] if dry_run else [done]
+    notes = [note for outcome in outcomes.values() for note in outcome.notes]
+    unchanged = ", ".join(name for name, outcome in outcomes.items() if not outcome.changed)
+    if unchanged and not (remove and (changed or notes)):
+        state, where = "is not" if remove else "is already", "for this user" if user else "here"
+        lines.append(f"Hashline {state} set up for {unchanged} {where}.")
+    if not remove:
+        notes += [f"Restart {CLIENTS[name]}. {TABLE[name].asks}" for name in names]
+        notes += [] if _is_installed(_program(workspace, user)) else [_NOT_ON_PATH]
+    written = [{"path": file.name, "action": file.action} for file in changed]
     return Result("\n".join([*lines, *notes]), {"files": written, "notes": notes})
 
 
@@ -79,48 +83,98 @@ def check(workspace: Workspace) -> tuple[list[str], list[str]]:
     """The clients that have Hashline's hooks, and what is wrong with their settings."""
     found, problems = [], []
     for client, user in ((client, user) for client in CLIENTS for user in (False, True)):
-        label = f"{client} --user" if user else client
-        try:
-            if not any(
-                "hooks" in each.contents for each in _changes(workspace, client, user, True)
-            ):
-                continue
-            outdated = [each.name for each in _changes(workspace, client, user, False)]
-        except HashlineError as error:
-            if error.details.get("names_hashline"):
-                problems.append(error.message.removeprefix("Nothing was written. "))
-            continue
-        found.append(label)
-        if outdated:
-            problems.append(f"{', '.join(outdated)}: out of date. Run `hashline setup {label}`.")
-        if not _is_installed(_program(workspace, user)):
-            problems.append(_NOT_ON_PATH)
+        state, problem = _state(workspace, client, user)
+        problems += [problem] if problem else []
+        if state in ("set up", "out of date"):
+            found.append(client + " --user" * user)
+            problems += [] if _is_installed(_program(workspace, user)) else [_NOT_ON_PATH]
     return found, list(dict.fromkeys(problems))
 
 
-def _changes(workspace: Workspace, client: str, user: bool, remove: bool) -> Iterator[FileChange]:
-    program = _program(workspace, user)
-    parts, plugin = installation(client, None if user else workspace.root, program)
-    for path in dict.fromkeys(part.path for part in parts):
-        name = _name(workspace, path, user)
-        before = after = files.read(path, name)
-        changed = []
-        for part in (part for part in parts if part.path == path):
-            text = files.edited(after, name, part.remove if remove else part.add)
-            if text != after:
-                changed.append(part.name)
-            after = text
-        if changed:
-            yield FileChange(path, name, " and ".join(changed), before, after)
-    if plugin:
-        name = _name(workspace, plugin, user)
-        before, after = files.read(plugin, name), None if remove else _plugin_text(program)
-        if before is not None and _PLUGIN_MARK not in before:
-            if not remove:
-                message = f"Nothing was written. {name} exists, and Hashline did not write it."
-                raise HashlineError("invalid-settings", message)
-        elif (before and before.replace("\r\n", "\n")) != after:
-            yield FileChange(plugin, name, "hooks", before, after)
+def _overview(workspace: Workspace) -> Result:
+    clients, problems = list[dict[str, object]](), list[str]()
+    for name, title in CLIENTS.items():
+        project, user = (_state(workspace, name, user) for user in (False, True))
+        problems += filter(None, [project[1], user[1]])
+        states = {"project": project[0], "user": user[0]}
+        clients.append({"name": name, "title": title, "found": _is_found(name), **states})
+    shown = [c for c in clients if c["found"] or {c["project"], c["user"]} != {"not set up"}]
+    head: dict[str, object] = {
+        "name": "Client",
+        "title": "",
+        "project": "This project",
+        "user": "Your settings",
+    }
+    lines = ["{name:10}{title:20}{project:14}{user}".format(**each) for each in [head, *shown]]
+    lines = lines if shown else []
+    if missing := [name for name in CLIENTS if not _is_found(name)]:
+        lines.append(f"Not found on this machine: {', '.join(missing)}.")
+    advice = "`hashline setup CLIENT` sets up one, and `--all` those that were found."
+    return Result("\n".join([*lines, *problems, advice]), {"clients": clients})
+
+
+def _state(workspace: Workspace, client: str, user: bool) -> tuple[str, str]:
+    """The state of one setup in a few words, and what is wrong with it."""
+    if not user and workspace.root == real_path(os.path.expanduser("~")):
+        return _NOT_SET_UP  # The files here are the user's.
+    try:
+        outcome = _outcome(workspace, client, user, remove=False)
+    except HashlineError as error:
+        return ("unreadable", error.message) if error.details.get("names_hashline") else _NOT_SET_UP
+    if not outcome.had_hooks:
+        return _NOT_SET_UP
+    if names := ", ".join(file.name for file in outcome.changed):
+        command = f"hashline setup {client}{' --user' * user}"
+        return "out of date", f"{names}: out of date. Run `{command}`."
+    return "set up", ""
+
+
+def _outcome(workspace: Workspace, client: str, user: bool, remove: bool) -> _Outcome:
+    known: dict[str, SettingsFile] = {}
+    notes, had_hooks = [], False
+    root = None if user else workspace.root
+    for paths, content in parts_of(client, root, _program(workspace, user)):
+        read = [known.get(path) or files.read(path, _name(workspace, path, user)) for path in paths]
+        holding = [file for file in read if _holds(file, content)]
+        had_hooks |= bool(holding) and not isinstance(content, Server)
+        first = next((file for file in read if file.before is not None), read[-1])
+        for file in holding if holding or remove else [first]:
+            what = "MCP server" if isinstance(content, Server) else "hooks"
+            if (after := _edited(file, content, remove)) != file.after:
+                file = file._replace(after=after, contents=(*file.contents, what))
+                known[file.path] = file
+            if remove and _holds(file, content):
+                notes.append(f"Kept the {what} in {file.name} that you wrote or added to.")
+            elif isinstance(content, Server) and (lacking := content.lacks(file.settings())):
+                notes.append(f"Kept your own MCP server in {file.name}. Give it {lacking}.")
+    return _Outcome(list(known.values()), notes, had_hooks)
+
+
+def _holds(file: SettingsFile, content: Server | Hooks | Plugin) -> bool:
+    if isinstance(content, Plugin):
+        return _PLUGIN_MARK in (file.after or "")
+    return content.is_in(file.settings())
+
+
+def _edited(file: SettingsFile, content: Server | Hooks | Plugin, remove: bool) -> str | None:
+    if not isinstance(content, Plugin):
+        return file.edited(content.removals if remove else content.additions)
+    if file.after is not None and not _holds(file, content):
+        message = f"{file.name} exists, and Hashline did not write it."
+        raise HashlineError("invalid-settings", message)
+    is_current = (file.after or "").replace("\r\n", "\n") == content.text
+    return None if remove else file.after if is_current else content.text
+
+
+def _emptied_folders(workspace: Workspace, changed: list[SettingsFile]) -> Iterator[str]:
+    """The folders above each removed file, innermost first, up to one that a person chose."""
+    chosen = [workspace.root, "~", *(os.environ.get(row.variable) for row in TABLE.values())]
+    tops = {real_path(os.path.expanduser(each)) for each in chosen if each}
+    for file in changed:
+        for folder in map(str, Path(file.path).parents) if file.after is None else ():
+            if real_path(folder) in tops:
+                break
+            yield folder
 
 
 def _name(workspace: Workspace, path: str, user: bool) -> str:
@@ -132,7 +186,7 @@ def _name(workspace: Workspace, path: str, user: bool) -> str:
 
 
 def _program(workspace: Workspace, user: bool) -> str:
-    """A project's files are shared, so only the user's may hold a path of this machine."""
+    """The command that a client will run. Only a user's files may hold a path of this machine."""
     if not user:
         return PROGRAM
     on_path = trusted_program(PROGRAM, workspace.root)
@@ -141,10 +195,10 @@ def _program(workspace: Workspace, user: bool) -> str:
     return os.path.abspath(found) if found else PROGRAM
 
 
+def _is_found(client: str) -> bool:
+    """Whether a client is on the PATH, or has settings, as one that an editor brings has."""
+    return _is_installed(client) or os.path.isdir(user_folder(client))
+
+
 def _is_installed(program: str) -> bool:
     return any(programs_in(path_folders(), program))
-
-
-def _plugin_text(program: str) -> str:
-    template = package_files(__package__).joinpath("opencode_plugin.js").read_text("utf-8")
-    return template.replace(f'PROGRAM = "{PROGRAM}"', f"PROGRAM = {json.dumps(program)}")

@@ -1,7 +1,11 @@
 """Claude Code."""
 
+import mmap
+import re
+from contextlib import suppress
+
 from lsp_server.hooks import events
-from lsp_server.hooks.clients import common
+from lsp_server.hooks.clients import common, start_folders
 from lsp_server.hooks.clients.common import Json, absolute
 from lsp_server.hooks.events import Action, Event, Reply
 
@@ -9,18 +13,33 @@ _MCP_PREFIX = "mcp__hashline__"
 _WITHOUT_INPUTS = ("ToolSearch", "TodoWrite")
 # Of a command's output that was saved to a file for its size, the model gets only the start.
 _PREVIEW_CHARS = 2_000
+_SHELLS = ("Bash", "PowerShell")
+_CHANGES_FOLDER = re.compile(r"\b(cd|chdir|pushd|popd|sl|(set|push|pop)-location)\b", re.IGNORECASE)
+# Copilot, VS Code and Cursor run the hooks in Claude Code's settings too, and add these fields.
+_OTHERS_FIELDS = {"timestamp", "sessionId", "conversation_id", "cursor_version"}
+_INHERITED_FROM = b'"requestSessionId":"'
+_TRANSCRIPT_HEAD_BYTES = 1 << 20
 
 
 def parse(payload: Json) -> Event | None:
-    event = common.event_of(payload, common.MOMENTS)
+    is_borrowed = payload.keys() & _OTHERS_FIELDS and "prompt_id" not in payload
+    event = None if is_borrowed else common.event_of(payload, common.MOMENTS)
     if event is None or event.moment not in ("before", "after"):
         return event
     tool, response = payload["tool_name"], payload.get("tool_response")
+    if tool in _SHELLS and _CHANGES_FOLDER.search(payload["tool_input"]["command"]):
+        # After a command, `cwd` is the folder that it ended in.
+        if event.moment == "before":
+            start_folders.save(event.conversation + event.call, event.cwd)
+        elif folder := start_folders.recall(event.conversation + event.call):
+            event = event._replace(cwd=folder)
     response = response if isinstance(response, dict) else {}
     event = event._replace(
         actions=_actions(tool, payload["tool_input"], event.cwd),
         failed=payload["hook_event_name"] == "PostToolUseFailure",
         original=response.get("originalFile"),
+        output=payload.get("error") if tool in _SHELLS else None,
+        parent=_parent(event, payload.get("transcript_path") or ""),
     )
     if tool == "Read" and "content" in (file := response.get("file", {})):
         start = max(file.get("startLine", 1) - 1, 0)
@@ -30,7 +49,7 @@ def parse(payload: Json) -> Event | None:
         return event._replace(
             actions=[events.Read(path, start, stop, is_whole)], output=file["content"]
         )
-    if tool == "Bash" and "stdout" in response:
+    if tool in _SHELLS and "stdout" in response:
         output = "\n".join(filter(None, [response["stdout"], response.get("stderr")]))
         if response.get("persistedOutputPath") or response.get("isImage"):
             return event._replace(output=output[:_PREVIEW_CHARS])
@@ -47,6 +66,26 @@ def render(payload: Json, reply: Reply) -> Json | None:
         return common.render(payload, reply)
     response = {**payload["tool_response"], "stdout": reply.output, "stderr": ""}
     return common.render(payload, reply, updatedToolOutput=response)
+
+
+def _parent(event: Event, transcript: str) -> str:
+    """The conversation that a fork came from, or nothing.
+
+    No payload names it, but each answer that a fork inherits does, near the top of its transcript.
+    That is written only after the fork's first prompt.
+    """
+    if event.agent:
+        return event.conversation if event.agent_type == "fork" else ""
+    with (
+        suppress(OSError, ValueError),
+        open(transcript, "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+    ):
+        if text.find(_INHERITED_FROM, 0, _TRANSCRIPT_HEAD_BYTES) >= 0:
+            start = text.rfind(_INHERITED_FROM) + len(_INHERITED_FROM)
+            parent = text[start : text.find(b'"', start)].decode()
+            return "" if parent == event.conversation else parent
+    return ""
 
 
 def _actions(tool: str, given: Json, cwd: str) -> list[Action]:

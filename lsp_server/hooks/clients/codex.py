@@ -1,23 +1,26 @@
 """Codex. It reads through the shell, and edits with patches."""
 
+import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 from lsp_server.anchors.text import split_rows
 from lsp_server.hooks import events
 from lsp_server.hooks.clients import common
-from lsp_server.hooks.clients.common import Json, absolute, render
-from lsp_server.hooks.events import Action, Event, Hunk
-
-__all__ = ["parse", "patched_files", "render"]
+from lsp_server.hooks.clients.common import Json, absolute
+from lsp_server.hooks.events import Action, Event, Hunk, Reply
 
 _MCP_PREFIX = "mcp__hashline__"
 _WITHOUT_INPUTS = ("update_plan", "tool_search", "wait_agent")
-_FILE_HEADER = re.compile(r"^\*\*\* (Add|Delete|Update) File: (.*)$", re.MULTILINE)
+_FILE_HEADER = re.compile(r"\*\*\* (Add|Delete|Update) File: (.*)")
 _MOVE = "*** Move to: "
 
 
 def parse(payload: Json) -> Event | None:
     event = common.event_of(payload, common.MOMENTS)
+    if event and (payload.get("source") == "fork" or event.moment == "agent-start"):
+        return event._replace(parent=_parent(payload.get("transcript_path") or ""))
     if event is None or event.moment not in ("before", "after"):
         return event
     # The name of a tool for subagents has its namespace in front, with no separator.
@@ -27,6 +30,18 @@ def parse(payload: Json) -> Event | None:
         common.text_of(payload.get("tool_response")), 40_000, 16_000, 16_000
     )
     return event._replace(actions=actions, output=output if tool == "Bash" else None)
+
+
+def render(payload: Json, reply: Reply) -> Json | None:
+    reason = common.explaining_escapes(reply.keep_going)
+    return common.render(payload, reply._replace(keep_going=reason))
+
+
+def _parent(transcript: str) -> str:
+    """The conversation that a fork came from, which the first line of its transcript names."""
+    with suppress(OSError, ValueError, KeyError), open(transcript, "rb") as file:
+        return str(json.loads(file.readline())["payload"]["forked_from_id"] or "")
+    return ""
 
 
 def _actions(tool: str, given: Json, cwd: str) -> list[Action]:
@@ -44,10 +59,10 @@ def _actions(tool: str, given: Json, cwd: str) -> list[Action]:
 
 
 def patched_files(patch: str, cwd: str) -> list[Action]:
-    _, *parts = _FILE_HEADER.split("\n".join(split_rows(patch)).rpartition("\n*** End Patch")[0])
+    """What a patch in Codex's format does to each file."""
     actions: list[Action] = []
-    for verb, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        path, lines = absolute(cwd, name.strip()), split_rows(body)[1:]
+    for verb, name, lines in _sections(patch):
+        path = absolute(cwd, name.strip())
         if verb == "Update":
             moves = [line.removeprefix(_MOVE).strip() for line in lines if line.startswith(_MOVE)]
             move_to = absolute(cwd, moves[0]) if moves else None
@@ -58,13 +73,32 @@ def patched_files(patch: str, cwd: str) -> list[Action]:
     return actions
 
 
+def _sections(patch: str) -> Iterator[tuple[str, str, list[str]]]:
+    """The verb, the name and the lines of each file's part of a patch.
+
+    A marker may be indented, except among an update's lines, where a space starts a context line.
+    """
+    rows = split_rows(patch)
+    ends = [index for index, row in enumerate(rows) if row.strip() == "*** End Patch"]
+    verb, name, lines = "", "", list[str]()
+    for row in rows[: ends[-1]] if ends else ():
+        if header := _FILE_HEADER.match(row if verb == "Update" else row.lstrip()):
+            if verb:
+                yield verb, name, lines
+            verb, name, lines = header[1], header[2], []
+        else:
+            lines.append(row)
+    if verb:
+        yield verb, name, lines
+
+
 def _hunks(lines: list[str]) -> list[Hunk]:
     hunks: list[Hunk] = []
     headers: list[str] = []
     old: list[str] = []
     new: list[str] = []
     for line in [*lines, "@@"]:
-        at_end = line.strip() == "*** End of File"
+        at_end = line.rstrip() == "*** End of File"
         if at_end or line.startswith("@@"):
             if any(old) or any(new) or old != new:
                 hunks.append(Hunk(headers, old, new, at_end))

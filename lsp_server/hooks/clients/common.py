@@ -1,4 +1,4 @@
-"""The parts of the protocol that Claude Code, Codex and Gemini CLI share."""
+"""What several clients' protocols have in common."""
 
 import os
 from typing import Any
@@ -18,6 +18,8 @@ MOMENTS: dict[str, Moment] = {
     "SubagentStop": "agent-stop",
     "PostCompact": "compacted",
 }
+_OWN_PROMPT = "Hashline, before you stop:"
+_NOT_TYPED = ("<task-notification>", "<system_notification>", _OWN_PROMPT)
 
 
 def event_of(payload: Json, moments: dict[str, Moment]) -> Event | None:
@@ -27,7 +29,7 @@ def event_of(payload: Json, moments: dict[str, Moment]) -> Event | None:
         return None
     if moment == "start" and payload.get("source") == "compact":
         moment = "compacted"
-    return Event(
+    event = Event(
         moment,
         payload["session_id"],
         payload.get("cwd") or os.getcwd(),
@@ -35,9 +37,27 @@ def event_of(payload: Json, moments: dict[str, Moment]) -> Event | None:
         payload.get("tool_use_id") or "",
         output=payload.get("last_assistant_message"),
         agent_type=payload.get("agent_type") or "",
-        prompt=payload.get("prompt") or "" if moment == "prompt" else "",
         is_continuing=payload.get("stop_hook_active") is True,
     )
+    return with_prompt(event, payload.get("prompt") or "") if moment == "prompt" else event
+
+
+def with_prompt(event: Event, text: str) -> Event:
+    """The event for a prompt. One that a client or a hook wrote is a "start", and opens no turn."""
+    if text.startswith(_NOT_TYPED) or f"\n{_OWN_PROMPT}\n" in text:
+        return event._replace(moment="start")
+    return event._replace(prompt=text)
+
+
+def as_prompt(reason: str) -> str:
+    """A reason to go on, marked for a client that reports it back as the next prompt."""
+    return f"{_OWN_PROMPT}\n{reason}"
+
+
+def explaining_escapes(text: str) -> str:
+    """A text for a client that escapes `<` and `>` in it, which an edit might then copy."""
+    note = "\n[Above, &lt; and &gt; stand for the less-than and greater-than signs.]"
+    return text + note if {"<", ">"} & set(text) else text
 
 
 def render(payload: Json, reply: Reply, **more: object) -> Json | None:
@@ -50,6 +70,13 @@ def render(payload: Json, reply: Reply, **more: object) -> Json | None:
     if not more:
         return None
     return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **more}}
+
+
+def render_for_plugin(payload: Json, reply: Reply) -> Json | None:
+    """The reply as the scripts that `hashline setup` writes for opencode and pi read it."""
+    texts = {"deny": reply.denial, "note": reply.note, "keepGoing": reply.keep_going}
+    answer = {name: text for name, text in texts.items() if text}
+    return answer or None if reply.output is None else {**answer, "output": reply.output}
 
 
 def absolute(cwd: str, path: str | None) -> str:

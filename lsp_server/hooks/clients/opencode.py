@@ -5,11 +5,14 @@ import os
 from lsp_server.hooks import events
 from lsp_server.hooks.clients import codex, common
 from lsp_server.hooks.clients.common import Json, absolute
-from lsp_server.hooks.events import Action, Event, Moment, Reply
+from lsp_server.hooks.clients.common import render_for_plugin as render
+from lsp_server.hooks.events import Action, Event, Moment
+
+__all__ = ["parse", "render"]
 
 _MOMENTS: dict[str, Moment] = {
     "chat.message": "prompt",
-    "session.idle": "stop",
+    "experimental.text.complete": "stop",
     "session.compacted": "compacted",
     "tool.execute.before": "before",
     "tool.execute.after": "after",
@@ -25,10 +28,14 @@ def parse(payload: Json) -> Event | None:
     own, parent = call["sessionID"], payload.get("parentID")
     cwd = payload.get("cwd") or os.getcwd()
     event = Event(moment, parent or own, cwd, own if parent else "", call.get("callID", ""))
+    if moment == "prompt":
+        parts = [part for part in result.get("parts", ()) if not part.get("synthetic")]
+        text = common.text_of(parts).strip()
+        if text[:1] == text[-1:] == '"':  # `opencode run` quotes an argument that has spaces.
+            text = text[1:-1].replace('\\"', '"')
+        return common.with_prompt(event, text)
     if moment not in ("before", "after"):
-        typed = [part for part in result.get("parts", ()) if not part.get("synthetic")]
-        is_continuing = payload.get("isContinuing") is True
-        return event._replace(prompt=common.text_of(typed).strip(), is_continuing=is_continuing)
+        return event._replace(is_continuing=payload.get("isContinuing") is True)
     tool, facts = call["tool"], result.get("metadata") or {}
     actions = _actions(tool, call.get("args") or result.get("args") or {}, cwd)
     event = event._replace(actions=actions, output=result.get("output"))
@@ -44,12 +51,6 @@ def parse(payload: Json) -> Event | None:
             answer = rest.rpartition("\n</task_result>")[0] if is_done else None
             return event._replace(delegate=facts.get("sessionId", ""), output=answer)
     return event
-
-
-def render(payload: Json, reply: Reply) -> Json | None:
-    fields = {"deny": reply.denial or None, "note": reply.note or None, "output": reply.output}
-    fields["keepGoing"] = reply.keep_going or None
-    return {name: value for name, value in fields.items() if value is not None} or None
 
 
 def _actions(tool: str, given: Json, cwd: str) -> list[Action]:

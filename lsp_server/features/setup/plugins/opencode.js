@@ -1,24 +1,6 @@
-// Written by `hashline setup opencode`, which also updates and removes this file.
-// It hands opencode's events to `hashline hook opencode`. If that fails, the tool still runs.
-import { execFile } from "node:child_process";
-
-const PROGRAM = "hashline";
-const TIMEOUT_MS = 10_000;
-
-function askHashline(payload) {
-  return new Promise((resolve) => {
-    const options = { cwd: payload.cwd, timeout: TIMEOUT_MS, shell: PROGRAM.endsWith(".cmd") };
-    const program = options.shell ? `"${PROGRAM}"` : PROGRAM;
-    const child = execFile(program, ["hook", "opencode"], options, (_error, stdout) => resolve(stdout));
-    child.stdin.on("error", () => {});
-    child.stdin.end(JSON.stringify(payload));
-  })
-    .then(JSON.parse)
-    .catch(() => ({}));
-}
-
 export const Hashline = async ({ client, directory }) => {
   const parents = new Map();
+  const prompts = new Map();
   const continued = new Set();
   const send = (name, input, output) =>
     askHashline({
@@ -32,6 +14,7 @@ export const Hashline = async ({ client, directory }) => {
 
   return {
     "tool.execute.before": async (input, output) => {
+      continued.delete(input.sessionID);
       const { deny } = await send("tool.execute.before", input, output);
       if (deny) throw new Error(deny);
     },
@@ -43,28 +26,35 @@ export const Hashline = async ({ client, directory }) => {
       else output.content?.push({ type: "text", text: reply.note });
     },
     "chat.message": async (input, output) => {
+      prompts.set(input.sessionID, output.message);
       if (output.parts.every((part) => part.synthetic)) return; // No person wrote it.
       continued.delete(input.sessionID);
       const parts = output.parts.filter((part) => part.type === "text");
       const { note } = await send("chat.message", input, { parts });
-      const last = output.parts.at(-1);
-      if (!note || !last) return;
-      const { sessionID, messageID } = last;
-      const id = `${last.id}h`; // Parts are sorted by id.
-      output.parts.push({ id, sessionID, messageID, type: "text", text: note, synthetic: true });
+      if (!note) return;
+      const { id, sessionID, messageID } = output.parts.at(-1);
+      const part = { sessionID, messageID, type: "text", text: note, synthetic: true };
+      output.parts.push({ id: `${id}h`, ...part }); // Parts are sorted by id.
+    },
+    // `opencode run` exits at `session.idle` without waiting for a plugin. It does wait for this
+    // hook, and then answers a message that was added meanwhile.
+    "experimental.text.complete": async (input) => {
+      const id = input.sessionID;
+      if (parents.get(id) || !prompts.has(id)) return;
+      const { keepGoing } = await send("experimental.text.complete", input);
+      if (!keepGoing) return;
+      continued.add(id);
+      // Without these, the message would switch from a read-only agent to the default one.
+      const { agent, model, system, tools } = prompts.get(id);
+      const parts = [{ type: "text", text: keepGoing, synthetic: true }];
+      const body = { agent, model, variant: model?.variant, system, tools, parts, noReply: true };
+      await client.session.prompt({ path: { id }, body });
     },
     event: async ({ event }) => {
       if (event.type === "session.created") {
         parents.set(event.properties.info.id, event.properties.info.parentID);
       } else if (event.type === "session.compacted") {
         await send(event.type, event.properties);
-      } else if (event.type === "session.idle" && !parents.get(event.properties.sessionID)) {
-        const { sessionID: id } = event.properties;
-        const { keepGoing } = await send(event.type, event.properties);
-        if (!keepGoing) return;
-        continued.add(id);
-        const parts = [{ type: "text", text: keepGoing, synthetic: true }];
-        await client.session.promptAsync({ path: { id }, body: { parts } });
       }
     },
   };
