@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from lsp_server.process.command_lines import program_name
+from lsp_server.shell.words import program_name
 
 Table = dict[str, Any]
 Place = tuple[str | int, ...]

@@ -12,9 +12,9 @@ from lsp_server.features.setup import files
 from lsp_server.features.setup.clients import PROGRAM, TABLE, Plugin, parts_of, user_folder
 from lsp_server.features.setup.entries import Hooks, Server
 from lsp_server.features.setup.files import SettingsFile
-from lsp_server.process.command_lines import program_name
 from lsp_server.process.programs import path_folders, program_at, programs_in, trusted_program
 from lsp_server.session.session import Result, Session
+from lsp_server.shell.words import program_name
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.staging import remove_if_empty
@@ -73,7 +73,7 @@ def set_up(
         state, where = "is not" if remove else "is already", "for this user" if user else "here"
         lines.append(f"Hashline {state} set up for {unchanged} {where}.")
     if not remove:
-        notes += [f"Restart {CLIENTS[name]}. {TABLE[name].asks}" for name in names]
+        notes += [f"Restart the client. {TABLE[name].asks}" for name in names]
         notes += [] if _is_installed(_program(workspace, user)) else [_NOT_ON_PATH]
     written = [{"path": file.name, "action": file.action} for file in changed]
     return Result("\n".join([*lines, *notes]), {"files": written, "notes": notes})
