@@ -43,9 +43,8 @@ LEFT_OUT = [
     *("bin/*", "Scripts/*", "direct_url.json"),
     # Only for type checkers and compilers.
     *("*.pyi", "*.pxd", "*.h"),
-    # Optional native code: PyYAML's C loaders are never used, and RapidFuzz falls back from its
-    # build for newer processors to the general one.
-    *("yaml/_yaml.*", "rapidfuzz/*_x86_64_v3.*", "rapidfuzz/*/*_x86_64_v3.*"),
+    # RapidFuzz falls back from its build for newer processors to the general one.
+    *("rapidfuzz/*_x86_64_v3.*", "rapidfuzz/*/*_x86_64_v3.*"),
 ]
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from lsp_server.tools.cache import AGENT_VARIABLES
 from tests.support.author import Author
 from tests.support.planner import Planner
 from tests.support.project import Project
@@ -78,7 +79,8 @@ def isolated(tmp_path, monkeypatch):
     """Keep every test away from the user's store, agent clients and git configuration."""
     for name in [name for name in os.environ if name.startswith(("GIT_", "HASHLINE_"))]:
         monkeypatch.delenv(name)
-    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+    for name in ("GITHUB_ACTIONS", *AGENT_VARIABLES):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HASHLINE_CACHE_DIR", str(tmp_path / "store"))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "config"))

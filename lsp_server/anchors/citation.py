@@ -7,6 +7,9 @@ from urllib.parse import unquote
 
 from lsp_server.anchors.anchor import VERSION, Anchor, Range, Span
 
+OWN_DOCUMENT = ("",)
+"""The paths of a Markdown link that has none, such as `[rule](#L3)`."""
+
 _MAX_PATH_CHARS = 400
 _NUMBER = r"[1-9][0-9]{0,8}"
 _HASH = r"[0-9a-fA-F]{3}(?!\w)"
@@ -18,13 +21,18 @@ _LINES = (
     rf"({_NUMBER})(?:C[0-9]++)?+(?:(?:[-\u2013]L?|\.\.)({_NUMBER})(?:C[0-9]++)?+)?+"
     rf"(?!\w|\.[0-9]|:{_HASH})"
 )
-_LINK = re.compile(rf"(?:\?plain=1#L|#L|:){_LINES}")
-_LIST_ITEM = re.compile(rf"(?:, ?|,? and )L?{_LINES}")
+_MARKERS = ("?plain=1#L", "#L", ":")
+_LINK = re.compile(rf"(?:{'|'.join(map(re.escape, _MARKERS))}){_LINES}")
+# The rest of `a.py:4, 9`, or of "`a.py:4` and `:9`", where each number has a mark of its own.
+_MARKED = r"(?::[0-9]++)?+`?(?:, ?|,? (?:and|or|to|&) | ?[/\u2013-] ?)`?(?::|#L)"
+_LIST_ITEM = re.compile(rf"(?:(?:, ?|,? and )L?|{_MARKED}){_LINES}")
 _WHOLE_LINK = re.compile(rf"{_LINK.pattern}(?:{_LIST_ITEM.pattern})*+")
 # After a space, a number may start the next words: `a.py:4, 11 lines later`.
+_UNMARKED = re.compile(r"[^:#]* [^:#]*")
 _END_OF_LIST = re.compile(r"[,.;:)\]`]|\s*$")
 _MAX_LIST_ITEMS = 100
 _LABEL = re.compile(r"\[([^\[\]]*)\](?:\(|: *)(?:<[^<>]*|[^\s()]*)$")
+_NO_PATH = re.compile(r"\](?:\(|: ?)<?$")
 _DESTINATION = re.compile(r"[^\[\]]{0,200}+\]\(([^()]{0,400}+)")
 # Paths are matched backwards, from the colon, so that a long line is not searched twice.
 _WORD = re.compile(r"[^\s`\"'<>|:]+")
@@ -74,7 +82,7 @@ class Citation(NamedTuple):
         return self.extent.start - len(self.marker)
 
     def whole(self, path: str) -> Extent:
-        is_later_item = "," in self.marker or " " in self.marker
+        is_later_item = self.marker not in _MARKERS
         start = self.extent.start if is_later_item else self.path_stop - len(path)
         return Extent(self.extent.line, start, self.stop)
 
@@ -114,9 +122,9 @@ def links_in(line: str, index: int) -> Iterator[Citation]:
     line = _CITATION.sub(lambda citation: ":" * len(citation[0]), line)
     for found in _LINK.finditer(line):
         start = found.start()
-        if _span_of(found).size <= 0 or not (paths := _paths_before(line, start)):
-            continue
-        if _is_label(found):
+        is_own = found[0][0] != ":" and _NO_PATH.search(line, max(start - 4, 0), start)
+        paths = OWN_DOCUMENT if is_own else _paths_before(line, start)
+        if _span_of(found).size <= 0 or not paths or _is_label(found):
             continue
         in_link = "]" in line and _LABEL.search(line, max(start - _MAX_PATH_CHARS, 0), start)
         label = Extent(index, *in_link.span(1)) if in_link else None
@@ -140,7 +148,7 @@ def _list_from(first: re.Match[str]) -> list[re.Match[str]]:
         if _span_of(item).size <= 0:
             break
         items.append(item)
-    while " " in items[-1][0] and not _END_OF_LIST.match(line, items[-1].end()):
+    while _UNMARKED.fullmatch(items[-1][0]) and not _END_OF_LIST.match(line, items[-1].end()):
         items.pop()
     return items
 

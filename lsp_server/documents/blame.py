@@ -9,7 +9,7 @@ from lsp_server.anchors.occurrences import Match, MatchKind, Occurrence, match
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import MAX_REVISIONS, texts_of
-from lsp_server.store import memos
+from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File
 from lsp_server.workspace.repository import Repository
@@ -41,6 +41,9 @@ class Introduction(NamedTuple):
     def changed_by(self, commit: str, kind: MatchKind) -> "Introduction":
         rivals = [*self.rivals, commit] if kind is MatchKind.DOUBTFUL else self.rivals
         return self._replace(rivals=rivals, reworded=self.reworded or kind is not MatchKind.SAME)
+
+
+_BLAMED = Memo("blamed", list[Introduction])
 
 
 class Blame:
@@ -84,14 +87,13 @@ class Blame:
     def _blame(self, commit: str, name: str) -> list[Introduction]:
         """An introduction for each anchor that the document has at a commit."""
         anchors, store = self._anchors_at(commit, name), self._workspace.store
-        # Not `introduced:`, under which 0.1.0 also kept answers from clones that lacked objects.
-        key = f"blamed:{commit}:{digest_of(utf8(ascii(anchors)))}:{name}"
-        if known := memos.recall(store, key):
-            return [Introduction(*each) for each in known]
+        key = (commit, digest_of(utf8(ascii(anchors))), name)
+        if known := _BLAMED.get(store, *key):
+            return known
         self._walk_back(commit, name, {index: index for index in range(len(anchors))})
         found = [self._found.pop(index) for index in range(len(anchors))]
         if all(each.certain for each in found):
-            memos.keep(store, key, found)
+            _BLAMED.put(store, found, *key)
         return found
 
     def _walk_back(self, start: str, name: str, wanted: _Indexes) -> None:

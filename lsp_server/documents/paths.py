@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from lsp_server.anchors.citation import Citation, likeliest_path
+from lsp_server.anchors.citation import OWN_DOCUMENT, Citation, likeliest_path
 from lsp_server.documents.targets import Target, Targets
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.files import File
@@ -67,6 +67,9 @@ class PathResolver:
     def _places(self, citation: Citation, document: File) -> Iterator[tuple[str, str, str]]:
         root = self._workspace.root
         beside = os.path.dirname(document.path) or root
+        if citation.paths == OWN_DOCUMENT:
+            yield "", os.path.basename(document.path), beside
+            return
         for written in citation.paths:
             for spelling in citation.spellings(written):
                 yield from ((written, spelling, base) for base in dict.fromkeys([beside, root]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Range, Span, merged
-from lsp_server.anchors.citation import Citation, Extent
+from lsp_server.anchors.citation import OWN_DOCUMENT, Citation, Extent
 from lsp_server.anchors.runs import carried
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer, Given
 from lsp_server.documents.evidence import Evidence
@@ -99,7 +99,9 @@ class Repairer:
         is_elsewhere = paths != {first.target.file.path}
         leaves_folder = first.base == os.path.dirname(self._analysis.document.path) != self._folder
         if len(chosen) == len(listed) and len(paths) == 1:
-            if is_elsewhere or leaves_folder:
+            own = {renamed(self._analysis.document.path, self._renames)}
+            needs_no_path = source.paths == OWN_DOCUMENT and paths == own
+            if (is_elsewhere or leaves_folder) and not needs_no_path:
                 self._rewriter.set_path(first, source, *paths)
         else:
             chosen = [each for each in chosen if self._new_path(each) == each.target.file.path]

@@ -11,18 +11,20 @@ from lsp_server.anchors.anchor import Range, Span
 from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import find_version, texts_of, tracked_names
-from lsp_server.resolve.remembered import placement_from_json, remembered
+from lsp_server.resolve.remembered import remembered
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
 from lsp_server.resolve.tracker import Tracker, Transition
 from lsp_server.resolve.views import FileViews
 from lsp_server.store import timeline
+from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File
 from lsp_server.workspace.repository import Repository
 from lsp_server.workspace.workspace import Workspace
 
 _MAX_LOADED = 256
+_PLACED = Memo("placed", tuple[str, Placement])
 
 
 class Target(Tracker):
@@ -120,8 +122,8 @@ class Target(Tracker):
         compare = partial(super().cross, transition, span)
         if write or self.file.unsaved or not (self.text_at(before) and self.text_at(after)):
             return compare()
-        key = f"placed:{before}:{span.start}:{span.stop}"
-        return placement_from_json(remembered(self.history.store, key, after, compare))
+        key = f"{before}:{span.start}:{span.stop}"
+        return remembered(self.history.store, _PLACED, key, after, compare)
 
     def place(self, digests: tuple[str, ...], lines: Named) -> Placement:
         if lines is None:

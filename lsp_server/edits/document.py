@@ -7,7 +7,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.citation import Citation, Extent, citations_in, links_in, may_cite
+from lsp_server.anchors.citation import (
+    OWN_DOCUMENT,
+    Citation,
+    Extent,
+    citations_in,
+    links_in,
+    may_cite,
+)
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.edits.plan import Plan, PlanError, parse_plan
 from lsp_server.errors import HashlineError
@@ -70,12 +77,19 @@ def parse_document(text: Text, kind: Kind, *, links: bool = False) -> Contents:
     statements = [edit.lines for edit in plan.edits] + [edit.lines for edit in plan.file_edits]
     exempt.update(index for span in statements for index in range(*span))
     cited = [(line, n) for n, line in enumerate(lines if cites else ()) if n not in exempt]
+    found = (each for place in cited for each in links_in(*place)) if links else ()
     return Contents(
         plan,
         _limited(each for place in cited if ":" in place[0] for each in citations_in(*place)),
-        _limited(each for place in cited for each in links_in(*place)) if links else [],
+        _limited(each for each in found if not _goes_to_an_id(each, text)),
         blocks,
     )
+
+
+def _goes_to_an_id(link: Citation, text: Text) -> bool:
+    """Whether `#L3` names an element of the document, as `<a id="L3">` does, and not a line."""
+    element = rf"""(?:\b(?:id|name)=["']?|\{{#)L{link.span.start + 1}\b"""
+    return link.paths == OWN_DOCUMENT and bool(re.search(element, text.raw))
 
 
 def _may_hold_plan(text: Text, kind: Kind) -> bool:

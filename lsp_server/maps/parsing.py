@@ -1,7 +1,7 @@
 """Loading grammars and running them.
 
-A grammar is native code that may crash or hang, so servers and commands call this only in a worker
-process, through workspace/outlines.py. tree-sitter is imported late so that they need not load it.
+A grammar is native code that may crash or hang, so servers and commands parse files only in a
+worker process. tree-sitter is imported late so that they need not load it.
 """
 
 import importlib

@@ -1,6 +1,5 @@
 """The texts that files had in git's commits. Unless they say otherwise, these raise `GitError`."""
 
-import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,13 +7,16 @@ from contextlib import suppress
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.store import memos
+from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File, decode
 from lsp_server.workspace.repository import SHALLOW, Repository
 from lsp_server.workspace.workspace import Workspace
 
 MAX_REVISIONS = 1_000
+_REVISIONS = Memo("revisions", list[str])
+_NEVER_COMMITTED = Memo("uncommitted", bool)
+_DELETED = Memo("deleted", list[str])
 _BATCH = 16
 _ENCODING = "working-tree-encoding"
 
@@ -33,6 +35,9 @@ def texts_of(workspace: Workspace, objects: Mapping[str, File]) -> dict[str, Tex
         if "filter" in own and _has_driver(root, own["filter"]):
             why = f"Git keeps {file.name} through the filter `{own['filter']}`"
             raise git.HistoryLimit(f"{why}, and Hashline runs no filters.")
+        if "ident" in own:
+            blob = git.output(root, "rev-parse", name).strip()
+            data = data.replace(b"$Id$", b"$Id: %b $" % blob)
         with suppress(HashlineError):
             found[name] = _checked_out(data, file, own)
     return found
@@ -44,9 +49,6 @@ def _has_driver(root: str, name: str) -> bool:
 
 
 def _checked_out(data: bytes, file: File, attributes: Mapping[str, str]) -> Text:
-    if "ident" in attributes:
-        blob = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False)
-        data = data.replace(b"$Id$", f"$Id: {blob.hexdigest()} $".encode())
     # Git keeps such a file as UTF-8, except in commits that are older than the attribute.
     if _ENCODING in attributes and b"\0" not in data:
         with suppress(UnicodeError, LookupError):
@@ -102,11 +104,11 @@ def committed_texts(workspace: Workspace, file: File, limit: int = MAX_REVISIONS
     """Each text that a file has had on this branch, newest first."""
     if not (head := git.required_head(workspace.root)):
         return
-    key = f"revisions:{head}:{limit}:{file.name}"
-    if (blobs := memos.recall(workspace.store, key)) is None:
+    key = (head, limit, file.name)
+    if (blobs := _REVISIONS.get(workspace.store, *key)) is None:
         blobs = git.revisions(workspace.root, file.name, limit)
         if not git.is_shallow(workspace.root):
-            memos.keep(workspace.store, key, blobs)
+            _REVISIONS.put(workspace.store, blobs, *key)
     yield from _texts(workspace, file, blobs)
 
 
@@ -127,16 +129,15 @@ def _texts(workspace: Workspace, file: File, blobs: list[str]) -> Iterator[Text]
 def find_version(workspace: Workspace, file: File, version: str) -> Text | None:
     """None if no commit of this branch has that version."""
     head = None if os.path.isabs(file.name) else git.required_head(workspace.root)
-    # Not `not-in-git:`, under which 0.1.0 also kept answers from incomplete clones.
-    searched = f"uncommitted:{head}:{version}:{file.name}"
-    if not head or memos.recall(workspace.store, searched):
+    key = (head, version, file.name)
+    if not head or _NEVER_COMMITTED.get(workspace.store, *key):
         return None
     for text in committed_texts(workspace, file):
         if text.version == version:
             return text
     if git.is_shallow(workspace.root):
         raise git.HistoryLimit(SHALLOW)
-    memos.keep(workspace.store, searched, True)
+    _NEVER_COMMITTED.put(workspace.store, True, *key)
     return None
 
 
@@ -152,11 +153,10 @@ def tracked_names(workspace: Workspace) -> set[str]:
     root = workspace.root
     if not (head := git.required_head(root)):
         return set()
-    key = f"deleted:{head}"
-    if (names := memos.recall(workspace.store, key)) is None:
+    if (names := _DELETED.get(workspace.store, head)) is None:
         options = ("--format=", "--encoding=UTF-8", "--no-color", f"--max-count={MAX_REVISIONS}")
         names = git.deleted(root, "log", *options, "HEAD")
         if not git.is_shallow(root):
-            memos.keep(workspace.store, key, names)
+            _DELETED.put(workspace.store, names, head)
     staged = git.deleted(root, "diff-index", "--cached", "HEAD")
     return {*names, *staged, *git.fields(git.output(root, "ls-files", "-z"))}

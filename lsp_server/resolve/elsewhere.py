@@ -12,9 +12,9 @@ from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.maps.languages import language_for
-from lsp_server.resolve.remembered import placement_from_json
 from lsp_server.resolve.surroundings import Base, Surroundings
 from lsp_server.store import texts, timeline
+from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
 from lsp_server.workspace.changed_files import commits_of
 from lsp_server.workspace.files import File
@@ -27,6 +27,8 @@ _MAX_RENAMES = 20
 _RENAME_SHARE = 0.5
 # A file's times come from a coarser clock than `time.time`.
 _CLOCK_SLACK_S = 0.05
+_PLACES = Memo("moved-to", tuple[str, Placement | None])
+_RENAMES = Memo("renamed-to", tuple[str, str | None])
 
 
 class _Destination(NamedTuple):
@@ -55,8 +57,7 @@ class Search:
         key = f"{self._old.digest}:{span.start}:{span.stop}"
         inputs = f"{self._source.text.digest}:{departed.stretch}:{self._seen_at}"
         search = partial(self._place, departed, span, besides)
-        found = self._around.remembered(self._source, key, inputs, search)
-        return placement_from_json(found) if found else None
+        return self._around.remembered(self._source, _PLACES, key, inputs, search)
 
     def renamed(self) -> File | None:
         """The new file that the whole of a missing one became, if there is just one."""
@@ -64,7 +65,9 @@ class Search:
         def search() -> str | None:
             return file.path if (file := self._renamed()) else None
 
-        path = self._around.remembered(self._source, self._old.digest, str(self._seen_at), search)
+        path = self._around.remembered(
+            self._source, _RENAMES, self._old.digest, str(self._seen_at), search
+        )
         return self._around.file(path) if path else None
 
     def _place(self, departed: Departed, span: Span, besides: File | None) -> Placement | None:

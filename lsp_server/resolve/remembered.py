@@ -2,33 +2,29 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 from lsp_server import align
-from lsp_server.align.placement import Placement, State
-from lsp_server.anchors.anchor import Span
 from lsp_server.maps.version import source_digest
-from lsp_server.store import memos
 from lsp_server.store.database import Store
+from lsp_server.store.memos import Memo
+
+T = TypeVar("T")
 
 
 def remembered(
     store: Store,
+    memo: Memo[tuple[str, T]],
     key: str,
     inputs: str,
-    compute: Callable[[], Any],
+    compute: Callable[[], T],
     may_keep: Callable[[], bool] = lambda: True,
-) -> Any:
-    """The JSON value that `compute` gives. It is kept until `inputs` or the resolver changes."""
+) -> T:
+    """The value that `compute` gives. It is kept until `inputs` or the resolver changes."""
     stamp = f"{source_digest(align.__path__[0], os.path.dirname(__file__))}:{inputs}"
-    if (known := memos.recall(store, key)) and known[0] == stamp:
+    if (known := memo.get(store, key)) and known[0] == stamp:
         return known[1]
     found = compute()
     if may_keep():
-        memos.keep(store, key, [stamp, found])
+        memo.put(store, (stamp, found), key)
     return found
-
-
-def placement_from_json(fields: Any) -> Placement:
-    state, span, candidates, path, reason = fields
-    return Placement(State(state), Span(*span), tuple(Span(*c) for c in candidates), path, reason)

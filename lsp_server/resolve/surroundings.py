@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lsp_server.align.layout import keys_of
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_FOLLOWED_BYTES, MAX_FOLLOWED_FILES
 from lsp_server.resolve.committed import texts_of
-from lsp_server.resolve.remembered import remembered
-from lsp_server.store import memos
+from lsp_server.resolve.remembered import T, remembered
+from lsp_server.store.memos import Memo
 from lsp_server.workspace import changed_files, git
 from lsp_server.workspace.files import File
 from lsp_server.workspace.listing import list_files
@@ -32,6 +32,10 @@ class Base(NamedTuple):
     commit: str
     removal: str | None = None
     """The commit that removed the lines, if that is committed."""
+
+
+# Empty where no commit had the lines.
+_BASES = Memo("bases", list[Base])
 
 
 class Surroundings:
@@ -68,28 +72,32 @@ class Surroundings:
                     self._files[real] = self.workspace.load(real)
         return self._files[real]
 
-    def remembered(self, file: File, key: str, inputs: str, search: Callable[[], Any]) -> Any:
-        """The JSON value that `search` gives. It is kept until `inputs` or any file changes."""
+    def remembered(
+        self, file: File, memo: Memo[tuple[str, T]], key: str, inputs: str, search: Callable[[], T]
+    ) -> T:
+        """The value that `search` gives. It is kept until `inputs` or any file changes."""
         self.was_searched = True
         home, name = self.workspace.history(file)
         if not (state := self._state(home.root)):
             return search()
-        key, inputs = f"search:{key}:{name}", f"{state}:{inputs}"
+        key, inputs = f"{key}:{name}", f"{state}:{inputs}"
         # In a shallow clone, more history can come without a new commit.
-        return remembered(home.store, key, inputs, search, lambda: not self._is_shallow(home.root))
+        return remembered(
+            home.store, memo, key, inputs, search, lambda: not self._is_shallow(home.root)
+        )
 
     def base(self, file: File, wanted: Counter[str], seen_at: float | None) -> Base | None:
         """`wanted` counts the keys that `file` had before the lines left. None without commits."""
         home, name = self.workspace.history(file)
         if not (head := self._head(home.root)):
             return None
-        key = f"base:{head}:{name}:{digest_of(utf8(repr(sorted(wanted.items()))))}"
-        if (known := memos.recall(home.store, key)) is None:
-            known = self._last_commit_with(file, head, wanted) or ()
+        key = (head, name, digest_of(utf8(repr(sorted(wanted.items())))))
+        if (known := _BASES.get(home.store, *key)) is None:
+            known = list(filter(None, [self._last_commit_with(file, head, wanted)]))
             if known or not self._is_shallow(home.root):
-                memos.keep(home.store, key, known)
+                _BASES.put(home.store, known, *key)
         if known:
-            return Base(*known)
+            return known[0]
         return Base((seen_at and changed_files.commit_at(home.root, seen_at)) or head)
 
     def holding(self, source: File, base: Base | None, keys: Iterable[str]) -> list[File]:

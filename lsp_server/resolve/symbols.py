@@ -16,9 +16,12 @@ from lsp_server.maps.model import Outline, Symbol
 from lsp_server.resolve.mismatch import Mismatch, describe_state
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Tracker, Transition
-from lsp_server.store import memos
+from lsp_server.store.memos import Memo
 from lsp_server.workspace.files import File
 from lsp_server.workspace.outlines import required_outline, string_lines
+
+# The newest view that a session had when an edit of a symbol was refused.
+_REFUSED_AT = Memo("refused-symbol", int)
 
 
 def span_of(symbol: Symbol) -> Span:
@@ -169,7 +172,8 @@ def resolve_symbol(views: SessionViews, symbols: SymbolTracker, query: str) -> P
 def note_refusal(views: SessionViews, query: str) -> None:
     """Record a refusal. After it, a new read of the symbol replaces the earlier ones."""
     seen = SessionViews(views.session, views.file, views.version).views
-    memos.keep(views.session.store, _refusal_key(views, query), seen[-1].id if seen else 0)
+    key = (views.session.name, views.file.name, query)
+    _REFUSED_AT.put(views.session.store, seen[-1].id if seen else 0, *key)
 
 
 def _not_read(query: str) -> HashlineError:
@@ -177,10 +181,6 @@ def _not_read(query: str) -> HashlineError:
         "file-not-read",
         f"This session has not read all of {query}, decorators included. Read that symbol first.",
     )
-
-
-def _refusal_key(views: SessionViews, query: str) -> str:
-    return f"refused-symbol:{views.session.name}:{views.file.name}:{query}"
 
 
 def _versions_seen(
@@ -199,7 +199,7 @@ def _versions_seen(
     if views.stated_from_elsewhere or any(views.saw(d, span_of(each)) for d, each in stated):
         return stated
     seen = [(d, each) for d, each in found_in(list(views.shown)) if shown(d, each)]
-    refused_at = memos.recall(views.session.store, _refusal_key(views, query))
+    refused_at = _REFUSED_AT.get(views.session.store, views.session.name, views.file.name, query)
     if refused_at is not None:
         since = [view for view in views.views if view.id > refused_at]
         for index, (digest, symbol) in enumerate(seen):

@@ -7,20 +7,23 @@ link was pointed elsewhere, an edit of that path would be checked against anothe
 import os
 
 from lsp_server.errors import HashlineError
-from lsp_server.store import memos, views
+from lsp_server.store import views
+from lsp_server.store.memos import Memo
 from lsp_server.workspace.workspace import Workspace
+
+_LED_TO = Memo("link", str)
 
 
 def note_path_read(workspace: Workspace, session: str, path: str, real: str) -> None:
     """`path` is absolute, with its links not followed."""
     if (path := os.path.normpath(path)) != real:
-        memos.keep(workspace.store, f"link:{session}:{path}", real)
+        _LED_TO.put(workspace.store, real, session, path)
 
 
 def refuse_redirected(workspace: Workspace, session: str, path: str, real: str) -> None:
     if (path := os.path.normpath(path)) == real:
         return
-    read = memos.recall(workspace.store, f"link:{session}:{path}")
+    read = _LED_TO.get(workspace.store, session, path)
     if read is None:
         history = workspace.history_of(path)
         read = path if views.exist(history.store, session, history.name) else real

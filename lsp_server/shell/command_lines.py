@@ -5,8 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from lsp_server.shell.script import SHELLS
-from lsp_server.shell.words import parse, program_name, text_of, values_of
+from lsp_server.shell.words import SHELLS, parse, program_name, text_of, values_of
 
 _SHELLS = {*SHELLS, "fish", "cmd", "env", "npx"}
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c|-S|-Command|/[cC]")
@@ -14,7 +13,7 @@ _WORDS = ("word", "number", "string", "raw_string", "concatenation")
 _FOLDER_OPTIONS = {"cd", "pushd", "-C", "--directory", "--chdir", "--cwd", "--prefix"}
 
 
-def split_script(script: str) -> list[str]:
+def _split_script(script: str) -> list[str]:
     """The words of a line of shell. An operator such as `&&` or `>` is a word of its own."""
     words: list[str] = []
     pending = [parse(script)]
@@ -39,7 +38,7 @@ def words_of(command: Sequence[str]) -> list[str]:
     in_shell = False
     for previous, word in pairwise(["", *command]):
         if in_shell and _SCRIPT_OPTION.fullmatch(previous):
-            words += words_of(split_script(word))
+            words += words_of(_split_script(word))
             in_shell = False
         else:
             words += word.split("=", 1) if word.startswith("-") else [word]

@@ -50,7 +50,7 @@ def inputs_of(invocation: Invocation) -> list[Search] | None:
     if selection := _selection(invocation):
         paths = list(selection.files)
     elif program in TEXT_SEARCHES:
-        paths = _searched(words, folder, invocation.is_piped)
+        paths = _searched(invocation, folder)
         skips_ignored = program == "rg" and not any(_SEES_IGNORED.match(w.text) for w in words)
     elif program in ("ls", "find", "wc"):
         paths = starting_points(words) if program == "find" else paths
@@ -103,9 +103,9 @@ def _narrowed(read: Read, start: int, stop: int | None) -> Read:
     return Read(read.path, read.start + start, min(stops, default=None))
 
 
-def _searched(words: Sequence[Word], folder: str, is_piped: bool) -> list[Word]:
+def _searched(invocation: Invocation, folder: str) -> list[Word]:
     """The paths that `grep` or `rg` looks in."""
-    options = split_options(words, _SEARCH_OPTIONS_WITH_VALUE)
+    options = split_options(invocation.arguments, _SEARCH_OPTIONS_WITH_VALUE)
     operands = options.operands[not options.has("-e --regexp --files") :]
     # The value of an option that is not known here looks like a path that does not exist.
     paths = [
@@ -114,4 +114,6 @@ def _searched(words: Sequence[Word], folder: str, is_piped: bool) -> list[Word]:
         if any(os.path.exists(each.base) for each in pattern_of(word, folder))
     ]
     is_doubtful = len(paths) < len(operands) or options.has("-f --file")
-    return [*paths, Word.plain(".")] if is_doubtful or not (paths or is_piped) else paths
+    is_rg = invocation.program == "rg"
+    walks = not invocation.is_piped if is_rg else options.has("-r -R --recursive")
+    return [*paths, Word.plain(".")] if is_doubtful or (walks and not paths) else paths

@@ -11,6 +11,7 @@ from lsp_server.shell import find
 from lsp_server.shell.options import split_options
 from lsp_server.shell.words import (
     MAX_VALUES,
+    SHELLS,
     UNKNOWN,
     Word,
     parse,
@@ -19,7 +20,6 @@ from lsp_server.shell.words import (
     values_of,
 )
 
-SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "pwsh", "powershell")
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c|-Command")
 # Programs that run the rest of their arguments, and which of their options take a value.
 _WRAPPERS = {

@@ -5,11 +5,15 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice, product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from lsp_server.maps import parsing
+from lsp_server.maps.languages import LANGUAGES
 
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "pwsh", "powershell")
 MAX_VALUES = 1000
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
@@ -37,13 +41,14 @@ class Word(NamedTuple):
 UNKNOWN = Word("", None)
 
 
-def parse(script: str) -> Node:
+def parse(script: str) -> "Node":
     """The root of the script's syntax tree."""
-    parser = Parser(Language(tree_sitter_bash.language()))
-    return parser.parse(script.encode("utf-8", "surrogatepass")).root_node
+    source = script.encode("utf-8", "surrogatepass")
+    is_too_long = len(source) > parsing.MAX_BYTES  # It then counts as a syntax error.
+    return parsing.parse(LANGUAGES["bash"], b"(" if is_too_long else source).root_node
 
 
-def text_of(node: Node) -> str:
+def text_of(node: "Node") -> str:
     return (node.text or b"").decode("utf-8", "surrogatepass")
 
 
@@ -52,7 +57,7 @@ def program_name(word: str) -> str:
     return _WINDOWS_ENDING.sub("", os.path.basename(word)).rstrip("0123456789.")
 
 
-def values_of(node: Node, variables: Mapping[str, Word]) -> list[Word]:
+def values_of(node: "Node", variables: Mapping[str, Word]) -> list[Word]:
     """The arguments that one word of a script becomes. Globs stay patterns."""
     parts = node.children if node.type == "concatenation" else [node]
     # The shell expands braces first, on the text. A number between NULs stands for a quoted part.
@@ -76,7 +81,7 @@ def values_of(node: Node, variables: Mapping[str, Word]) -> list[Word]:
     return values
 
 
-def _piece(node: Node, variables: Mapping[str, Word]) -> str | list[Word]:
+def _piece(node: "Node", variables: Mapping[str, Word]) -> str | list[Word]:
     """The text of an unquoted part of a word, or the values of any other part."""
     text = text_of(node)
     match node.type:
@@ -105,7 +110,7 @@ def _variable(text: str, variables: Mapping[str, Word]) -> Word:
     return variables.get(found[1] or found[2] if found else "", Word(text, None))
 
 
-def _double_quoted(node: Node, variables: Mapping[str, Word]) -> Word:
+def _double_quoted(node: "Node", variables: Mapping[str, Word]) -> Word:
     source, at, parts = node.text or b"", 1, []
 
     def literal(stop: int) -> Word:

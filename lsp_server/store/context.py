@@ -3,11 +3,10 @@
 A track is one row, so it is damaged or evicted whole, and then counts as new.
 """
 
-import json
 import time
-import zlib
 from typing import NamedTuple
 
+from lsp_server.store import records
 from lsp_server.store.database import Store
 
 
@@ -55,16 +54,11 @@ def tracks(store: Store) -> list[Track]:
 
 
 def save(store: Store, state: Track) -> None:
-    packed = zlib.compress(json.dumps(state).encode(), 1)
+    packed = records.packed(state)
     store.rows("REPLACE INTO context_tracks VALUES (?, ?, ?)", state.name, time.time(), packed)
 
 
 def _unpacked(store: Store, packed: bytes | None) -> Track | None:
-    """SQLite does not notice a flipped bit within a value, but zlib's checksum does."""
-    try:
-        *fields, held = json.loads(zlib.decompress(packed or b""))
-        # A store that takes no writes may have missed a reset.
-        trusted = {} if store.problem else {name: Held(*each) for name, each in held.items()}
-        return Track._make([*fields, trusted])
-    except (zlib.error, ValueError, TypeError):
-        return None
+    found = records.unpacked(Track, packed)
+    # A store that takes no writes may have missed a reset.
+    return found._replace(held={}) if found and store.problem else found

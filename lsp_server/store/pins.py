@@ -3,12 +3,11 @@
 import json
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from lsp_server.anchors.occurrences import Occurrence
+from lsp_server.store import records
 from lsp_server.store.database import Store
-from lsp_server.store.memos import parsed
 
 _TOUCH_INTERVAL_S = 86_400
 
@@ -43,24 +42,11 @@ def on_target(store: Store, target: str, excluded: str) -> list[Pin]:
 
 def save(store: Store, document: str, pins: Sequence[Pin]) -> None:
     if pins:
-        stored = json.dumps(list(map(_packed, pins)))
+        stored = records.dumps(list(pins))
         store.rows("REPLACE INTO pins VALUES (?, ?, ?)", document, time.time(), stored)
     else:
         store.rows("DELETE FROM pins WHERE document = ?", document)
 
 
-def _packed(pin: Pin) -> list[object]:
-    """The order in these lists is the stored format. It does not depend on the classes."""
-    where = [pin.occurrence.path, pin.occurrence.anchor, pin.occurrence.context]
-    return [where, pin.target, pin.digests, pin.verified, pin.at, pin.signature, pin.dormant]
-
-
 def _unpacked(stored: str) -> list[Pin]:
-    pins = []
-    with suppress(TypeError, ValueError):  # A damaged row counts as no pins.
-        for (path, anchor, context), target, digests, verified, at, edit, dormant in parsed(stored):
-            where = Occurrence(path=path, anchor=anchor, context=context)
-            state = {"verified": verified, "at": at, "signature": edit, "dormant": dormant}
-            pins.append(Pin(occurrence=where, target=target, digests=tuple(digests), **state))
-        return pins
-    return []
+    return records.loads(list[Pin], stored) or []  # A damaged row counts as no pins.

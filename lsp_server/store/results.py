@@ -1,17 +1,18 @@
 """The result cache's index, tickets and totals. A damaged row counts as absent.
 
-SQLite does not notice a flipped bit within a value. Zlib's checksum does, so everything that
-decides a hit is compressed, together with its key.
+Everything that decides a hit is stored under a checksum, together with its key.
 """
 
-import json
 import time
-import zlib
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from types import GenericAlias
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from lsp_server.store import records
 from lsp_server.store.database import Store
 from lsp_server.store.upkeep import trim_by_size
+
+T = TypeVar("T")
 
 MAX_ENTRIES = 5_000
 _MAX_TICKET_BYTES = 8 * 2**20
@@ -22,22 +23,22 @@ _ROWS = (
 )
 
 
-class Row(NamedTuple):
+class Row(NamedTuple, Generic[T]):
     key: str
     hits: int
     size: int
-    record: Any
+    record: T
 
 
-def row(store: Store, key: str) -> Row | None:
-    return next(iter(_undamaged(store.rows(f"{_ROWS} WHERE key = ?", key))), None)
+def row(store: Store, shape: type[T], key: str) -> Row[T] | None:
+    return next(iter(_undamaged(shape, store.rows(f"{_ROWS} WHERE key = ?", key))), None)
 
 
-def rows(store: Store, topic: str | None = None) -> list[Row]:
-    """The most recently used first."""
+def rows(store: Store, shape: type[T], topic: str | None = None) -> list[Row[T]]:
+    """The entries on a topic, or all of them. The most recently used comes first."""
     if topic is None:
-        return _undamaged(store.rows(f"{_ROWS} ORDER BY used DESC"))
-    return _undamaged(store.rows(f"{_ROWS} WHERE topic = ? ORDER BY used DESC", topic))
+        return _undamaged(shape, store.rows(f"{_ROWS} ORDER BY used DESC"))
+    return _undamaged(shape, store.rows(f"{_ROWS} WHERE topic = ? ORDER BY used DESC", topic))
 
 
 def keys(store: Store) -> set[str]:
@@ -45,20 +46,21 @@ def keys(store: Store) -> set[str]:
     return {key.decode(errors="replace") for (key,) in listed}
 
 
-def inputs(store: Store, key: str) -> Any:
-    return _unpacked(
-        key, store.value("SELECT CAST(inputs AS BLOB) FROM results WHERE key = ?", key)
-    )
+def inputs(store: Store, key: str) -> dict[str, str] | None:
+    packed = store.value("SELECT CAST(inputs AS BLOB) FROM results WHERE key = ?", key)
+    return _unpacked(dict[str, str], key, packed)
 
 
 def save(
-    store: Store, key: str, topic: str, record: object, inputs: object, output_bytes: int
-) -> None:
-    packed = (_packed(key, record), _packed(key, inputs))
+    store: Store, key: str, topic: str, record: object, inputs: dict[str, str], output_bytes: int
+) -> int:
+    """Add an entry, and return the bytes that it takes."""
+    packed = (records.packed([key, record]), records.packed([key, inputs]))
     size = output_bytes + sum(map(len, packed))
     store.rows(
         "REPLACE INTO results VALUES (?, ?, ?, 0, ?, ?, ?)", key, topic, time.time(), size, *packed
     )
+    return size
 
 
 def remove(store: Store, unwanted: Iterable[str]) -> None:
@@ -99,14 +101,14 @@ def total(store: Store, name: str) -> float:
 
 def save_ticket(store: Store, ticket: str, contents: object) -> None:
     with store.transaction():
-        packed = _packed(ticket, contents)
+        packed = records.packed([ticket, contents])
         store.rows("REPLACE INTO result_tickets VALUES (?, ?, ?)", ticket, time.time(), packed)
         trim_by_size(store, "result_tickets", "at", "length(packed)", _MAX_TICKET_BYTES)
 
 
-def ticket(store: Store, name: str) -> Any:
+def ticket(store: Store, shape: type[T], name: str) -> T | None:
     packed = store.value("SELECT CAST(packed AS BLOB) FROM result_tickets WHERE id = ?", name)
-    return _unpacked(name, packed)
+    return _unpacked(shape, name, packed)
 
 
 def _add(store: Store, name: str, amount: float) -> None:
@@ -117,22 +119,16 @@ def _add(store: Store, name: str, amount: float) -> None:
     )
 
 
-def _undamaged(found: list[Any]) -> list[Row]:
+def _undamaged(shape: type[T], found: list[Any]) -> list[Row[T]]:
     undamaged = []
     for raw_key, hits, size, packed in found:
         key = (raw_key or b"").decode(errors="replace")
-        if record := _unpacked(key, packed):
+        if record := _unpacked(shape, key, packed):
             undamaged.append(Row(key, hits or 0, size or 0, record))
     return undamaged
 
 
-def _packed(key: str, value: object) -> bytes:
-    return zlib.compress(json.dumps([key, value]).encode(), 1)
-
-
-def _unpacked(key: str, packed: bytes | None) -> Any:
-    try:
-        owner, value = json.loads(zlib.decompress(packed or b""))
-    except (zlib.error, ValueError):
-        return None
+def _unpacked(shape: type[T], key: str, packed: bytes | None) -> T | None:
+    keyed: Any = GenericAlias(tuple, (str, shape))
+    owner, value = records.unpacked(keyed, packed) or ("", None)
     return value if owner == key else None

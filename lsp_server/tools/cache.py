@@ -1,5 +1,6 @@
 """The `cache` command and its actions."""
 
+import os
 import select
 import sys
 from typing import Any
@@ -15,12 +16,17 @@ from lsp_server.features.cache.run import run_cached
 from lsp_server.features.cache.settings import KINDS
 from lsp_server.features.cache.warm import warm
 from lsp_server.process.commands import EXIT_STATUS
-from lsp_server.session.session import Result, Session
+from lsp_server.session.session import DEFAULT_SESSION, Result, Session
 from lsp_server.tools import cache_get, cache_put, terminal
 from lsp_server.tools.arguments import BOOLEAN, STRING, STRINGS, Argument, choice, usage_error
 from lsp_server.tools.terminal import Options
 from lsp_server.tools.tool import Tool
 
+# Agent clients set one of these in the shells that they start.
+AGENT_VARIABLES = (
+    *("AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_CLI"),
+    *("GEMINI_CLI", "OPENCODE"),
+)
 _PATIENCE_S = 3
 _SCOPES = """\
 A scope is a file, a folder or a glob ('src/**/*.py'); '!GLOB', which leaves files out; a symbol
@@ -44,10 +50,16 @@ def _run(session: Session, options: Options, no_cache: bool = False, **given: An
         return EXIT_STATUS.get(error.code, 1)
     if options.json:
         return Result("", outcome.data(), outcome.exit_status)
-    if isinstance(outcome.verdict, Hit) and sys.stderr.isatty():
-        saved = duration(outcome.verdict.entry.seconds)
-        terminal.warn(f"Replayed from the cache, saving {saved}.")
+    if isinstance(outcome.verdict, Hit) and _has_reader(session):
+        saved = duration(outcome.verdict.entry.receipt.seconds)
+        terminal.warn(f"Replayed from the cache, saving {saved}. Nothing ran; --no-cache runs it.")
     return outcome.exit_status
+
+
+def _has_reader(session: Session) -> bool:
+    """Whether a person or an agent reads standard error. A script gets the stored bytes alone."""
+    is_agent = session.name != DEFAULT_SESSION or any(map(os.environ.get, AGENT_VARIABLES))
+    return is_agent or sys.stderr.isatty()
 
 
 def _get(session: Session, options: Options, **given: Any) -> Result | int:

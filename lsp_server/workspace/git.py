@@ -17,7 +17,8 @@ _TIMEOUT_S = 30
 # A repository's own configuration can name programs for git to run.
 _NO_PROGRAMS = (
     *("--no-pager", "--no-optional-locks", "--literal-pathspecs"),
-    *("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}"),
+    # Up to git 2.35.1, `false` would be taken for the name of a program.
+    *("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}"),
     *("-c", "log.showSignature=false", "-c", "protocol.allow=never"),
     *("-c", "safe.bareRepository=explicit"),  # A bare one may be among a clone's files.
 )

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.store import memos
 from lsp_server.store.database import Store
 from lsp_server.store.location import store_folder
+from lsp_server.store.memos import Memo
 from lsp_server.store.transfer import leave_memory
 from lsp_server.workspace.adoption import adopt, adopt_undo
 from lsp_server.workspace.editors import Editors, RunningEditors
@@ -19,7 +19,7 @@ from lsp_server.workspace.globs import matcher
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.settings import SETTINGS_FILE, Settings, load_settings, settings_bytes
 
-_NESTED = "nested-workspaces"
+_NESTED = Memo("nested-workspaces", list[str])
 
 
 def find_root(folder: str, default: str | None = None) -> str:
@@ -141,13 +141,13 @@ class Workspace:
     def note_write_in(self, home: "Workspace") -> None:
         """So that later processes find the changes that are listed in a nested workspace."""
         if home.root != self.root and is_within(home.root, self.root):
-            names = {*(memos.recall(self.store, _NESTED) or ()), self.name_of(home.root)}
-            memos.keep(self.store, _NESTED, sorted(names))
+            names = {*(_NESTED.get(self.store) or ()), self.name_of(home.root)}
+            _NESTED.put(self.store, sorted(names))
 
     def nested_homes(self) -> list["Workspace"]:
         """The nested workspaces that were written to from this one, and still exist."""
         homes = []
-        for folder in map(self.path_of, memos.recall(self.store, _NESTED) or ()):
+        for folder in map(self.path_of, _NESTED.get(self.store) or ()):
             # Its broken settings must not stop calls that are about other files.
             with suppress(HashlineError):
                 if find_root(folder) == folder and os.path.isdir(folder):

@@ -3,7 +3,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from lsp_server.align.comparison import Comparison
 from tests.support.planner import hashed
@@ -150,7 +150,7 @@ def test_links_are_checked_only_when_asked_for(planner):
 
 @pytest.mark.parametrize(("name", "status"), [("hashline-check", 1), ("hashline-fix", 0)])
 def test_the_pre_commit_hooks_see_documents_that_the_commit_does_not_touch(moved, name, status):
-    hooks = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    hooks = YAML().load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
     [hook] = (each for each in hooks if each["id"] == name)
     assert (hook["pass_filenames"], hook["always_run"]) == (False, True)
     command = shlex.split(hook["entry"])[1:]

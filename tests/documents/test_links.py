@@ -5,6 +5,7 @@ import pytest
 
 from lsp_server.anchors.citation import links_in
 from lsp_server.documents.check import check
+from lsp_server.documents.fix import edits_for_renames
 from tests.support.author import numbered
 
 
@@ -24,6 +25,9 @@ def shifted(planner, name, text):
         ("ool.txt:12 ./pool.txt:12", "ool.txt:12 ./pool.txt:12"),
         ("pool.txt:4,11-12,19.", "pool.txt:6,13-14,21."),
         ("pool.txt:4, 11 and 19.", "pool.txt:6, 13 and 21."),
+        ("`pool.txt:7` and `:22` say", "`pool.txt:9` and `:24` say"),
+        ("`pool.txt:7:5`, `:9-10`/`#L20`", "`pool.txt:9:5`, `:11-12`/`#L22`"),
+        ("pool.txt:7 or :22, on port `:20`", "pool.txt:9 or :24, on port `:20`"),
         ("[x](../src/net/pool.txt#L3C12-L5C4)", "[x](../src/net/pool.txt#L5C12-L7C4)"),
         ("[pool.txt:3](../src/net/pool.txt#L3)", "[pool.txt:5](../src/net/pool.txt#L5)"),
         ("[lines 3-4](/src/net/pool.txt#L3-L4)", "[lines 5-6](/src/net/pool.txt#L5-L6)"),
@@ -109,3 +113,18 @@ def test_a_repair_that_changes_how_many_links_there_are_pins_each_to_its_own_fil
         planner.write(name, "new\n" + planner.text(name))
     assert planner.fixed("note.md", links=True) == "123:3 b.txt:5 c.txt:6"
     assert planner.codes(links=True) == []
+
+
+def test_a_link_without_a_path_follows_a_line_of_its_own_document(planner):
+    text = 'See [rule](#L3) and [level](#L2).\n<a id="L2"></a>\nThe rule.\n\n[again]: #L3\n'
+    planner.write("docs/note.md", text)
+    planner.commit()
+    planner.write("docs/note.md", "# Top\n" + text)
+    fixed = "# Top\n" + text.replace("#L3", "#L4")
+    assert planner.fixed("docs/note.md", links=True) == fixed
+    assert planner.codes(links=True) == []
+    planner.commit()
+    planner.forget()
+    assert planner.codes(links=True) == []
+    old, new = (str(planner.project.root / name) for name in ("docs/note.md", "rules.md"))
+    assert edits_for_renames(planner.project.session().workspace, {old: new}) == []

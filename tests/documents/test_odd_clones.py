@@ -117,7 +117,10 @@ def test_a_working_tree_encoding(planner, attribute, codec, setting):
     assert planner.fixed("notes.md", links=True) == "f.txt#L3\n"
 
 
-def test_an_expanded_ident(planner):
+@pytest.mark.parametrize("hash_name", ["sha1", "sha256"])
+def test_an_expanded_ident(planner, hash_name):
+    shutil.rmtree(planner.project.root / ".git")
+    planner.git("init", "-q", f"--object-format={hash_name}")
     planner.write(".gitattributes", "f.txt ident\n")
     path = planner.write("f.txt", "$Id$\na\n")
     planner.write("notes.md", "f.txt#L1-L2\n")

@@ -139,7 +139,7 @@ def test_a_plan_does_not_pass_to_a_links_new_target(planner, pinned):
     assert "two.txt" in planner.refusal().message
 
 
-def test_the_stored_form_of_a_pin_is_the_released_one(project):
+def test_a_pin_is_read_in_its_released_form_and_in_the_current_one(project):
     stored = '[[["./f", "4:b18", "words"], "f", ["digest"], true, 1.5, "edit", false]]'
     pin = pins.Pin(
         occurrence=Occurrence(path="./f", anchor="4:b18", context="words"),
@@ -152,7 +152,8 @@ def test_the_stored_form_of_a_pin_is_the_released_one(project):
     )
     store = project.session().store
     pins.save(store, "notes.md", [pin])
-    assert store.value("SELECT pins FROM pins") == stored
+    assert pins.load(store, "notes.md") == [pin]
+    store.rows("UPDATE pins SET pins = ?", stored)
     assert pins.load(store, "notes.md") == [pin]
 
 

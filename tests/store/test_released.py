@@ -114,15 +114,18 @@ def test_a_track_still_holds_its_documents(project, released):
     assert [document["action"] for document in entered["documents"]] == ["reuse"]
 
 
-def test_results_still_hit_and_tickets_can_be_redeemed(project, released):
+def test_results_stay_listed_and_hit_if_their_permissions_were_kept(project, released):
     request = ["cache", "run", "--prompt", "Review", "--scope", "*.py", "--", sys.executable]
     request += ["-c", "import uuid; print(uuid.uuid4())"]
     answer = released(*request)
     question = ["cache", "get", "--prompt", "Audit", "--scope", "m.py"]
     ticket = released(*question, status=1).strip()
-    assert answer == project.run(*request).stdout != ""
-    assert project.run("cache", "put", ticket, stdin="All fine.").returncode == 0
-    assert project.run(*question).stdout == "All fine."
+    is_kept = "0.1.0" not in released("--version")
+    [entry] = json.loads(project.run("cache", "list", "--json").stdout)["entries"]
+    assert (entry["prompt"], entry["fresh"]) == ("Review", is_kept)
+    assert (project.run(*request).stdout == answer) == is_kept
+    project.run("cache", "put", ticket, stdin="All fine.")
+    assert (project.run(*question).stdout == "All fine.") == is_kept
 
 
 def test_a_sessions_totals_and_watched_files_carry_over(project, released):
@@ -140,28 +143,3 @@ def test_the_release_can_share_a_store_that_was_upgraded(project, released):
     assert project.text("m.py") == "# top\n" + SOURCE[:-2] + "2\n"
     assert project.run("undo").returncode == project.run("undo").returncode == 0
     assert project.text("m.py") == SOURCE
-
-
-@pytest.mark.posix
-@pytest.mark.parametrize("change", ["chmod -x bin/go", "mkdir bin/new", "echo >> s.py"])
-def test_results_miss_after_changes_that_the_release_did_not_record(project, released, change):
-    project.write("bin/go", "").chmod(0o755)
-    (project.root / "bin/empty").mkdir()
-    project.write("s.py", "import uuid; print(uuid.uuid4())\n")
-    request = ["cache", "run", "--prompt", "p", "--scope", "bin", "--", sys.executable]
-    request += ["-W", "ignore", "s.py"]
-    answer = released(*request)
-    assert project.run(*request).stdout == answer
-    subprocess.run(["sh", "-c", change], cwd=project.root, check=True)
-    assert project.run(*request).stdout not in (answer, "")
-
-
-def test_a_result_for_indented_code_hits_for_one_indentation(project, released):
-    def get(prompt):
-        return ["cache", "get", "--prompt", prompt, "--scope", "m.py"]
-
-    ticket = released(*get("if a:\n  b\n  c"), status=1).strip()
-    released("cache", "put", ticket, stdin="Fine.")
-    assert project.run(*get("if a:\n  b\n  c")).stdout == "Fine."
-    assert project.run(*get("if a:\n  b\nc")).returncode == 1
-    assert project.run(*get("if a:\n  b\n  c")).stdout == "Fine."

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsp_server.features.cache.inputs import MODE, PART, UNSAVED, State
-from lsp_server.features.cache.released import is_released_format, upgraded_inputs
 from lsp_server.features.cache.request import Request, on_one_line
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.store import ResultStore, StoredEntry
@@ -36,9 +35,6 @@ DAMAGED = Difference("damaged", "the entry is damaged")
 
 def differences(cache: ResultStore, entry: StoredEntry, state: State) -> list[Difference]:
     request, then, now = state.request, cache.inputs(entry), state.inputs
-    if then and is_released_format(then):
-        request = request._replace(prompt=on_one_line(request.prompt))
-        then = upgraded_inputs(then, entry.created, state, cache.workspace.root)
     found = list(request_differences(entry.request, request))
     if then is None:
         found.append(DAMAGED)
@@ -48,7 +44,11 @@ def differences(cache: ResultStore, entry: StoredEntry, state: State) -> list[Di
         found += input_differences({n: then[n] for n in shared}, {n: now[n] for n in shared})
     else:
         found += input_differences(then, now)
-    return [*found, *branch_difference(entry.branch, state.branch), *expiry(cache.settings, entry)]
+    return [
+        *found,
+        *branch_difference(entry.receipt.branch, state.branch),
+        *expiry(cache.settings, entry),
+    ]
 
 
 def request_differences(then: Request, now: Request) -> Iterator[Difference]:
@@ -93,7 +93,7 @@ def branch_difference(then: str, now: str) -> list[Difference]:
 
 
 def expiry(settings: CacheSettings, entry: StoredEntry) -> list[Difference]:
-    lifetime, age = settings.lifetimes[entry.request.kind], time.time() - entry.created
+    lifetime, age = settings.lifetimes[entry.request.kind], time.time() - entry.receipt.created
     if age < -_CLOCK_SLACK_S:
         return [Difference("expired", "it is dated in the future")]
     if age >= lifetime:

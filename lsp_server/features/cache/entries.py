@@ -6,7 +6,6 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.cache.differences import differences
 from lsp_server.features.cache.inputs import file_of
 from lsp_server.features.cache.lookup import DISABLED, Hit, Miss, hit_or_miss
-from lsp_server.features.cache.request import on_one_line
 from lsp_server.features.cache.store import ResultStore, StoredEntry
 from lsp_server.workspace.globs import Glob
 from lsp_server.workspace.workspace import Workspace
@@ -89,7 +88,7 @@ def _listed(cache: ResultStore, entry: StoredEntry, verdict: Hit | Miss) -> Entr
     return Entry(
         id=entry.id,
         kind=request.kind,
-        prompt=on_one_line(request.prompt) or f"{request.run}, step {request.step}",
+        prompt=request.title,
         agent=request.agent,
         fresh=isinstance(verdict, Hit),
         reason=verdict.reason if isinstance(verdict, Miss) else "",
@@ -97,10 +96,10 @@ def _listed(cache: ResultStore, entry: StoredEntry, verdict: Hit | Miss) -> Entr
         bytes=entry.size,
         scope=list(map(str, request.scope)),
         command=list(request.command),
-        branch=entry.branch,
+        branch=entry.receipt.branch,
         run=request.run,
         step=request.step,
-        created=entry.created,
-        expires=entry.created + cache.settings.lifetimes[request.kind],
-        seconds=round(entry.seconds, 3),
+        created=entry.receipt.created,
+        expires=entry.receipt.created + cache.settings.lifetimes[request.kind],
+        seconds=round(entry.receipt.seconds, 3),
     )

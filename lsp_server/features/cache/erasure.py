@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable
 
 from lsp_server.features.cache import outputs
-from lsp_server.features.cache.inputs import file_of
-from lsp_server.features.cache.request import Request
-from lsp_server.features.cache.store import stored_entry
+from lsp_server.features.cache.inputs import Ticket, file_of
+from lsp_server.features.cache.request import Receipt, Request
+from lsp_server.features.cache.store import StoredEntry
 from lsp_server.store import results
 from lsp_server.store.database import Store
 
@@ -21,7 +21,7 @@ def erase_results(
             return True
         return holds_text([request.prompt, request.command])
 
-    entries = [stored_entry(row) for row in results.rows(store)]
+    entries = [StoredEntry(*row) for row in results.rows(store, Receipt)]
     kept = set()
     for entry in entries:
         output = entry.output()
@@ -32,11 +32,11 @@ def erase_results(
         unwanted = results.keys(store) - kept  # Damaged entries go too.
         results.remove(store, unwanted)
         for (name,) in store.rows("SELECT id FROM result_tickets"):
-            ticket = results.ticket(store, name)
-            if not ticket or is_affected(Request.from_json(ticket[1]), ticket[3]):
+            ticket = results.ticket(store, Ticket, name)
+            if not ticket or is_affected(ticket.request, ticket.inputs):
                 store.rows("DELETE FROM result_tickets WHERE id = ?", name)
         own_folder = os.path.join(os.path.realpath(store.folder), "results")
-        for folder in {own_folder, *(entry.folder for entry in entries)}:
+        for folder in {own_folder, *(entry.receipt.folder for entry in entries)}:
             for path in outputs.files_besides(folder, kept):
                 os.remove(path)
     return len(unwanted)

@@ -56,6 +56,17 @@ class State(NamedTuple):
         return len(self.unmatched) == sum(item.kind != "except" for item in self.request.scope)
 
 
+class Ticket(NamedTuple):
+    """A `State`, and when work on it began."""
+
+    issued: float
+    request: Request
+    branch: str
+    inputs: dict[str, str]
+    stamps: dict[str, str]
+    unmatched: list[str]
+
+
 class InputHasher:
     """Serves one call. A file is read once, however many requests depend on it."""
 

@@ -7,12 +7,12 @@ from lsp_server.features.cache import differences as diff
 from lsp_server.features.cache.differences import Difference
 from lsp_server.features.cache.inputs import State
 from lsp_server.features.cache.outputs import Output
-from lsp_server.features.cache.released import upgraded_inputs
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.store import ResultStore, StoredEntry
-from lsp_server.store import memos, results
+from lsp_server.store import results
+from lsp_server.store.memos import Memo
 
-LAST_MISS = "cache-last-miss"
+LAST_MISS = Memo("cache-last-miss", str)
 DISABLED = "the cache is disabled in the settings"
 _COMPARED_ENTRIES = 20
 
@@ -26,7 +26,7 @@ class Hit(NamedTuple):
         return {
             "hit": True,
             "id": self.entry.id,
-            "seconds_saved": round(self.entry.seconds, 3),
+            "seconds_saved": round(self.entry.receipt.seconds, 3),
             "overlooked": [each.message for each in self.overlooked],
         }
 
@@ -84,23 +84,14 @@ def count(cache: ResultStore, state: State, verdict: Hit | Miss) -> None:
         cache.workspace.notify(f"The scope {glob} matches no file.")
     if isinstance(verdict, Hit):
         count_hit(cache, verdict)
-        _bind_to_prompt(cache, state, verdict)
     elif cache.settings.enabled:
         with cache.store.transaction():
             results.count_miss(cache.store)
-            memos.keep(cache.store, LAST_MISS, verdict.reason)
-
-
-def _bind_to_prompt(cache: ResultStore, state: State, hit: Hit) -> None:
-    """Version 0.1.0 kept no indentation, so its entry takes that of the first prompt to hit it."""
-    entry = hit.entry
-    if entry.request.prompt.casefold() != state.request.prompt.casefold() and not hit.overlooked:
-        cache.save(state, hit.output, entry.seconds, entry.created)
-        cache.remove([entry], everything=False)
+            LAST_MISS.put(cache.store, verdict.reason)
 
 
 def count_hit(cache: ResultStore, hit: Hit) -> None:
-    results.count_hit(cache.store, hit.entry.key, hit.entry.seconds)
+    results.count_hit(cache.store, hit.entry.key, hit.entry.receipt.seconds)
     if hit.overlooked and cache.settings.invalidation.on_file_change:
         cache.workspace.notify(f"This result is for the disk: {diff.summary(hit.overlooked)}.")
     elif hit.overlooked:
@@ -110,24 +101,19 @@ def count_hit(cache: ResultStore, hit: Hit) -> None:
         )
 
 
-def changes_since(cache: ResultStore, before: State, issued: float = 0) -> str:
-    """What happened to the inputs while the work went on; empty if nothing did.
-
-    `issued` is the time of the ticket that `before` is from.
-    """
+def changes_since(cache: ResultStore, before: State) -> str:
+    """What happened to the inputs while the work went on; empty if nothing did."""
     try:
         now = cache.current_state(before.request)
     except HashlineError as error:
         return error.message.partition("\n")[0].rstrip(".")
-    inputs = upgraded_inputs(before.inputs, issued, now, cache.workspace.root)
-    found = diff.input_differences(inputs, now.inputs) or [
+    found = diff.input_differences(before.inputs, now.inputs) or [
         Difference("file", f"{name} was written to")
         for name, stamp in sorted(now.stamps.items())
-        # The stamps in a ticket from 0.1.0 lack the first field, the size.
-        if before.stamps.get(name, stamp).split()[-3:] != stamp.split()[-3:]
+        if before.stamps.get(name, stamp) != stamp
     ]
     return diff.summary([*found, *diff.branch_difference(before.branch, now.branch)])
 
 
 def _distance(entry: StoredEntry, found: list[Difference]) -> tuple[int, int, float]:
-    return sum(each.cause == "request" for each in found), len(found), -entry.created
+    return sum(each.cause == "request" for each in found), len(found), -entry.receipt.created

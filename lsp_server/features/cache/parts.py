@@ -13,10 +13,13 @@ from lsp_server.features.cache.scope import SYMBOL_MARK, Item
 from lsp_server.maps.lookup import find_symbol
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.session.session import remember
-from lsp_server.store import memos
+from lsp_server.store.memos import Memo
 from lsp_server.workspace.files import File
 from lsp_server.workspace.outlines import required_outline
 from lsp_server.workspace.workspace import Workspace
+
+# The version in which a scope's symbol was last found, and its lines there.
+_LAST_SEEN = Memo("symbol-scope", tuple[str, Span])
 
 
 class Part(NamedTuple):
@@ -50,8 +53,7 @@ def find_part(workspace: Workspace, item: Item, path: str) -> Part:
 
 
 def _find_symbol(workspace: Workspace, file: File, item: Item) -> tuple[File, Span]:
-    key = f"symbol-scope:{item}"
-    last_seen = memos.recall(workspace.store, key)
+    last_seen = _LAST_SEEN.get(workspace.store, item)
     try:
         span = _symbol_span(workspace, file, item)
     except HashlineError as error:
@@ -63,19 +65,19 @@ def _find_symbol(workspace: Workspace, file: File, item: Item) -> tuple[File, Sp
             why = f"{file.name}: No such file or directory."
             raise HashlineError("file-not-found", why) from None
         raise
-    if last_seen != [file.text.digest, list(span)]:
+    if last_seen != (file.text.digest, span):
         remember(workspace, file.name, file.text)
-        memos.keep(workspace.store, key, [file.text.digest, span])
+        _LAST_SEEN.put(workspace.store, (file.text.digest, span), item)
     return file, span
 
 
 def _follow_symbol(
-    tracker: Tracker, item: Item, last_seen: tuple[str, list[int]] | None
+    tracker: Tracker, item: Item, last_seen: tuple[str, Span] | None
 ) -> tuple[File, Span] | None:
     """The symbol of the same name where its lines went. None in any doubt."""
     workspace = tracker.workspace
     with suppress(HashlineError):
-        placement = tracker.follow(last_seen[0], Span(*last_seen[1])) if last_seen else None
+        placement = tracker.follow(*last_seen) if last_seen else None
         if placement and placement.path and (placement.vouched or placement.state is State.CHANGED):
             file = tracker.file_of(placement)
             # The whole symbol counts, since it may have grown past the lines that moved.

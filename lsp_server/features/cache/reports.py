@@ -13,7 +13,7 @@ from lsp_server.features.cache.scope import glob_from_root
 from lsp_server.features.cache.settings import KINDS, MEGABYTE, config_file
 from lsp_server.features.cache.store import ResultStore
 from lsp_server.session.session import Result, Session
-from lsp_server.store import memos, results
+from lsp_server.store import results
 
 _PROMPT_CHARS = 60
 _EXPLAINED = 50
@@ -90,7 +90,7 @@ def explain(session: Session, request: Request) -> Result:
 
 
 def explain_last_miss(session: Session) -> Result:
-    reason = memos.recall(session.store, LAST_MISS)
+    reason = LAST_MISS.get(session.store)
     text = f"The last miss: {reason}." if reason else "No request has missed yet."
     return Result(text, {"reason": reason})
 

@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shlex
 import textwrap
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lsp_server.anchors.text import digest_of, utf8
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache.scope import Item, Scope, parse_scope
+from lsp_server.features.cache.scope import Scope, parse_scope
 from lsp_server.session.session import Session
 from lsp_server.store import results
 from lsp_server.workspace.paths import real_path
@@ -40,20 +41,30 @@ class Request(NamedTuple):
 
     @property
     def topic(self) -> str:
-        """The same for all requests that are worth comparing, to explain a miss."""
-        return topic_of_run(self.run) if self.run else topic_of_prompt(self.prompt)
+        """A key that all requests share which are worth comparing, to explain a miss."""
+        return topic_of_run(self.run) if self.run else topic_of_prompt(self.title)
+
+    @property
+    def title(self) -> str:
+        checkpoint = self.run and f"{self.run}, step {self.step}"
+        return on_one_line(self.prompt) or checkpoint or shlex.join(self.command)
 
     def with_input(self, piped: bytes) -> "Request":
         return self._replace(piped=digest_of(piped) if piped else "")
 
-    @classmethod
-    def from_json(cls, fields: list[Any]) -> "Request":
-        plain = cls(*fields)
-        return plain._replace(
-            command=tuple(plain.command),
-            scope=_scope(plain.scope),
-            earlier_scopes=tuple(map(_scope, plain.earlier_scopes)),
-        )
+
+class Receipt(NamedTuple):
+    """What the store records of a finished piece of work, besides its inputs."""
+
+    request: Request
+    branch: str
+    created: float
+    seconds: float
+    """How long the work took."""
+    folder: str
+    length: int
+    seal: str
+    """The checksum of the output's file."""
 
 
 def fingerprint(*values: object) -> str:
@@ -95,6 +106,8 @@ def make_request(
     env: Sequence[str] = (),
 ) -> Request:
     _check(on_one_line(prompt), kind, run, step, env)
+    if not (prompt.strip() or run or command):
+        raise HashlineError("invalid-usage", "Give a prompt, or a run and a step.")
     own_scope = parse_scope(session, scope)
     return Request(
         kind="checkpoint" if run else kind or "result",
@@ -128,8 +141,6 @@ def _check(prompt: str, kind: str, run: str, step: int | None, env: Sequence[str
         problem = f"A step of a run is a checkpoint, not a {kind}."
     elif step is not None and not 0 <= step <= MAX_STEP:
         problem = f"The step must be from 0 to {MAX_STEP:,}, not {step}."
-    elif not prompt and not run:
-        problem = "Give a prompt, or a run and a step."
     elif any(not name or "=" in name for name in env):
         problem = "Give an environment variable's name alone: its value comes from the environment."
     else:
@@ -139,12 +150,8 @@ def _check(prompt: str, kind: str, run: str, step: int | None, env: Sequence[str
 
 def _scopes_before(session: Session, run: str, step: int) -> set[Scope]:
     """The scopes of the latest entry before `step`: its own, and those that it built on."""
-    stored = results.rows(session.store, topic_of_run(run)) if run else []
-    requests = (Request.from_json(row.record["request"]) for row in stored)
+    stored = results.rows(session.store, Receipt, topic_of_run(run)) if run else []
+    requests = (row.record.request for row in stored)
     earlier = [request for request in requests if (request.step or 0) < step]
     latest = max(earlier, key=lambda request: request.step or 0, default=None)
     return {latest.scope, *latest.earlier_scopes} if latest else set()
-
-
-def _scope(items: Sequence[Sequence[Any]]) -> Scope:
-    return tuple(Item(*item) for item in items)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from itertools import islice, pairwise
 
 from lsp_server.process.programs import programs_in
-from lsp_server.shell.command_lines import folders_entered, split_script, words_of
+from lsp_server.shell.command_lines import folders_entered, words_of
 from lsp_server.shell.words import program_name
 
 _SCRIPT_SUFFIX = re.compile(
@@ -129,5 +129,5 @@ def _package_scripts(words: Sequence[str], folder: str) -> list[str]:
             scripts = json.load(file)["scripts"]
         for word in found:  # It grows, because one script may run another.
             for name in (f"pre{word}", word, f"post{word}"):
-                found += words_of(split_script(scripts.pop(name, "")))
+                found += words_of(["sh", "-c", scripts.pop(name)])[2:] if name in scripts else []
     return found[len(words) :]

@@ -57,9 +57,9 @@ class _Performance(NamedTuple):
 
 
 class WarmQuery(NamedTuple):
-    prompt: str
     scope: _Words
     command: _Words
+    prompt: str = ""
     agent: str = ""
     kind: Literal["result", "pattern"] = "result"
     env: list[str] = []

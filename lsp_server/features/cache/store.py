@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lsp_server.features.cache import outputs
 from lsp_server.features.cache.inputs import InputHasher, State
 from lsp_server.features.cache.outputs import Output
-from lsp_server.features.cache.request import Request
+from lsp_server.features.cache.request import Receipt, Request
 from lsp_server.features.cache.settings import MEGABYTE, CacheSettings, cache_settings
 from lsp_server.store import results
 from lsp_server.workspace.workspace import Workspace
@@ -21,22 +21,19 @@ class StoredEntry(NamedTuple):
     key: str
     hits: int
     size: int
-    request: Request
-    branch: str
-    created: float
-    seconds: float
-    """How long the work took."""
-    folder: str
-    length: int
-    seal: str
-    """The checksum of the output's file."""
+    receipt: Receipt
 
     @property
     def id(self) -> str:
         return self.key[:ID_DIGITS]
 
+    @property
+    def request(self) -> Request:
+        return self.receipt.request
+
     def output(self) -> Output | None:
-        return outputs.read(self.folder, self.key, self.length, self.seal)
+        receipt = self.receipt
+        return outputs.read(receipt.folder, self.key, receipt.length, receipt.seal)
 
 
 class ResultStore:
@@ -54,38 +51,32 @@ class ResultStore:
         return self.hasher().state(request)
 
     def entry(self, key: str) -> StoredEntry | None:
-        row = results.row(self.store, key)
-        return stored_entry(row) if row else None
+        row = results.row(self.store, Receipt, key)
+        return StoredEntry(*row) if row else None
 
     def entries(self, topic: str | None = None) -> list[StoredEntry]:
         """The most recently used first."""
-        return [stored_entry(row) for row in results.rows(self.store, topic)]
+        return [StoredEntry(*row) for row in results.rows(self.store, Receipt, topic)]
 
     def inputs(self, entry: StoredEntry) -> dict[str, str] | None:
-        found: dict[str, str] | None = results.inputs(self.store, entry.key)
-        return found
+        return results.inputs(self.store, entry.key)
 
-    def save(self, state: State, output: Output, seconds: float, created: float = 0) -> str | None:
+    def save(self, state: State, output: Output, seconds: float) -> str | None:
         """Store a result. Returns why not, where it cannot be."""
         key, request = state.key, state.request
         packed = outputs.pack(output, self.settings.performance.compression)
         folder = outputs.folder_for(self.workspace, self.settings.storage.path)
-        record = {
-            "request": request,
-            "branch": state.branch,
-            "created": created or time.time(),
-            "seconds": seconds,
-            "folder": folder,
-            "length": len(packed),
-            "seal": outputs.checksum(packed),
-        }
+        checksum = outputs.checksum(packed)
+        receipt = Receipt(
+            request, state.branch, time.time(), seconds, folder, len(packed), checksum
+        )
         longest = max(self.settings.lifetimes.values())
         # The lock keeps another process from deleting the file before its row is committed.
         with self.store.transaction():
             if self.store.problem:
                 return "the store cannot be used"
-            results.save(self.store, key, request.topic, record, state.inputs, len(packed))
-            if problem := self._write(key, folder, packed):
+            size = results.save(self.store, key, request.topic, receipt, state.inputs, len(packed))
+            if problem := self._write(key, folder, packed, size):
                 results.remove(self.store, [key])
             results.evict(self.store, self.settings.max_bytes, time.time() - longest - _GRACE_S)
             self._sweep([folder])
@@ -97,11 +88,10 @@ class ResultStore:
             if everything:
                 results.remove_everything(self.store)
             results.remove(self.store, [entry.key for entry in entries])
-            self._sweep([folder, *(entry.folder for entry in entries)])
+            self._sweep([folder, *(entry.receipt.folder for entry in entries)])
 
-    def _write(self, key: str, folder: str, packed: bytes) -> str | None:
-        row = results.row(self.store, key)
-        if row and row.size > self.settings.max_bytes:
+    def _write(self, key: str, folder: str, packed: bytes, size: int) -> str | None:
+        if size > self.settings.max_bytes:
             bound = round(self.settings.max_bytes / MEGABYTE, 3)
             return f"it is larger than the whole cache, {bound:g} MB"
         try:
@@ -114,8 +104,3 @@ class ResultStore:
         keys = results.keys(self.store)
         if not self.store.problem:  # A store in memory does not know the others' entries.
             outputs.sweep([outputs.folder_for(self.workspace, ""), *folders], keys)
-
-
-def stored_entry(row: results.Row) -> StoredEntry:
-    fields = {**row.record, "request": Request.from_json(row.record["request"])}
-    return StoredEntry(row.key, row.hits, row.size, **fields)

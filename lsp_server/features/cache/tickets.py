@@ -6,10 +6,10 @@ from typing import Any
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.entries import FreshnessCheck
-from lsp_server.features.cache.inputs import State
+from lsp_server.features.cache.inputs import State, Ticket
 from lsp_server.features.cache.lookup import DISABLED, Hit, changes_since, count, count_hit, look_up
 from lsp_server.features.cache.outputs import STDOUT, text_of
-from lsp_server.features.cache.request import Request, fingerprint, make_request, topic_of_run
+from lsp_server.features.cache.request import fingerprint, make_request, topic_of_run
 from lsp_server.features.cache.store import ID_DIGITS, ResultStore
 from lsp_server.session.session import Result, Session
 from lsp_server.store import results
@@ -32,7 +32,7 @@ def cache_get(session: Session, **arguments: Any) -> Result:
         return _answer(verdict, "[Cached result.]")
     # The same inputs give the same ticket, which keeps a transcript stable.
     ticket = fingerprint(state.key, state.stamps)[:ID_DIGITS]
-    results.save_ticket(session.store, ticket, [time.time(), *state])
+    results.save_ticket(session.store, ticket, Ticket(time.time(), *state))
     text = f"[Miss: {verdict.reason}. Do the work, then cache_put it with ticket {ticket}.]"
     return Result(text, {"hit": False, "reason": verdict.reason, "ticket": ticket}, 1)
 
@@ -47,7 +47,7 @@ def cache_put(session: Session, ticket: str, result: str) -> Result:
     if not cache.settings.enabled:
         return Result(f"[Not stored: {DISABLED}.]", {"stored": False, "reason": DISABLED})
     issued, state = _ticket_state(cache, ticket.strip())
-    if changes := changes_since(cache, state, issued):
+    if changes := changes_since(cache, state):
         raise _refusal("inputs-changed", f"since the ticket was issued, {changes}")
     if problem := cache.save(state, [(STDOUT, data)], max(time.time() - issued, 0)):
         raise _refusal("not-stored", problem)
@@ -60,7 +60,9 @@ def resume(session: Session, run: str) -> Result:
     freshness = FreshnessCheck(cache)
     entries = cache.entries(topic_of_run(run)) if cache.settings.enabled else []
     invalid: dict[int | None, str] = {}
-    for entry in sorted(entries, key=lambda each: (each.request.step, each.created), reverse=True):
+    for entry in sorted(
+        entries, key=lambda each: (each.request.step, each.receipt.created), reverse=True
+    ):
         verdict, step = freshness.verdict(entry), entry.request.step
         if isinstance(verdict, Hit):
             count_hit(cache, verdict)
@@ -83,11 +85,9 @@ def _answer(hit: Hit, note: str) -> Result:
 
 
 def _ticket_state(cache: ResultStore, ticket: str) -> tuple[float, State]:
-    if contents := results.ticket(cache.store, ticket):
-        issued, request, *rest = contents
-        state = State(Request.from_json(request), *rest)
-        if time.time() - issued < cache.settings.lifetimes[state.request.kind]:
-            return issued, state
+    found = results.ticket(cache.store, Ticket, ticket)
+    if found and time.time() - found.issued < cache.settings.lifetimes[found.request.kind]:
+        return found.issued, State(*found[1:])
     raise _refusal("unknown-ticket", f"the ticket {ticket!r:.40} is unknown or has expired")
 
 

@@ -27,7 +27,8 @@ def warm(session: Session, *, dry_run: bool = False) -> Result:
             outcome, detail = "failed", error.describe()
         reports.append({**query._asdict(), "outcome": outcome, "detail": detail})
     lines = [
-        f"{each['outcome']:<7} {each['prompt']}" + (f": {each['detail']}" if each["detail"] else "")
+        f"{each['outcome']:<7} {each['prompt'] or shlex.join(each['command'])}"
+        + (f": {each['detail']}" if each["detail"] else "")
         for each in reports
     ]
     text = "\n".join(lines) or "hashline.toml has no [[cache.warm]] queries."

@@ -40,6 +40,7 @@ _PASSED_OVER = re.compile(
 _OTHER_PROJECTS = re.compile(
     r"(^|/)(examples?|samples?|tests?|fixtures|testdata|vendor|third[-_]party|node_modules)/"
 )
+_NEW_STATUS = "status.yaml"
 _SERVICE_KEYS = ("active_service", "current_service", "service")
 _COMMENTS = {
     ALWAYS: "Loaded at every phase.",
@@ -95,8 +96,9 @@ def _proposal(finder: Finder) -> dict[str, Any]:
         return [n for n in names if n[: n.rfind("/") + 1] in places and test(_stem(n))]
 
     data = list(filter(_DATA.fullmatch, files))
+    markdown = [name for name in prose if name.lower().endswith((".md", ".markdown"))]
     policy: dict[str, Any] = {}
-    for role, pattern, names in (("status", _STATUS, data + prose), ("index", _INDEX, data)):
+    for role, pattern, names in (("status", _STATUS, data + markdown), ("index", _INDEX, data)):
         if found := near_the_top(pattern.fullmatch, names):
             policy[role] = found[0]
     with suppress(HashlineError, KeyError):
@@ -104,16 +106,20 @@ def _proposal(finder: Finder) -> dict[str, Any]:
         if keys := [key for key in _SERVICE_KEYS if status.strings([key])]:
             policy["service_key"] = keys[0]
     prose = [name for name in prose if name != policy.get("status")]
-    always: list[Any] = near_the_top(_CURRENT.fullmatch, prose)
+    always: list[Any] = near_the_top(
+        lambda stem: _CURRENT.fullmatch(stem) or _STATUS.fullmatch(stem), prose
+    )
     cached = [name for name in near_the_top(_STABLE.fullmatch, prose) if name not in always]
     rest = [name for name in prose if "/" not in name and name not in always + cached]
     handovers = filter(is_current, _document_folders(_HANDOVERS, files))
     always += [{"path": f"{folder}*.*", "latest": True, "optional": True} for folder in handovers]
     tiers = (always, cached, [*filter(is_current, folders), *rest], archives)
-    policy |= {tier: entries for tier, entries in zip(TIERS, tiers, strict=True) if entries}
-    if not policy:
+    if not (policy or any(tiers)):
         raise HashlineError("no-context-policy", "No documents were found to make a policy from.")
-    return policy
+    if "status" not in policy:  # `context complete --done` creates it.
+        policy["status"] = _NEW_STATUS
+        always.insert(0, {"path": _NEW_STATUS, "optional": True})
+    return policy | {tier: entries for tier, entries in zip(TIERS, tiers, strict=True) if entries}
 
 
 def _document_folders(pattern: re.Pattern[str], files: list[str]) -> list[str]:

@@ -1,11 +1,13 @@
-"""Looking up a dotted key in a YAML, JSON or TOML file."""
+"""Looking up a dotted key in a YAML, JSON or TOML file, or in the front matter of Markdown."""
 
 import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import BaseConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from lsp_server.anchors.rows import encodable, some_of
 from lsp_server.errors import HashlineError
@@ -20,9 +22,12 @@ _YAML_NULLS = ("", "~", "null", "Null", "NULL")
 # The fields by which an item of a list is known.
 NAMING_KEYS = ("name", "id")
 _MAX_HINTS = 10
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
 class KeyedFile:
+    """A parsed file, whose values are found by the steps of a dotted key."""
+
     def __init__(self, file: File) -> None:
         self.name = file.name
         self._documents = _parse(file)
@@ -64,14 +69,25 @@ class KeyedFile:
         return None
 
 
-class TextLoader(yaml.BaseLoader):
-    """A tag runs nothing, and a scalar is its own text: `no`, `1.10` and `007` can be names.
-
-    Not the C loader, whose stack deep nesting would overflow.
-    """
-
+class _TextConstructor(BaseConstructor):
     def construct_scalar(self, node: Any) -> Any:
         return None if node.style is None and node.value in _YAML_NULLS else node.value
+
+    def check_mapping_key(self, *_: Any) -> bool:
+        return True  # Of two equal keys, the last counts.
+
+
+def yaml_as_text(text: str) -> list[Any]:
+    """The documents of a YAML text. A tag runs nothing, and `no`, `1.10` and `007` stay names."""
+    codec = YAML(typ="base", pure=True)  # Deep nesting would overflow the stack of the C parser.
+    codec.Constructor = _TextConstructor
+    return list(codec.load_all(text))
+
+
+def front_matter(markdown: str) -> tuple[str, str]:
+    """The YAML at the top of a Markdown text, if any, and the text below it."""
+    found = _FRONT_MATTER.match(markdown)
+    return (found[1], markdown[found.end() :]) if found else ("", markdown)
 
 
 def _parse(file: File) -> list[Any]:
@@ -83,12 +99,12 @@ def _parse(file: File) -> list[Any]:
         why = TOO_DEEP
     except RecursionError:
         why = TOO_DEEP
-    except yaml.MarkedYAMLError as error:
+    except MarkedYAMLError as error:
         problem = ", ".join(filter(None, (error.context, error.problem)))
         why = error_at(text, error.problem_mark.index if error.problem_mark else 0, problem)
     except json.JSONDecodeError as error:
         why = json_error(error)
-    except (ValueError, yaml.YAMLError) as error:
+    except (ValueError, YAMLError) as error:
         why = str(error).partition("\n")[0]
     message = f"Keys cannot be looked up in {file.name}: {why}.{odd_space_hint(text)}"
     raise HashlineError("invalid-lookup", message)
@@ -103,8 +119,10 @@ def _documents(text: str, name: str) -> list[Any]:
         case "toml":
             return [parse_toml(text)]
         case "yaml" | "yml":
-            return list(yaml.load_all(text, TextLoader))
-    raise ValueError("it is not a .yaml, .yml, .json or .toml file")
+            return yaml_as_text(text)
+        case "md" | "markdown":
+            return yaml_as_text(f"\n{front_matter(text)[0]}")  # So that errors name the right line.
+    raise ValueError("it is not a .yaml, .yml, .json, .toml or .md file")
 
 
 def _child(node: object, step: str) -> object:

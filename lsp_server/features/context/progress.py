@@ -53,7 +53,7 @@ def record_progress(
         keys: dict[str, list[str]] = {}
         edits = _edits(session, finder, policy, track, progress)
         for name in dict.fromkeys(edit.file for edit in edits):
-            file = workspace.load(finder.locate(name), to_write=True)
+            file = workspace.load_or_absent(finder.locate(name))
             text = "\n".join(file.text.lines) + ("\n" if file.text.endings[-1] else "")
             for edit in (edit for edit in edits if edit.file == name):
                 if (new := _applied(edit, text)) != text:
@@ -83,6 +83,11 @@ def _applied(edit: _Edit, text: str) -> str:
 def _edits(
     session: Session, finder: Finder, policy: Policy, track: Track, progress: Progress
 ) -> list[_Edit]:
+    def is_new_status(file: str) -> bool:
+        """Whether the policy lets the status file be missing, and it is yet to be written."""
+        is_optional = any(each.optional and each.source.path == file for each in policy.entries)
+        return is_optional and file == policy.roles.get("status") and not finder.exists(file)
+
     def edit(source: Source, change: Callable[..., None], value: str) -> _Edit:
         if source.needs_service and not track.service:
             raise HashlineError("invalid-usage", f"{source} needs an active service.")
@@ -90,13 +95,15 @@ def _edits(
             each.replace(SERVICE, track.service or "")
             for each in (source.file, *source.key.split("."))
         )
-        finder.keyed(file)  # It refuses a file that is missing, malformed or of another kind.
+        if not is_new_status(file):
+            finder.keyed(file)  # It refuses a file that is missing, malformed or of another kind.
         return _Edit(finder.name_of(file), steps, partial(change, steps, value))
 
     def in_status(purpose: str) -> Source:
         file = _role(policy, "status")
-        status = finder.keyed(file.replace(SERVICE, track.service or ""))
-        usual = (key for key in _USUAL_KEYS[purpose] if status.has([key]))
+        name = file.replace(SERVICE, track.service or "")
+        status = None if is_new_status(name) else finder.keyed(name)
+        usual = (key for key in _USUAL_KEYS[purpose] if status and status.has([key]))
         key = policy.status_keys.get(purpose) or next(usual, _USUAL_KEYS[purpose][0])
         return Source((), key=key, file=file)
 

@@ -7,7 +7,6 @@ from difflib import SequenceMatcher
 from typing import Any
 
 import tomlkit
-import yaml
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
@@ -15,14 +14,14 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from lsp_server.edits import jsonc
-from lsp_server.features.context.lookup import TextLoader
+from lsp_server.features.context.lookup import front_matter, yaml_as_text
 
 Update = Callable[[Any, Callable[[str], str]], None]
 """Changes a parsed document in place. It passes each new string through its second argument."""
 
 
 def updated(name: str, text: str, update: Update) -> str:
-    """`text` has LF endings. Raises ValueError."""
+    """The text of the file `name` after an update. It has LF endings. Raises ValueError."""
     match name.rpartition(".")[2].lower():
         case "json":
             update(value := json.loads(text), str)
@@ -30,6 +29,10 @@ def updated(name: str, text: str, update: Update) -> str:
         case "toml":
             update(document := tomlkit.parse(text), str)
             return tomlkit.dumps(document)
+        case "md" | "markdown":
+            old, body = front_matter(text)
+            new = updated(".yaml", old, update)
+            return text if new == old else f"---\n{new}---\n{body}"
     try:
         return _updated_yaml(text, update)
     except YAMLError as error:
@@ -60,8 +63,8 @@ def _updated_yaml(text: str, update: Update) -> str:
     after = dump()
     patched = _patched(text, before, after)
     try:
-        is_same = _plain(patched) == _plain(after)
-    except yaml.YAMLError:
+        is_same = yaml_as_text(patched) == yaml_as_text(after)
+    except YAMLError:
         is_same = False
     return patched if is_same else after
 
@@ -72,10 +75,6 @@ def _mapping_indent(document: Any) -> int:
         each for each in values if isinstance(each, CommentedMap) and not each.fa.flow_style()
     )
     return next((int(block.lc.col) for block in blocks if block.lc.col), 2)
-
-
-def _plain(text: str) -> list[Any]:
-    return list(yaml.load_all(text, TextLoader))
 
 
 def _yaml_string(text: str) -> str:

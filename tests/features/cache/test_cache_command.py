@@ -4,6 +4,9 @@ import json
 import os
 import signal
 import subprocess
+import sys
+
+import pytest
 
 from tests.support.cache import PYTHON
 from tests.support.project import HASHLINE
@@ -125,3 +128,13 @@ def test_only_warm_runs_the_configured_queries(project, cache):
     assert project.json("cache", "warm")["queries"][0]["outcome"] == "fresh"
     assert cache.run(command=["sh", "-c", "echo x >> tally; echo findings"])["hit"]
     assert project.text("tally") == "x\n"
+
+
+@pytest.mark.parametrize("env", [{"CLAUDECODE": "1"}, {"HASHLINE_SESSION": "agent"}])
+def test_a_command_needs_no_prompt_and_an_agent_is_told_that_nothing_ran(project, cache, env):
+    request = ["cache", "run", "--scope", "auth", "--", sys.executable, "-c"]
+    first, replayed = (project.run(*request, "print(id([]))", env=env) for _ in range(2))
+    assert (first.stderr, replayed.stdout) == ("", first.stdout)
+    assert "Nothing ran" in replayed.stderr
+    assert project.run(*request, "print('other')").stdout == "other\n"
+    assert "print" in project.run("cache", "list").stdout

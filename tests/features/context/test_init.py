@@ -50,3 +50,27 @@ def test_without_documents_nothing_is_written(project):
     with pytest.raises(HashlineError, match="No documents"):
         init(project.session())
     assert not (project.root / "hashline.toml").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "status", "after"),
+    [
+        ("README.md", "Text.\n", "status.yaml", "completed_phases:\n- a\n- b\n"),
+        ("status.txt", "Text.\n", "status.yaml", "completed_phases:\n- a\n- b\n"),
+        (
+            "STATUS.md",
+            "# Now\r\n",
+            "",
+            "---\r\ncompleted_phases:\r\n- a\r\n- b\r\n---\r\n# Now\r\n",
+        ),
+        ("STATUS.md", "---\ndone: [z] # !\n---\nA: b", "", "---\ndone: [z, a, b] # !\n---\nA: b"),
+    ],
+)
+def test_phases_can_be_recorded_under_any_starting_policy(project, name, text, status, after):
+    project.write(name, text)
+    init(project.session())
+    for phase in "ab":
+        assert project.run("context", "enter", phase, "--track", "t").returncode == 0
+        done = project.run("context", "complete", "--done")
+        assert done.returncode == 0 and "warning" not in done.stdout, done
+    assert project.text(status or name) == after
