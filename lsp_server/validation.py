@@ -33,7 +33,7 @@ class Rule(NamedTuple):
     test: Callable[[Any], object]
 
 
-class Problem(NamedTuple):
+class InvalidValue(NamedTuple):
     place: Place
     reason: str
 
@@ -74,7 +74,7 @@ class Checker:
     """Collects every problem. A wrong value gives None, or its default if it is a field."""
 
     def __init__(self, unknown: list[Place] | None = None) -> None:
-        self.problems: list[Problem] = []
+        self.problems: list[InvalidValue] = []
         self._unknown = unknown
 
     def check(self, value: Any, shape: Any, place: Place, base: Any = None) -> Any:
@@ -122,7 +122,7 @@ class Checker:
         return self._report(place, f"expected {expected}, got {value!r:.60}")
 
     def _report(self, place: Place, reason: str) -> Any:
-        self.problems.append(Problem(place, reason))
+        self.problems.append(InvalidValue(place, reason))
 
 
 def _alternatives(shape: Any) -> tuple[Any, ...]:

@@ -93,7 +93,7 @@ class Citation(NamedTuple):
 
     @property
     def may_be_column(self) -> bool:
-        """As in a compiler's `a.py:2:100`."""
+        """Whether its hash could be a column, as in a compiler's `a.py:2:100`."""
         if not self.anchors or self.version:
             return False
         first, last = self.anchors

@@ -27,16 +27,16 @@ class MatchKind(Enum):
     REWRITTEN = "rewritten"
 
 
-class Match(NamedTuple):
+class OccurrenceMatch(NamedTuple):
     old: int
     match_kind: MatchKind
 
 
-def match(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, Match]:
+def match(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, OccurrenceMatch]:
     """Maps each index of `new` to the occurrence of `old` that it came from, if there is one."""
     if old == new:
-        return {index: Match(index, MatchKind.SAME) for index in range(len(new))}
-    found: dict[int, Match] = {}
+        return {index: OccurrenceMatch(index, MatchKind.SAME) for index in range(len(new))}
+    found: dict[int, OccurrenceMatch] = {}
     path_and_context = attrgetter("path", "context")
     old_groups = _grouped(old, range(len(old)), path_and_context)
     for key, news in _grouped(new, range(len(new)), path_and_context).items():
@@ -50,7 +50,7 @@ def match(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, Mat
 
 def _by_place(
     old: Sequence[Occurrence], olds: Sequence[int], new: Sequence[Occurrence], news: Sequence[int]
-) -> dict[int, Match]:
+) -> dict[int, OccurrenceMatch]:
     """In an unchanged sentence, anchors match by position, unless some were added or removed."""
     if len(olds) != len(news):
         return {}
@@ -59,11 +59,11 @@ def _by_place(
     for was, now in zip(olds, news, strict=True):
         first, second = old[was], new[now]
         if first == second:
-            found[now] = Match(was, MatchKind.SAME)
+            found[now] = OccurrenceMatch(was, MatchKind.SAME)
         elif _unnumbered(first) == _unnumbered(second) or not (
             after[first.anchor] or before[second.anchor]
         ):
-            found[now] = Match(was, MatchKind.REWRITTEN)
+            found[now] = OccurrenceMatch(was, MatchKind.REWRITTEN)
         else:
             return {}
     if before != after:
@@ -81,7 +81,7 @@ def _by_anchor(
     new: Sequence[Occurrence],
     news: Sequence[int],
     match_kind: MatchKind,
-) -> dict[int, Match]:
+) -> dict[int, OccurrenceMatch]:
     spelling = attrgetter("path", "anchor")
     waiting = _grouped(old, olds, spelling)
     pairs = {n: queue.popleft() for n in news if (queue := waiting.get(spelling(new[n])))}
@@ -90,7 +90,9 @@ def _by_anchor(
     went = {_unnumbered(old[index]) for queue in waiting.values() for index in queue}
     shifted = went & {_unnumbered(new[index]) for index in news if index not in pairs}
     return {
-        now: Match(was, MatchKind.DOUBTFUL if _unnumbered(new[now]) in shifted else match_kind)
+        now: OccurrenceMatch(
+            was, MatchKind.DOUBTFUL if _unnumbered(new[now]) in shifted else match_kind
+        )
         for now, was in pairs.items()
     }
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from lsp_server.anchors.occurrences import Match, MatchKind, Occurrence, match
+from lsp_server.anchors.occurrences import MatchKind, Occurrence, OccurrenceMatch, match
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import MAX_REVISIONS, texts_of
@@ -59,7 +59,7 @@ class Blame:
         self._renames = 0
 
     def introductions(self, occurrences: Sequence[Occurrence]) -> dict[int, Introduction]:
-        """By index in `occurrences`, the document's current anchors. Uncommitted ones have none.
+        """The commit that introduced each committed anchor, by its index in `occurrences`.
 
         Raises `GitError` if git cannot tell.
         """
@@ -152,6 +152,6 @@ class Blame:
                 self._parsed[each] = ()
 
 
-def _kept(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, Match]:
+def _kept(old: Sequence[Occurrence], new: Sequence[Occurrence]) -> dict[int, OccurrenceMatch]:
     matches = match(old, new).items()
     return {index: each for index, each in matches if each.match_kind is not MatchKind.REWRITTEN}

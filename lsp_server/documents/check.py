@@ -21,7 +21,7 @@ _NOT_FIXED = (
 )
 
 
-class Checked(NamedTuple):
+class CheckedDocument(NamedTuple):
     name: str
     anchors: int
     findings: list[Finding]
@@ -37,7 +37,7 @@ def check(
     links: bool = False,
     fix: bool = False,
     accept: Sequence[str] = (),
-) -> Iterator[Checked]:
+) -> Iterator[CheckedDocument]:
     """One result for each document that has anchors or errors.
 
     `accept` lists places as `DOCUMENT:LINE`. Without `paths`, only those documents are checked.
@@ -53,10 +53,14 @@ def check(
     unfixed = 0
     for name, analysis in analyses(analyzer, names):
         if isinstance(analysis, HashlineError):
-            yield Checked(name, 0, [Finding(Extent(0, 0, 0), analysis.code, analysis.message)])
+            yield CheckedDocument(
+                name, 0, [Finding(Extent(0, 0, 0), analysis.code, analysis.message)]
+            )
         elif (found := findings(analysis)) or analysis.anchors or analysis.skipped or fixed[name]:
             unfixed += sum(each.is_outdated for each in analysis.pending_anchors)
-            yield Checked(name, len(analysis.anchors), found, fixed[name], len(analysis.skipped))
+            yield CheckedDocument(
+                name, len(analysis.anchors), found, fixed[name], len(analysis.skipped)
+            )
     if fix and unfixed:
         workspace.notify(_NOT_FIXED.format(counted(unfixed, "moved anchor")))
     _tell_what_git_lacks(analyzer, names)

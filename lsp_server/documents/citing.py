@@ -39,7 +39,7 @@ def citation_of(workspace: Workspace, file: File, span: Span) -> str:
 
 
 def rows_of(session: Session, file: File, span: Span) -> str:
-    """As `read` would show them, for pasting into an agent's prompt."""
+    """Lines as `read` would show them, for pasting into an agent's prompt."""
     session.record_view(file, [span])
     where = f"lines {span.start + 1}-{span.stop} of {len(file.text.lines)}"
     return "\n".join([*rows(file.text.lines, span), footer(file, where)])

@@ -121,7 +121,7 @@ def _section_file(analysis: DocumentAnalysis, line: int) -> File | None:
 
 
 def _anchors(text: Text, typed: str, start: int) -> Iterator[Suggestion]:
-    """By the start of a line's number, or by a piece of its text."""
+    """The anchors that fit the start of a line's number, or a piece of its text."""
     number = typed.partition(":")[0]
     for index, line in enumerate(text.lines):
         if (

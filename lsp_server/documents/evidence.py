@@ -32,7 +32,10 @@ def from_git(
     committed: Sequence[str],
     repository: Repository,
 ) -> Evidence | None:
-    """`committed` has the target's version at each commit that may have introduced the anchor."""
+    """What history says.
+
+    `committed` has the target at each commit that may have added the anchor.
+    """
     limit = git.HistoryLimit(SHALLOW if not origin.certain and repository.is_shallow else _TOO_OLD)
     if not (fitting := [each for each in committed if target.span_in(each, mention.lines)]):
         return None if origin.certain else without_git(target, mention, limit)
@@ -49,7 +52,7 @@ def from_git(
 
 
 def without_git(target: Target, mention: Mention, error: git.GitError) -> Evidence:
-    """The anchor may be older than any view, and have meant a line that a twin has replaced."""
+    """What the views say. Only a unique line is trusted, as the anchor may be older than them."""
     found = from_views(target, mention)
     if found.digests and all(_is_unique_line(target, mention, each) for each in found.digests):
         return found
@@ -71,7 +74,7 @@ def from_views(target: Target, mention: Mention) -> Evidence:
 
 
 def _is_unique_line(target: Target, mention: Mention, digest: str) -> bool:
-    """A hash alone can verify one line with no twin, but not the inside of a range."""
+    """Whether the anchor is one line with no twin, which its hash alone can verify."""
     lines = mention.lines
     if not isinstance(lines, Range) or lines.first != lines.last:
         return False

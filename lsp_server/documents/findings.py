@@ -37,7 +37,7 @@ class Finding(NamedTuple):
 
 
 def findings(analysis: DocumentAnalysis) -> list[Finding]:
-    """In the order of the document."""
+    """A document's findings, in the order of its text."""
     found = [Finding(f.extent, PLAN_SYNTAX, f.message) for f in analysis.contents.plan.errors]
     found += [_of_error(extent, error, error.message) for extent, error in analysis.problems]
     found += [_applied(edit) for edit in analysis.all_edits if edit.applied]
@@ -72,7 +72,7 @@ def _of_error(extent: Extent, error: HashlineError, message: str) -> Finding:
 
 
 def predicament(anchor: Resolved) -> str:
-    """Completes a sentence whose subject is the anchor."""
+    """What is wrong with an anchor, as the rest of a sentence whose subject it is."""
     placement, mention = anchor.placement, anchor.mention
     if anchor.git_error and (placement.vouched or placement.state is State.UNKNOWN):
         what = (

@@ -48,7 +48,7 @@ def document_names(workspace: Workspace, paths: Iterable[str], *, quiet: bool = 
 def analyses(
     analyzer: DocumentAnalyzer, names: Sequence[str], wanted: Callable[[File], bool] = bool
 ) -> Iterator[tuple[str, DocumentAnalysis | HashlineError]]:
-    """For each of the files that may hold anchors."""
+    """The analysis, or the error, of each of the files that may hold anchors."""
     seen: set[str] = set()
     unsaved = analyzer.workspace.editors.unsaved_paths()
     for name in names:
@@ -67,7 +67,7 @@ def analyses(
 
 
 def _cites_nothing(path: str, name: str, links: bool) -> bool:
-    """A shortcut for most files: opening one through the workspace costs several times as much."""
+    """Whether a file certainly has no anchors. Opening it through the workspace costs far more."""
     try:
         data = None if os.path.islink(path) else read_bytes(path, name)
     except HashlineError:

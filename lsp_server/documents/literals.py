@@ -19,7 +19,7 @@ _QUOTED = re.compile(r"""(?<!\w)'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\"""")
 
 
 def in_literals(document: File, citations: Sequence[Citation]) -> set[Citation]:
-    """An anchor in a Python docstring was put there to be kept up to date, so it is left out."""
+    """The citations that are in string literals, except anchors in a Python docstring."""
     name, lines = document.name, document.text.lines
     if not citations or kind_of(name) is not Kind.OTHER or name.lower().endswith(_PROSE):
         return set()

@@ -33,7 +33,10 @@ class PathResolver:
         self._workspace = targets.workspace
 
     def cited(self, citation: Citation, document: File) -> CitedFile:
-        """The file may be one that is gone. Raises the likeliest error if there is none."""
+        """The file that a citation names, which may be gone.
+
+        Without one, the likeliest error is raised.
+        """
         places = list(self._places(citation, document))
         errors = []
         for written, spelling, base in places:
@@ -54,7 +57,7 @@ class PathResolver:
         raise errors[0]
 
     def folders_above(self, document: File) -> list[str]:
-        """Those between a document and the root, nearest first.
+        """The folders between a document and the root, nearest first.
 
         In version 0.1.0, any of them was the workspace if it was the editor's folder.
         """
@@ -82,7 +85,7 @@ class PathResolver:
     def _in_neighbour(
         self, citation: Citation, places: list[tuple[str, str, str]]
     ) -> CitedFile | None:
-        """In one of an editor's other workspaces, by a path from here or from its root."""
+        """The cited file in another of an editor's workspaces, by a path from here or its root."""
         found = {}
         for targets in self._neighbours:
             for written, spelling, own_base in places:
@@ -96,7 +99,10 @@ class PathResolver:
         return fitting[0] if len(fitting) == 1 else None
 
     def _by_ending(self, citation: Citation) -> CitedFile | None:
-        """A Markdown link's destination must work when clicked, so it is never only an ending."""
+        """The one file whose path ends as cited.
+
+        A Markdown link must work when clicked, so has none.
+        """
         if citation.anchors or citation.label:
             return None
         for written in citation.paths:

@@ -48,7 +48,7 @@ class PinResolver:
         targets: Mapping[int, Target],
         given: Mapping[int, Evidence],
     ) -> list[Evidence]:
-        """`targets` and `given`, the evidence of anchors just rewritten, are by mention index."""
+        """The evidence for each mention, by index. `given` is that of anchors just rewritten."""
         inherited, left_over = self._inherit(mentions, targets)
         undecided = {
             index: target
@@ -126,7 +126,7 @@ class PinResolver:
         return found
 
     def _same_edit_elsewhere(self, target: Target, mention: Mention) -> list[Pin]:
-        """The plan may have been renamed or copied since it was pinned."""
+        """Other documents' pins for this edit, since its plan may have been renamed or copied."""
         if not mention.signature:
             return []
         if target not in self._others:
@@ -187,7 +187,7 @@ def _adapted(
 
 
 def _from_pin(target: Target, mention: Mention, pin: Pin, from_git: Evidence | None) -> Evidence:
-    """A pin keeps its versions. An unverified one is verified once git gives the same lines."""
+    """A pin's evidence. An unverified one is verified once git gives the same lines."""
     for digest in pin.digests:
         if not target.text_at(digest):  # Evicted from the store, but perhaps still in git.
             target.recover(version_of(digest))

@@ -15,7 +15,7 @@ from lsp_server.workspace.workspace import Workspace
 MAX_DOCUMENT_BYTES = 2**20
 
 
-class _Entry(NamedTuple):
+class _ScannedFile(NamedTuple):
     stamp: str | None
     cited: frozenset[str]
     """The base name of each path that the document names."""
@@ -24,7 +24,7 @@ class _Entry(NamedTuple):
 class Catalog:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _ScannedFile] = {}
         self._citing: dict[str, frozenset[str]] = {}
         self._links = False
 
@@ -43,7 +43,7 @@ class Catalog:
                 stamp, entry = settled_stamp(status, now), known.get(name)
                 if not (stamp and entry and entry.stamp == stamp):
                     small = status.st_size <= MAX_DOCUMENT_BYTES
-                    entry = _Entry(stamp, self._cited_by(name) if small else frozenset())
+                    entry = _ScannedFile(stamp, self._cited_by(name) if small else frozenset())
                     changed |= bool(entry.cited)
                 entries[name] = entry
         citing = {name: entry.cited for name, entry in entries.items() if entry.cited}

@@ -37,7 +37,7 @@ class Repair(NamedTuple):
     """Of ranges that were seen only in part. A new version must not vouch for the rest."""
 
     def record(self, analyzer: DocumentAnalyzer, document: File, kind: Kind | None = None) -> None:
-        """Call once `document` has been rewritten, to pin its anchors to the chosen lines."""
+        """Pin the document's anchors to the chosen lines, once it has been rewritten."""
         self.record_views(analyzer.workspace)
         analyzer.analyze(document._replace(text=self.spliced.text), kind, self.given)
 
@@ -54,7 +54,7 @@ def renamed(path: str, renames: Renames) -> str:
 
 
 class Repairer:
-    """With `accepts`, a person chose the places, which verifies them."""
+    """Works out one document's repair. With `accepts`, a person's choice verifies the places."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class Repairer:
         return Repair(spliced, given, self._count, self._views)
 
     def _repair_citations(self, listed: Sequence[Resolved]) -> None:
-        """One citation, or the items of a list such as `a.py:4,11`, which share a path."""
+        """Repair one citation, or the items of a list such as `a.py:4,11`, which share a path."""
         first, source = listed[0], listed[0].mention.source
         assert isinstance(source, Citation)
         chosen = [each for each in listed if each.mention.extent in self._places]
@@ -111,7 +111,7 @@ class Repairer:
     def _repair_section(
         self, section: Section, edits: Sequence[tuple[Span, ResolvedEdit | None]]
     ) -> None:
-        """Anchors of two versions or files cannot share a `file` line, so it may be split."""
+        """Repair the edits under a `file` line, which is split for two versions or files."""
         resolved = [edit for _, edit in edits if edit]
         touched = any(a.mention.extent in self._places for e in resolved for a in e.own_anchors)
         in_force = original = (section.path, section.version)
@@ -127,7 +127,7 @@ class Repairer:
             in_force = wanted
 
     def _repair_destination(self, edit: ResolvedEdit) -> None:
-        """The other file of a move or a copy, and the anchor in it."""
+        """Repair the other file of a move or a copy, and the anchor in it."""
         section, others = edit.source.destination, edit.anchors[len(edit.own_anchors) :]
         if section and others and others[0].mention.extent in self._places:
             self._rewriter.set_section(section, *self._repair_anchors(section, others))
@@ -135,7 +135,7 @@ class Repairer:
             self._repair_path(section, edit.to.file.path, None)
 
     def _repair_path(self, section: Section, real: str, whole: Resolved | None) -> None:
-        """A path with no anchors under it. `whole` is the text of a file to remove."""
+        """Repair a path with no anchors under it. `whole` is the text of a file to remove."""
         path, version = section.path, section.version
         if (new := renamed(real, self._renames)) != real:
             path = self._plan_path(new)

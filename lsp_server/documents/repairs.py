@@ -13,7 +13,7 @@ from lsp_server.documents.resolved import Resolved
 
 
 def moved_anchors(analysis: DocumentAnalysis) -> list[Resolved]:
-    """Those that can follow their lines. An applied edit keeps its anchors, to be recognised."""
+    """The anchors that can follow their lines. An applied edit keeps its own, to be recognised."""
     return [each for each in analysis.pending_anchors if each.is_outdated]
 
 
@@ -26,7 +26,7 @@ def update_moved(analysis: DocumentAnalysis, line: int | None = None) -> Repair 
 
 
 def update_for_commit(analysis: DocumentAnalysis) -> Repair | None:
-    """Like `update_moved`, and also restate the versions that another clone could not find."""
+    """The repair of moved anchors, and of stated versions that another clone could not find."""
     stale = (each for each in analysis.pending_anchors if each.is_outdated or each.has_lost_version)
     return Repairer(analysis, _places_of(_outside_literals(analysis, list(stale)))).repair()
 

@@ -45,7 +45,7 @@ class Rewriter:
             self.replace(Extent(line, stop, section.stop), f" @{version}" if version else "")
 
     def renumber(self, link: Citation, span: Span) -> None:
-        """A link keeps its form and its columns. Its label follows if it has the same numbers."""
+        """Give a link new line numbers, and its label too if it has the same. Columns stay."""
         self._substitute(link.extent, r"(?<![C\d])\d+", iter((span.start + 1, span.stop)))
         if link.label:
             last = rf"[-\u2013.]+L?{link.span.stop}" if link.span.size > 1 else ""
@@ -105,7 +105,7 @@ class Rewriter:
         return new.replace("/", "\\") if re.search(r"\\[^_]", old) else new
 
     def _rename_in_label(self, label: Extent, old: str, anchor: Resolved, real: str) -> None:
-        """A label may hold the whole name of the file, or only its base name."""
+        """Replace the file's name in a label, which may hold all of it or only its base name."""
         new = anchor.target.workspace.name_of(real)
         for was, now in ((old, new), (os.path.basename(old), os.path.basename(new))):
             if found := re.search(rf"(?<![\w./-]){re.escape(was)}(?![\w/-])", self._text(label)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.never import NeverTier, refusal_text
 from lsp_server.features.context.policy import parse_policy
 from lsp_server.features.context.resolved import ResolvedPolicy
@@ -48,7 +48,7 @@ def reset_tracks(call: Call) -> None:
 
 def _policy(call: Call) -> ResolvedPolicy:
     """The valid part of the policy. `hashline doctor` and the editor report the rest."""
-    finder = Finder(call.workspace)
+    finder = PolicyFiles(call.workspace)
     policy, _ = parse_policy(call.workspace.settings.context)
     try:
         service = service_for(finder, policy, stored.track(call.store, call.session.name))

@@ -55,7 +55,7 @@ def separate(source: bytes) -> Separated:
 
 
 def blank(code: bytearray, start: int, end: int) -> None:
-    """Line breaks stay, so that the grammar's line numbers are right."""
+    """Overwrite code with spaces. Line breaks stay, so that line numbers do."""
     code[start:end] = code[start:end].translate(_TO_SPACES)
 
 

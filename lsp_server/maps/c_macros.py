@@ -53,13 +53,13 @@ class Repaired(NamedTuple):
 
 
 def repair(language: Language, source: bytes) -> Repaired | None:
-    """None for a huge file, and where the brackets do not pair up, which is a real error."""
+    """The source with its macros blanked. None if it is huge, or its brackets do not pair up."""
     if len(source) > _MAX_BYTES:
         return None
     repaired = Repaired(separate(source), [], [])
     if (closers := _closers(repaired.text.code)) is None:
         return None
-    _Repairer(language, source, repaired, closers).scope(0, len(source), False, 0)
+    _MacroBlanker(language, source, repaired, closers).scope(0, len(source), False, 0)
     return repaired
 
 
@@ -76,7 +76,7 @@ def _closers(code: bytearray) -> dict[int, int] | None:
     return None if stack else closers
 
 
-class _Repairer:
+class _MacroBlanker:
     def __init__(
         self, language: Language, source: bytes, repaired: Repaired, closers: dict[int, int]
     ) -> None:
@@ -259,7 +259,7 @@ class _Repairer:
 
 
 def _scope_keyword(head: bytes) -> bytes:
-    """`class` for `class A : B`, but nothing for `struct a *f()` or `struct a b =`."""
+    """The keyword of a scope: `class` for `class A : B`, but nothing for `struct a *f()`."""
     keywords = list(_SCOPE.finditer(head))
     if not keywords or b"=" in head[keywords[0].start() :]:
         return b""
@@ -271,7 +271,7 @@ def _scope_keyword(head: bytes) -> bytes:
 
 
 def _subsets(spans: list[Span], least: int) -> Iterator[list[Span]]:
-    """The smallest first. Of a size, later words first, as a type's name tends to come early."""
+    """Subsets, the smallest first. Later words come first, as a type's name tends to be early."""
     sizes = range(least, len(spans))
     subsets = (list(each) for size in sizes for each in combinations(spans[::-1], size))
     yield from islice(subsets, _MAX_SUBSETS)

@@ -18,7 +18,7 @@ _NEWLINE = ord("\n")
 _NOT_SEPARATOR = re.compile(rb"[^ \t\f\v,;]|\Z")
 
 
-class Layout:
+class SourceLayout:
     """A source text that ends with a newline. Positions are byte offsets into it."""
 
     def __init__(self, source: bytes, spans: Spans, *, has_directives: bool) -> None:
@@ -40,7 +40,10 @@ class Layout:
         self._directives = list(_DIRECTIVE.finditer(source)) if has_directives else []
 
     def line_of(self, position: int) -> int:
-        """Counts on from the last position asked for, so ask in the order of the text."""
+        """The line of a position.
+
+        It counts on from the last one, so ask in the order of the text.
+        """
         if position < self._position:
             self._position = self._line = 0
         self._line += self.source.count(_NEWLINE, self._position, position)

@@ -61,7 +61,7 @@ def _spellings(query: str) -> set[str]:
 
 
 def _called(symbols: list[Named], query: str) -> list[Named]:
-    """Those whose qualified name ends with `query`. A symbol's own name is matched whole."""
+    """The symbols whose qualified name ends with `query`. A symbol's own name is matched whole."""
     return [
         (name, symbol)
         for spelling in _spellings(query)
@@ -71,7 +71,7 @@ def _called(symbols: list[Named], query: str) -> list[Named]:
 
 
 def _closest_fit(found: list[Named], query: str) -> list[Named]:
-    """A full name wins over the end of a longer one, and a type over its `impl` blocks."""
+    """The best matches: a full name before the end of one, and a type before its `impl` blocks."""
     found = [each for each in found if each[0] in _spellings(query)] or found
     return [each for each in found if each[1].kind not in _REOPENING_KINDS] or found
 

@@ -78,7 +78,7 @@ class Outline(NamedTuple):
 
     @property
     def is_repeatable(self) -> bool:
-        """False where the grammar is badly installed: a reinstall gives another outline."""
+        """Whether another parse gives the same. Reinstalling a broken grammar would not."""
         return not self.problem.startswith(GRAMMAR_NOT_LOADED)
 
     @classmethod

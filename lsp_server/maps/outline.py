@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lsp_server.maps.c_macros import EXPORTED_TYPE, repair
 from lsp_server.maps.languages import Language
-from lsp_server.maps.layout import MAX_LABEL_CHARS, Layout, Spans
+from lsp_server.maps.layout import MAX_LABEL_CHARS, SourceLayout, Spans
 from lsp_server.maps.model import CODE_KINDS, KINDS, Import, Outline, Symbol
 from lsp_server.maps.packing import Parsed
 from lsp_server.maps.parsing import (
@@ -49,7 +49,7 @@ class _Pattern(NamedTuple):
 _Definitions = list[tuple[_Pattern, Captures]]
 
 
-class _Item:
+class _Definition:
     """A definition and those inside it. `start` and `end` are byte offsets.
 
     It has slots because creating these takes most of the time that is not spent parsing.
@@ -69,10 +69,10 @@ class _Item:
         "start",
     )
 
-    def __init__(self, layout: Layout, pattern: _Pattern, captures: Captures) -> None:
+    def __init__(self, layout: SourceLayout, pattern: _Pattern, captures: Captures) -> None:
         self.pattern = pattern
         self.kind = pattern.kind
-        self.children: list[_Item] = []
+        self.children: list[_Definition] = []
         # One statement can define several names, as `int a, b;` does.
         self.shares_node = False
 
@@ -101,7 +101,7 @@ class _Item:
                 end = layout.code_end(captures["body"][0].start_byte, head)
             self.signature = layout.one_line(head, end).removesuffix("=>").rstrip(" :={;")
 
-    def symbol(self, layout: Layout) -> Symbol:
+    def symbol(self, layout: SourceLayout) -> Symbol:
         line, count = layout.line_of(self.start), layout.source.count
         return Symbol(
             self.name,
@@ -127,8 +127,8 @@ def outline_of(language: Language, canonical: bytes) -> Outline:
         definitions, spans, errors = _read(language, source)
     except ParseFailure as failure:
         return Outline.failed(language.name, str(failure))
-    layout = Layout(source, spans, has_directives=language.name in _WITH_DIRECTIVES)
-    items = [_Item(layout, pattern, found) for pattern, found in definitions[:MAX_SYMBOLS]]
+    layout = SourceLayout(source, spans, has_directives=language.name in _WITH_DIRECTIVES)
+    items = [_Definition(layout, pattern, found) for pattern, found in definitions[:MAX_SYMBOLS]]
     items.sort(key=lambda item: (item.start, -item.end))
     top, too_deep = _nest(_extend(layout, items))
     symbols = tuple([item.symbol(layout) for item in top])
@@ -210,11 +210,11 @@ def _unquote(name: str) -> str:
     return name
 
 
-def _extend(layout: Layout, items: list[_Item]) -> list[_Item]:
+def _extend(layout: SourceLayout, items: list[_Definition]) -> list[_Definition]:
     """Apply the settings that make a symbol longer than its node."""
     extended = []
-    sections: list[_Item] = []
-    clauses: dict[tuple[str, int], _Item] = {}
+    sections: list[_Definition] = []
+    clauses: dict[tuple[str, int], _Definition] = {}
 
     def close_sections(level: int, position: int) -> None:
         while sections and sections[-1].pattern.level >= level:
@@ -236,10 +236,10 @@ def _extend(layout: Layout, items: list[_Item]) -> list[_Item]:
     return extended
 
 
-def _nest(items: list[_Item]) -> tuple[list[_Item], bool]:
+def _nest(items: list[_Definition]) -> tuple[list[_Definition], bool]:
     """Nest sorted items by containment. Returns the outermost, and whether any lay too deep."""
     top = []
-    stack: list[_Item] = []
+    stack: list[_Definition] = []
     too_deep = False
     for item in items:
         # Error recovery can leave a name that is empty, or outside its definition.

@@ -48,7 +48,7 @@ def searchable(qualified_names: list[str]) -> str:
 
 
 def unpack_outline(packed: bytes) -> Outline | None:
-    """None where the bytes are damaged, which zlib's checksum tells."""
+    """The outline; None where the bytes are damaged, which zlib's checksum tells."""
     try:
         language, symbols, imports, *rest, errors = json.loads(zlib.decompress(packed))
         outline = Outline(language, _symbols(symbols), tuple(map(Import._make, imports)), *rest)

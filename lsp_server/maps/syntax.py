@@ -49,8 +49,9 @@ def _is_statement(node: "Node") -> bool:
 
 
 def _python_errors(canonical: bytes, root: "Node", grammar_errors: list[int]) -> list[int]:
-    """The grammar takes any indentation. Python's own parser does not, but it stops at the first
-    error, and it rejects the syntax of newer versions. So each makes up for the other.
+    """The lines with errors, by the grammar and by Python's own parser together.
+
+    The grammar takes any indentation. Python stops at the first error, and rejects newer syntax.
     """
     try:
         with warnings.catch_warnings(action="ignore"):

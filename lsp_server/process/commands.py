@@ -44,7 +44,7 @@ class Ending(NamedTuple):
 
     @property
     def exit_status(self) -> int:
-        """As a shell reports it."""
+        """The status as a shell reports it."""
         return self.status if self.status >= 0 else 128 - self.status
 
 
@@ -57,7 +57,7 @@ def execute(
     *,
     inherit: bool = True,
 ) -> Ending:
-    """Without `consume_errors`, both outputs share one pipe, which alone keeps them in order.
+    """Run a command. Without `consume_errors`, both outputs share a pipe, and keep their order.
 
     Without `feed`, the command reads this process's standard input. With `inherit`, it also gets
     the other descriptors that this process was given, such as those of a shell's `<(...)`.
@@ -108,7 +108,7 @@ def _start(
 
 
 def _for_windows(command: Sequence[str], cwd: str) -> Sequence[str]:
-    """Windows itself would find only an `.exe`, and look beside Hashline's Python before PATH."""
+    """The command with its program's full path. Windows itself would find only an `.exe`."""
     name, *arguments = command
     folders = [""] if os.path.dirname(name) else [*path_folders(), ""]
     found = next(programs_in((os.path.join(cwd, folder) for folder in folders), name), None)
@@ -133,7 +133,7 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
 
 
 def _drain(process: "subprocess.Popen[bytes]", chunks: _Chunks, open_pipes: int) -> bool:
-    """Whether the output ended. It is not awaited for long once the command has exited."""
+    """Pass the output on, and say whether it ended. After the exit, it is not awaited for long."""
     give_up_at = None
     late_bytes = 0
     while open_pipes:

@@ -6,7 +6,7 @@ import sys
 
 
 def start_python(*arguments: str, stdout: int) -> "subprocess.Popen[bytes]":
-    """It imports from where this process does, never from the current folder."""
+    """Start Python. It imports from where this process does, never from the current folder."""
     return subprocess.Popen(
         [sys.executable, "-P", *arguments],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},

@@ -9,7 +9,10 @@ from lsp_server.shell.reads import inputs_of, printed_by
 from lsp_server.shell.script import Invocation, Script
 from lsp_server.shell.writes import Written, git_command, written_by
 
-_READ_ONLY_GIT = ("status", "diff", "log", "show", "blame", "ls-files", "grep", "rev-parse")
+_READ_ONLY_GIT = re.compile(
+    r"(status|diff|log|show|blame|grep|shortlog|describe|merge-base|cat-file|check-ignore|ls-files"
+    r"|ls-tree|rev-parse|rev-list|show-ref|for-each-ref|stash (list|show))( |$)"
+)
 # Options through which a program that reads also writes, or runs another.
 _WRITING_OPTIONS = re.compile(r"--output|--pre\b|-exec|-ok|-delete|-fprint|-fls")
 
@@ -58,7 +61,8 @@ def effects_of(text: str, folder: str) -> Effects:
         may_write = bool(each.outputs) or any(map(_WRITING_OPTIONS.match, texts))
         searches = None if may_write else inputs_of(each)
         if each.program == "git":
-            if (verb := git_command(each.arguments, None)[0]) not in _READ_ONLY_GIT:
+            verb, words, _ = git_command(each.arguments, None)
+            if not _READ_ONLY_GIT.match(" ".join([verb, *(word.text for word in words[:1])])):
                 found.git_verbs.append(verb)
         elif each.program != "hashline" or texts[:1] in (["run"], ["cache"]):
             may_write |= searches is None  # Hashline records its own writes.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lsp_server.shell.words import UNKNOWN, Word
 
 
-class Options(NamedTuple):
+class SplitArguments(NamedTuple):
     given: dict[str, Word]
     """Each option, as `-i` or `--in-place`, with its value."""
     operands: list[Word]
@@ -20,13 +20,13 @@ class Options(NamedTuple):
 
 def split_options(
     words: Sequence[Word], with_value: str = "", attached: str = "", in_front: bool = False
-) -> Options:
+) -> SplitArguments:
     """The options and operands, as getopt finds them.
 
     `with_value` lists the options that take one, and `attached` those whose value can only be in
     the same word, as in `-i.bak`. With `in_front`, the first operand ends the options.
     """
-    found, rest = Options({}, []), iter(words)
+    found, rest = SplitArguments({}, []), iter(words)
     for word in rest:
         text = word.text
         if text == "--":

@@ -15,6 +15,12 @@ from lsp_server.shell.words import Word
 TEXT_SEARCHES = ("rg", "grep", "egrep", "fgrep")
 _WITHOUT_INPUTS = ("echo", "printf", "true", "false", "sleep", "pwd", "tr")
 _SEES_IGNORED = re.compile(r"-\w*[ug]|--no-ig|--i?glob")  # A glob overrides .gitignore.
+_CMDLET_COUNTS = {
+    **dict.fromkeys(("-first", "-head", "-totalcount"), "first"),
+    "-last": "last",
+    "-tail": "last",
+    "-skip": "skip",
+}
 _SED_RANGE = re.compile(r"([0-9]{1,9})(?:,([0-9]{1,9}|\$))?p")
 _SEARCH_OPTIONS_WITH_VALUE = (
     "-e --regexp -A -B -C -m -g -t --glob --iglob --type --type-not --include --exclude "
@@ -22,7 +28,7 @@ _SEARCH_OPTIONS_WITH_VALUE = (
 )
 
 
-class _Selection(NamedTuple):
+class _PrintedLines(NamedTuple):
     files: Sequence[Word]
     """Empty for piped input."""
     start: int = 0
@@ -69,21 +75,22 @@ def _is_filter(program: str, words: Sequence[Word]) -> bool:
     return program in ("sort", "uniq", "cut") and not has_operands
 
 
-def _selection(invocation: Invocation) -> _Selection | None:
+def _selection(invocation: Invocation) -> _PrintedLines | None:
     """The files that a program prints as they are, and which of their lines."""
     program, words = invocation.program, invocation.arguments
     options = [word.text for word in words if word.text.startswith("-") and word.text != "--"]
     files = [word for word in words if not word.text.startswith("-")]
     if program in ("cat", "nl") and set(options) <= {"-n", "-ba"}:
-        return _Selection(files)
-    if program.lower() == "get-content":
-        is_plain = {each.lower() for each in options} <= {"-raw", "-path", "-literalpath"}
-        return _Selection(files) if is_plain else None
+        return _PrintedLines(files)
+    if program.lower() in ("get-content", "select-object"):
+        return _cmdlet_lines(words)
     if program == "sed" and options == ["-n"] and files:
         if not (lines := _SED_RANGE.fullmatch(files[0].text)):
             return None
         last = lines[2] or lines[1]
-        return _Selection(files[1:], max(int(lines[1]) - 1, 0), None if last == "$" else int(last))
+        return _PrintedLines(
+            files[1:], max(int(lines[1]) - 1, 0), None if last == "$" else int(last)
+        )
     if program not in ("head", "tail"):
         return None
     if options == ["-n"] and files:
@@ -91,8 +98,26 @@ def _selection(invocation: Invocation) -> _Selection | None:
     if not (count := re.fullmatch(r"-n?(\+?)([0-9]{1,9})", "".join(options) or "-10")):
         return None
     if program == "head":
-        return _Selection(files, 0, int(count[2]))
-    return _Selection(files, max(int(count[2]) - 1, 0) if count[1] else -int(count[2]))
+        return _PrintedLines(files, 0, int(count[2]))
+    return _PrintedLines(files, max(int(count[2]) - 1, 0) if count[1] else -int(count[2]))
+
+
+def _cmdlet_lines(words: Sequence[Word]) -> _PrintedLines | None:
+    """The same for PowerShell's `Get-Content` and `Select-Object`."""
+    files, counts, rest = [], {}, iter(words)
+    for word in rest:
+        if (name := word.text.lower()) in _CMDLET_COUNTS:
+            if not re.fullmatch("[0-9]{1,9}", count := next(rest, word).text):
+                return None
+            counts[_CMDLET_COUNTS[name]] = int(count)
+        elif not name.startswith("-"):
+            files.append(word)
+        elif name not in ("-raw", "-path", "-literalpath"):
+            return None
+    if "last" in counts:
+        return _PrintedLines(files, -counts["last"]) if len(counts) == 1 else None
+    start = counts.get("skip", 0)
+    return _PrintedLines(files, start, start + counts["first"] if "first" in counts else None)
 
 
 def _narrowed(read: Read, start: int, stop: int | None) -> Read:

@@ -32,6 +32,7 @@ _WRAPPERS = {
 }
 _CHANGES_FOLDER = ("cd", "pushd", "popd", "Set-Location")
 _SETS_VARIABLES = ("read", "eval", "source", "", "mapfile", "getopts")  # `.` has no name.
+_MAY_SET = re.compile("|".join([*_CHANGES_FOLDER, "="]))
 _CONDITIONAL = ("if_statement", "elif_clause", "else_clause", "while_statement", "case_item")
 _SEQUENCES = ("program", "compound_statement", "do_group", "negated_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -120,9 +121,10 @@ class Script:
     def _visit_parts(self, node: Node, streams: _Streams) -> None:
         if node.type in _SUBSTITUTIONS:
             streams = _Streams(stdout="hidden")
-        if node.is_error or node.type in ("function_definition", "unset_command"):
+        may_set = node.is_error and _MAY_SET.search(text_of(node))
+        if may_set or node.type in ("function_definition", "unset_command"):
             self._variables.clear()
-        if node.type not in (*_SEQUENCES, "subshell", "comment") or node.has_error:
+        if node.type not in (*_SEQUENCES, *_SUBSTITUTIONS, "subshell", "comment") or node.has_error:
             self.is_understood = False
         for part in node.named_children:
             self._visit(part, streams)
@@ -274,11 +276,4 @@ class Script:
             self.is_understood = False
         elif folder or os.path.isabs(name):
             target = os.path.normpath(os.path.join(folder or "", name))
-            # After the command, Claude Code reports the folder that it ended in.
-            if (
-                folder
-                and not os.path.isdir(target)
-                and folder.endswith(os.sep + os.path.normpath(name))
-            ):
-                target = folder
             self._variables["PWD"] = Word.plain(target)

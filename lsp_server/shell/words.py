@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice, product
 from typing import TYPE_CHECKING, NamedTuple
 
+from lsp_server.anchors.text import utf8
 from lsp_server.maps import parsing
 from lsp_server.maps.languages import LANGUAGES
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "pwsh", "powershell")
 MAX_VALUES = 1000
+_MAX_CHARS = 2**18
 _BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 # On Windows, the shell may be PowerShell (`src\a.py`) or Git Bash (`/c/src/a.py`).
@@ -43,13 +45,13 @@ UNKNOWN = Word("", None)
 
 def parse(script: str) -> "Node":
     """The root of the script's syntax tree."""
-    source = script.encode("utf-8", "surrogatepass")
+    source = utf8(script)
     is_too_long = len(source) > parsing.MAX_BYTES  # It then counts as a syntax error.
     return parsing.parse(LANGUAGES["bash"], b"(" if is_too_long else source).root_node
 
 
 def text_of(node: "Node") -> str:
-    return (node.text or b"").decode("utf-8", "surrogatepass")
+    return (node.text or b"").decode(errors="surrogateescape")
 
 
 def program_name(word: str) -> str:
@@ -75,7 +77,7 @@ def values_of(node: "Node", variables: Mapping[str, Word]) -> list[Word]:
             quoted[int(text)] if index % 2 else [_unquoted(text)]
             for index, text in enumerate(choice.split("\0"))
         ]
-        values += islice(map(_joined, product(*options)), MAX_VALUES)
+        values += islice(map(joined, product(*options)), MAX_VALUES)
         if len(values) >= MAX_VALUES:
             return [UNKNOWN]
     return values
@@ -114,7 +116,7 @@ def _double_quoted(node: "Node", variables: Mapping[str, Word]) -> Word:
     source, at, parts = node.text or b"", 1, []
 
     def literal(stop: int) -> Word:
-        text = source[at:stop].decode("utf-8", "surrogatepass")
+        text = source[at:stop].decode(errors="surrogateescape")
         return Word.plain(_QUOTED_ESCAPE.sub(lambda found: found[1].strip("\n"), text))
 
     for child in node.named_children:
@@ -122,26 +124,28 @@ def _double_quoted(node: "Node", variables: Mapping[str, Word]) -> Word:
             # The grammar counts blanks before an expansion as part of it.
             text = text_of(child).lstrip()
             stop = child.end_byte - node.start_byte
-            parts += [literal(stop - len(text.encode("utf-8", "surrogatepass")))]
+            parts += [literal(stop - len(utf8(text)))]
             parts += [_variable(text, variables)]
             at = stop
-    return _joined([*parts, literal(-1)])
+    return joined([*parts, literal(-1)])
 
 
 def _unquoted(text: str) -> Word:
     parts = _ESCAPE.split(text)
-    return _joined(
+    return joined(
         Word.plain(part.strip("\n")) if index % 2 else Word(part, part)
         for index, part in enumerate(parts)
     )
 
 
-def _joined(parts: Iterable[Word]) -> Word:
+def joined(parts: Iterable[Word]) -> Word:
     text, pattern = "", ""
     is_known = True
     for part in parts:
         text, pattern = text + part.text, pattern + (part.pattern or "")
         is_known &= part.pattern is not None and not part.selects
+    if len(text) > _MAX_CHARS:  # A variable may double itself in a loop.
+        return UNKNOWN
     if os.name == "nt":
         text, pattern = (_GIT_BASH_DRIVE.sub(r"\1:/", each) for each in (text, pattern))
     return Word(text, pattern if is_known else None)

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from lsp_server.shell.options import Options, split_options
+from lsp_server.shell.options import SplitArguments, split_options
 from lsp_server.shell.script import Invocation
 from lsp_server.shell.targets import PathPattern, everything, pattern_of
-from lsp_server.shell.words import UNKNOWN, Word
+from lsp_server.shell.words import UNKNOWN, Word, joined
 
 # Programs that write each of their operands, and which of their options take a value.
 _WRITE_OPERANDS = {"tee": "", "touch": "-d -t -r --date", "truncate": "-s -r --size"}
@@ -25,7 +25,7 @@ _CMDLETS = {
 _CMDLET_SWITCHES = ("-force", "-recurse", "-nonewline", "-append", "-passthru")
 
 
-class Transfer(NamedTuple):
+class CopyOrMove(NamedTuple):
     """A copy, move or link. Only the disk tells whether the destination is a folder."""
 
     source: Word
@@ -76,7 +76,7 @@ class Transfer(NamedTuple):
         return any(each.covers(path) for each in self.targets())
 
 
-Written = PathPattern | Transfer
+Written = PathPattern | CopyOrMove
 
 
 def written_by(invocation: Invocation) -> Iterator[Written]:
@@ -116,13 +116,15 @@ def _written_operands(program: str, words: Sequence[Word]) -> tuple[list[Word], 
             options = split_options(words)
             mode = 0 if options.has("-r -w -x --reference") else 1
             return options.operands[mode:], options.has("-R --recursive")
-        case "sed" | "perl":
-            scripts = "-e -f --expression --file" if program == "sed" else "-e -E"
+        case "sed" | "gsed" | "perl":
+            scripts = "-e -f --expression --file" if program != "perl" else "-e -E"
             options = split_options(words, scripts, "-i -M -m -I -F", in_front=program == "perl")
             # On macOS, `sed -i ''` takes the empty word for the backup's ending.
             operands = [word for word in options.operands if word != Word.plain("")]
-            is_in_place = options.has("-i --in-place")
-            return operands[not options.has(scripts) :] if is_in_place else [], False
+            if not (backup := options.value("-i --in-place")):
+                return [], False
+            files = operands[not options.has(scripts) :]
+            return files + [joined([each, backup]) for each in files if backup.text], False
         case "patch":
             options = split_options(words, "-p -i -o -d -r -z -B -F --input --output --directory")
             if options.has("--dry-run -d --directory"):
@@ -134,7 +136,7 @@ def _written_operands(program: str, words: Sequence[Word]) -> tuple[list[Word], 
     return [], False
 
 
-def _transfers(program: str, options: Options, folder: str | None) -> Iterator[Written]:
+def _transfers(program: str, options: SplitArguments, folder: str | None) -> Iterator[Written]:
     sources, into = list(options.operands), options.value("-t --target-directory")
     if program == "ln" and len(sources) == 1:
         into = into or Word.plain(".")
@@ -146,7 +148,7 @@ def _transfers(program: str, options: Options, folder: str | None) -> Iterator[W
             yield from pattern_of(source, folder, is_tree=True)
         if program == "ln" and not into:  # Once a link to a folder is there, it looks like one.
             yield from pattern_of(destination, folder)
-        yield Transfer(source, destination, folder, bool(into) or len(sources) > 1)
+        yield CopyOrMove(source, destination, folder, bool(into) or len(sources) > 1)
 
 
 def _written_by_git(words: Sequence[Word], folder: str | None) -> Iterator[Written]:

@@ -11,7 +11,7 @@ from lsp_server.features.cache import reports, tickets
 from lsp_server.features.cache.differences import duration
 from lsp_server.features.cache.lookup import Hit
 from lsp_server.features.cache.outputs import STDOUT
-from lsp_server.features.cache.request import Request, make_request
+from lsp_server.features.cache.request import CacheRequest, make_request
 from lsp_server.features.cache.run import run_cached
 from lsp_server.features.cache.settings import KINDS
 from lsp_server.features.cache.warm import warm
@@ -85,7 +85,7 @@ def _clear(session: Session, **given: str) -> Result:
     return reports.clearing(session, *map(given.get, ("id", "kind", "agent", "path")))
 
 
-def _request(session: Session, given: dict[str, Any]) -> tuple[Request, bytes]:
+def _request(session: Session, given: dict[str, Any]) -> tuple[CacheRequest, bytes]:
     request = make_request(session, **given)
     piped = _piped() if request.command else b""
     return request.with_input(piped), piped

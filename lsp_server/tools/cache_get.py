@@ -12,7 +12,7 @@ _get = lazy("lsp_server.features.cache.tickets:cache_get")
 
 
 def _get_in_parts(session: Session, offset: int = 0, **request: Any) -> Result:
-    """A stored result may be longer than the client passes on. `offset` counts characters."""
+    """The part of a result from `offset` characters on, as much as the client passes on."""
     if offset < 0:
         raise usage_error(f"offset must be 0 or more, not {offset}.")
     result = _get(session, **request)

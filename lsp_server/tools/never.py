@@ -10,7 +10,7 @@ FORCE = Argument("force", BOOLEAN, "--force", "also documents in the `never` tie
 
 
 def never_test(session: Session, force: bool) -> Callable[[str], bool] | None:
-    """Tells by a file's name whether to leave it out. None where there is nothing to leave out."""
+    """A test of whether a file's name is in the `never` tier. None where that is empty."""
     if force or "never" not in session.workspace.settings.context:
         return None
     from lsp_server.features.context.never import NeverTier  # Most workspaces have no policy.

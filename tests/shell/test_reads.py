@@ -31,6 +31,8 @@ def effects(project):
         ("cd src && cat b.py 2>&1 | head -n 2", [("src/b.py", 0, 2)]),
         ('for f in a src/b; do cat "$f.py"; done', [("a.py", 0, None), ("src/b.py", 0, None)]),
         ("get-content -raw a.py", [("a.py", 0, None)]),
+        ("Get-Content a.py -Tail 3", [("a.py", -3, None)]),
+        ("Get-Content a.py | Select-Object -Skip 2 -First 3", [("a.py", 2, 5)]),
         ("x=$(cat a.py)", []),
         ("{ cat a.py; } > /dev/null", []),
         ("cd $somewhere; cat a.py", []),
@@ -81,9 +83,11 @@ def test_the_inputs_of_a_search(project, effects, command, paths):
         "echo x\n\\rm a.py",
         "cat <<E\n$(make)\nE",
         "find . $action",
+        'cat "é\udc80',
+        "x=a;" + "x=$x$x;" * 60 + "rm $x",
         "true && " * 2000 + "rm a.py",
     ],
-    ids=lambda command: command[:30],
+    ids=lambda command: ascii(command[:30]),
 )
 def test_whatever_is_not_plainly_a_read_may_write(effects, command):
     assert effects(command).may_write and effects(command).has_other_inputs

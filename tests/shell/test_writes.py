@@ -46,6 +46,7 @@ def said(root, command):
         "(cd src; rm c.py); rm a.py",
         "sed -i -e s/x/y/ a.py 'src/d e.py'; sed s/x/y/ b.txt",
         "sed -Ei s/x/y/ *.py src/*",
+        "sed -i.bak s/x/y/ *.py",
         "perl -pi -e s/x/y/ src/d\\ e.py",
         "rm {a.py,src/{c,deep/f}.py}; touch n{1..3}",
         "rm -rf src/deep app/[id]",
@@ -131,6 +132,7 @@ def test_a_guess_is_no_write(root, command):
         ("sudo -u me hashline run -- sed -i s/x/y/ a.py", ["a.py"]),
         ("Set-Content -Path a.py -Value b.txt", ["a.py"]),
         ("Remove-Item -Recurse -Force src/deep,a.py", ["src/deep/f.py", "a.py"]),
+        ("(Get-Content b.txt) -replace 'x','y' | Set-Content a.py", ["a.py"]),
         ("Move-Item a.py -Destination b.txt", ["a.py", "b.txt"]),
     ],
 )
@@ -150,8 +152,9 @@ def test_a_redirection_writes_through_a_link_and_rm_does_not(root):
     ("command", "verbs", "runs_others"),
     [
         ("git status && git -C . add . && git commit -m 'a > b'", ["add", "commit"], False),
-        ("for b in $(git stash); do sh -c 'git pull'; done", ["stash", "pull"], True),
-        ("git commit -m \"$(cat <<'E'\ngit reset\nE\n)\" && make", ["commit"], True),
+        ("for b in $(git stash); do sh -c 'git pull'; done", ["stash", "pull"], False),
+        ("git commit -m \"$(cat <<'E'\ngit reset\nE\n)\"", ["commit"], False),
+        ("git stash list && git rev-list HEAD; git stash pop && make", ["stash"], True),
         ("git log | head > log", [], True),
     ],
 )

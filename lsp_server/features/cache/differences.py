@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lsp_server.features.cache.inputs import MODE, PART, UNSAVED, State
-from lsp_server.features.cache.request import Request, on_one_line
+from lsp_server.features.cache.inputs import MODE, PART, UNSAVED, RequestState
+from lsp_server.features.cache.request import CacheRequest, on_one_line
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.store import ResultStore, StoredEntry
 
@@ -33,7 +33,7 @@ class Difference(NamedTuple):
 DAMAGED = Difference("damaged", "the entry is damaged")
 
 
-def differences(cache: ResultStore, entry: StoredEntry, state: State) -> list[Difference]:
+def differences(cache: ResultStore, entry: StoredEntry, state: RequestState) -> list[Difference]:
     request, then, now = state.request, cache.inputs(entry), state.inputs
     found = list(request_differences(entry.request, request))
     if then is None:
@@ -51,7 +51,7 @@ def differences(cache: ResultStore, entry: StoredEntry, state: State) -> list[Di
     ]
 
 
-def request_differences(then: Request, now: Request) -> Iterator[Difference]:
+def request_differences(then: CacheRequest, now: CacheRequest) -> Iterator[Difference]:
     if on_one_line(then.prompt).casefold() != on_one_line(now.prompt).casefold():
         yield Difference("request", "it had another prompt")
     elif then.prompt.casefold() != now.prompt.casefold():
@@ -102,7 +102,7 @@ def expiry(settings: CacheSettings, entry: StoredEntry) -> list[Difference]:
 
 
 def summary(found: list[Difference]) -> str:
-    """A few of the files, and everything else."""
+    """The differences in one line, which names only a few of the files."""
     files = [each.message for each in found if each.cause in ("file", "unsaved")]
     if len(files) > _NAMED + 1:
         files[_NAMED:] = [f"{len(files) - _NAMED} more inputs differ"]

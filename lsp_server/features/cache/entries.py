@@ -11,7 +11,7 @@ from lsp_server.workspace.globs import Glob
 from lsp_server.workspace.workspace import Workspace
 
 
-class Entry(NamedTuple):
+class ListedResult(NamedTuple):
     id: str
     kind: str
     prompt: str
@@ -49,8 +49,8 @@ class FreshnessCheck:
         return hit_or_miss(self._cache.settings, entry, differences(self._cache, entry, state))
 
 
-def list_entries(workspace: Workspace) -> list[Entry]:
-    """The most recently used first."""
+def list_entries(workspace: Workspace) -> list[ListedResult]:
+    """Every entry, the most recently used first."""
     cache = ResultStore(workspace)
     freshness = FreshnessCheck(cache)
     return [_listed(cache, entry, freshness.verdict(entry)) for entry in cache.entries()]
@@ -83,9 +83,9 @@ def clear(
     return len(unwanted)
 
 
-def _listed(cache: ResultStore, entry: StoredEntry, verdict: Hit | Miss) -> Entry:
+def _listed(cache: ResultStore, entry: StoredEntry, verdict: Hit | Miss) -> ListedResult:
     request = entry.request
-    return Entry(
+    return ListedResult(
         id=entry.id,
         kind=request.kind,
         prompt=request.title,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from lsp_server.features.cache import outputs
 from lsp_server.features.cache.inputs import Ticket, file_of
-from lsp_server.features.cache.request import Receipt, Request
+from lsp_server.features.cache.request import CacheRequest, Receipt
 from lsp_server.features.cache.store import StoredEntry
 from lsp_server.store import results
 from lsp_server.store.database import Store
@@ -16,7 +16,7 @@ def erase_results(
 ) -> int:
     """Remove the entries and tickets that depend on a file that is meant, or that quote it."""
 
-    def is_affected(request: Request, inputs: dict[str, str] | None) -> bool:
+    def is_affected(request: CacheRequest, inputs: dict[str, str] | None) -> bool:
         if inputs is None or any(is_meant(file_of(name)) for name in inputs):
             return True
         return holds_text([request.prompt, request.command])

@@ -14,8 +14,8 @@ import xxhash
 
 from lsp_server.anchors.text import digest_of, utf8
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache.request import Request, fingerprint
-from lsp_server.features.cache.scope import Item, Scope
+from lsp_server.features.cache.request import CacheRequest, fingerprint
+from lsp_server.features.cache.scope import Scope, ScopeItem
 from lsp_server.features.cache.scripts import scripts_of
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.walk import is_covered, matches
@@ -35,10 +35,10 @@ _CHUNK_BYTES = 2**20
 _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NONBLOCK", "O_BINARY"))
 
 
-class State(NamedTuple):
+class RequestState(NamedTuple):
     """A request, and what it depends on at one moment."""
 
-    request: Request
+    request: CacheRequest
     branch: str
     inputs: dict[str, str]
     """A digest and permissions by name. A folder's name ends in a slash."""
@@ -57,10 +57,10 @@ class State(NamedTuple):
 
 
 class Ticket(NamedTuple):
-    """A `State`, and when work on it began."""
+    """A `RequestState`, and when work on it began."""
 
     issued: float
-    request: Request
+    request: CacheRequest
     branch: str
     inputs: dict[str, str]
     stamps: dict[str, str]
@@ -68,7 +68,7 @@ class Ticket(NamedTuple):
 
 
 class InputHasher:
-    """Serves one call. A file is read once, however many requests depend on it."""
+    """Works out the state of requests, for one call. Each file is read only once."""
 
     def __init__(self, workspace: Workspace, settings: CacheSettings) -> None:
         self.workspace = workspace
@@ -79,14 +79,14 @@ class InputHasher:
 
     @cached_property
     def branch(self) -> str:
-        """The commit where no branch is checked out; empty outside a repository."""
+        """The current branch, or else the commit; empty outside a repository."""
         ref = git.run(self.workspace.root, "symbolic-ref", "--quiet", "HEAD")
         if ref is None:
             return git.head(self.workspace.root) or ""
         return os.fsdecode(ref).strip().removeprefix("refs/heads/")
 
-    def state(self, request: Request) -> State:
-        state = State(request, self.branch, {}, {}, [])
+    def state(self, request: CacheRequest) -> RequestState:
+        state = RequestState(request, self.branch, {}, {}, [])
         files: dict[str, str] = {}
         for scope in (request.scope, *request.earlier_scopes):
             for item in scope:
@@ -123,7 +123,7 @@ class InputHasher:
                 found.append((name, path))
         return found
 
-    def _dependencies(self, request: Request) -> Iterator[tuple[str, str]]:
+    def _dependencies(self, request: CacheRequest) -> Iterator[tuple[str, str]]:
         """The agent's template and the command's scripts, unless the scope narrows them."""
         named = scripts_of(request.command, self.workspace.path_of(request.folder))
         if request.agent:
@@ -140,7 +140,7 @@ class InputHasher:
             if not os.path.isabs(name) and not is_covered(name, narrowed):
                 yield name, path
 
-    def _add_files(self, state: State, files: dict[str, str]) -> None:
+    def _add_files(self, state: RequestState, files: dict[str, str]) -> None:
         budget = MAX_BYTES
         outputs = self.workspace.path_of(self.settings.storage.path)
         for name in [name for name in files if name.endswith("/")]:
@@ -165,7 +165,7 @@ class InputHasher:
             return os.urandom(16).hex()  # The text is unknown, so it must match no entry.
         return None if text is None else digest_of(utf8(text.raw))
 
-    def _add_part(self, state: State, item: Item, *, required: bool) -> None:
+    def _add_part(self, state: RequestState, item: ScopeItem, *, required: bool) -> None:
         # Only a scope with a symbol or a citation needs the parsers that this loads.
         from lsp_server.features.cache.parts import find_part
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache import differences as diff
 from lsp_server.features.cache.differences import Difference
-from lsp_server.features.cache.inputs import State
+from lsp_server.features.cache.inputs import RequestState
 from lsp_server.features.cache.outputs import Output
 from lsp_server.features.cache.settings import CacheSettings
 from lsp_server.features.cache.store import ResultStore, StoredEntry
@@ -37,8 +37,8 @@ class Miss(NamedTuple):
     """How the closest entry differs."""
 
 
-def look_up(cache: ResultStore, state: State) -> Hit | Miss:
-    """Counts nothing, and changes nothing."""
+def look_up(cache: ResultStore, state: RequestState) -> Hit | Miss:
+    """The entry that answers a request, or why none does. It counts and changes nothing."""
     if not cache.settings.enabled:
         return Miss(DISABLED)
     exact = cache.entry(state.key)
@@ -78,7 +78,7 @@ def hit_or_miss(settings: CacheSettings, entry: StoredEntry, found: list[Differe
     return Miss(diff.summary(decisive), decisive)
 
 
-def count(cache: ResultStore, state: State, verdict: Hit | Miss) -> None:
+def count(cache: ResultStore, state: RequestState, verdict: Hit | Miss) -> None:
     """Add a hit or a miss to the totals, and warn of a scope that matches nothing."""
     for glob in state.unmatched:
         cache.workspace.notify(f"The scope {glob} matches no file.")
@@ -101,7 +101,7 @@ def count_hit(cache: ResultStore, hit: Hit) -> None:
         )
 
 
-def changes_since(cache: ResultStore, before: State) -> str:
+def changes_since(cache: ResultStore, before: RequestState) -> str:
     """What happened to the inputs while the work went on; empty if nothing did."""
     try:
         now = cache.current_state(before.request)

@@ -70,7 +70,7 @@ def write(folder: str, key: str, packed: bytes) -> None:
 
 
 def read(folder: str, key: str, length: int, seal: str) -> Output | None:
-    """None where the file is gone or is not what was written."""
+    """An entry's output; None where its file is gone or is not what was written."""
     path = os.path.join(folder, key + _SUFFIX)
     try:
         if not os.path.isfile(path):

@@ -9,7 +9,7 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, digest_of, utf8
 from lsp_server.documents.citing import resolve_citation
 from lsp_server.errors import HashlineError
-from lsp_server.features.cache.scope import SYMBOL_MARK, Item
+from lsp_server.features.cache.scope import SYMBOL_MARK, ScopeItem
 from lsp_server.maps.lookup import find_symbol
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.session.session import remember
@@ -22,7 +22,7 @@ from lsp_server.workspace.workspace import Workspace
 _LAST_SEEN = Memo("symbol-scope", tuple[str, Span])
 
 
-class Part(NamedTuple):
+class ScopedLines(NamedTuple):
     file: File
     """The file that the lines are in now."""
     on_disk: str
@@ -30,7 +30,7 @@ class Part(NamedTuple):
     """Their digest in an editor's unsaved buffer, where that differs from the one on disk."""
 
 
-def find_part(workspace: Workspace, item: Item, path: str) -> Part:
+def find_part(workspace: Workspace, item: ScopeItem, path: str) -> ScopedLines:
     # This refuses where an editor does not answer, rather than taking the disk's text.
     named = workspace.load_or_absent(path)
     if item.kind == "symbol":
@@ -40,7 +40,7 @@ def find_part(workspace: Workspace, item: Item, path: str) -> Part:
     lines = span.of(file.text.lines)
     current = _digest(lines)
     if not file.unsaved and not named.unsaved:
-        return Part(file, current, None)
+        return ScopedLines(file, current, None)
     on_disk = "absent"
     with suppress(HashlineError):
         saved = workspace.load_from_disk(named.path if named.unsaved else file.path)
@@ -49,10 +49,10 @@ def find_part(workspace: Workspace, item: Item, path: str) -> Part:
             on_disk = _digest(_symbol_span(workspace, saved, item).of(saved.text.lines))
         elif _occurrences(lines, saved) == _occurrences(lines, file):
             on_disk = current
-    return Part(file, on_disk, None if on_disk == current else current)
+    return ScopedLines(file, on_disk, None if on_disk == current else current)
 
 
-def _find_symbol(workspace: Workspace, file: File, item: Item) -> tuple[File, Span]:
+def _find_symbol(workspace: Workspace, file: File, item: ScopeItem) -> tuple[File, Span]:
     last_seen = _LAST_SEEN.get(workspace.store, item)
     try:
         span = _symbol_span(workspace, file, item)
@@ -72,7 +72,7 @@ def _find_symbol(workspace: Workspace, file: File, item: Item) -> tuple[File, Sp
 
 
 def _follow_symbol(
-    tracker: Tracker, item: Item, last_seen: tuple[str, Span] | None
+    tracker: Tracker, item: ScopeItem, last_seen: tuple[str, Span] | None
 ) -> tuple[File, Span] | None:
     """The symbol of the same name where its lines went. None in any doubt."""
     workspace = tracker.workspace
@@ -90,7 +90,7 @@ def _follow_symbol(
     return None
 
 
-def _symbol_span(workspace: Workspace, file: File, item: Item) -> Span:
+def _symbol_span(workspace: Workspace, file: File, item: ScopeItem) -> Span:
     outline = required_outline(workspace, file)
     symbol = find_symbol(outline, item.part.removeprefix(SYMBOL_MARK))
     # A partial map may end a symbol too early, and a change below that would pass unseen.

@@ -6,9 +6,9 @@ from lsp_server.anchors.rows import counted, shortened
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache import outputs
 from lsp_server.features.cache.differences import duration, summary
-from lsp_server.features.cache.entries import Entry, clear, list_entries
+from lsp_server.features.cache.entries import ListedResult, clear, list_entries
 from lsp_server.features.cache.lookup import LAST_MISS, Hit, look_up
-from lsp_server.features.cache.request import Request, agent_name
+from lsp_server.features.cache.request import CacheRequest, agent_name
 from lsp_server.features.cache.scope import glob_from_root
 from lsp_server.features.cache.settings import KINDS, MEGABYTE, config_file
 from lsp_server.features.cache.store import ResultStore
@@ -68,7 +68,7 @@ def listing(session: Session) -> Result:
     return Result(text, {"entries": [entry._asdict() for entry in entries]})
 
 
-def explain(session: Session, request: Request) -> Result:
+def explain(session: Session, request: CacheRequest) -> Result:
     """What a request would get. It runs nothing and counts nothing."""
     cache = ResultStore(session.workspace)
     state = cache.current_state(request)
@@ -108,7 +108,7 @@ def clearing(
     )
 
 
-def _row(entry: Entry) -> str:
+def _row(entry: ListedResult) -> str:
     prompt = shortened(entry.prompt, _PROMPT_CHARS)
     return (
         f"{entry.id}  {'fresh' if entry.fresh else 'stale'}  {entry.kind:<10}  "

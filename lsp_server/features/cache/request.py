@@ -22,7 +22,7 @@ _PLAIN_WORDS = re.compile(r"[\w\s.,?!'-]*")
 _SPACING = re.compile(r"""("[^"]*"|(?<!\w)'[^']*'|`[^`]*`)|(?<=\S)\s+""")
 
 
-class Request(NamedTuple):
+class CacheRequest(NamedTuple):
     kind: str
     prompt: str
     agent: str
@@ -49,14 +49,14 @@ class Request(NamedTuple):
         checkpoint = self.run and f"{self.run}, step {self.step}"
         return on_one_line(self.prompt) or checkpoint or shlex.join(self.command)
 
-    def with_input(self, piped: bytes) -> "Request":
+    def with_input(self, piped: bytes) -> "CacheRequest":
         return self._replace(piped=digest_of(piped) if piped else "")
 
 
 class Receipt(NamedTuple):
     """What the store records of a finished piece of work, besides its inputs."""
 
-    request: Request
+    request: CacheRequest
     branch: str
     created: float
     seconds: float
@@ -84,7 +84,7 @@ def on_one_line(prompt: str) -> str:
 
 
 def normalized_prompt(prompt: str) -> str:
-    """Drops the whitespace that cannot matter. In code, line breaks, indentation and strings do."""
+    """The prompt without idle whitespace. In code, line breaks, indentation and strings count."""
     text = textwrap.dedent(prompt.replace("\r\n", "\n"))
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
     has_blocks = len(lines) > 2 and any(line[0].isspace() for line in lines)
@@ -104,12 +104,12 @@ def make_request(
     step: int | None = None,
     command: Sequence[str] = (),
     env: Sequence[str] = (),
-) -> Request:
+) -> CacheRequest:
     _check(on_one_line(prompt), kind, run, step, env)
     if not (prompt.strip() or run or command):
         raise HashlineError("invalid-usage", "Give a prompt, or a run and a step.")
     own_scope = parse_scope(session, scope)
-    return Request(
+    return CacheRequest(
         kind="checkpoint" if run else kind or "result",
         prompt=normalized_prompt(prompt),
         agent=agent_name(session, agent),
@@ -127,7 +127,7 @@ def make_request(
 
 
 def agent_name(session: Session, agent: str) -> str:
-    """A template's path, given from any folder, is kept relative to the workspace."""
+    """An agent's name as it is stored: a template's path is made relative to the workspace."""
     path = os.path.normpath(os.path.join(real_path(session.cwd), agent))
     return session.workspace.name_of(path) if os.path.isfile(path) else agent
 

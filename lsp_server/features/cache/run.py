@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from lsp_server.features.cache.inputs import State
+from lsp_server.features.cache.inputs import RequestState
 from lsp_server.features.cache.lookup import Hit, Miss, changes_since, count, look_up
 from lsp_server.features.cache.outputs import MAX_OUTPUT_BYTES, STDERR, STDOUT, Output, text_of
-from lsp_server.features.cache.request import Request
+from lsp_server.features.cache.request import CacheRequest
 from lsp_server.features.cache.store import ResultStore
 from lsp_server.process.commands import Ending, execute
 from lsp_server.session.session import Session
@@ -22,7 +22,7 @@ _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/(?![012]\b)[0-9]|[<>]&\s*(?![01
 _USES_DESCRIPTOR = "the command uses a file descriptor of its caller"
 
 
-class Outcome(NamedTuple):
+class CachedRun(NamedTuple):
     verdict: Hit | Miss
     output: Output
     """At most MAX_OUTPUT_BYTES of it."""
@@ -73,12 +73,14 @@ class _Recorder:
 
 
 def run_cached(
-    session: Session, request: Request, piped: bytes, emit: Emit, *, no_cache: bool = False
-) -> Outcome:
-    """`emit` is given the output piece by piece, whether it is live or replayed."""
+    session: Session, request: CacheRequest, piped: bytes, emit: Emit, *, no_cache: bool = False
+) -> CachedRun:
+    """Run or replay a command. `emit` is given its output piece by piece in either case."""
     cache = ResultStore(session.workspace)
     state = (
-        cache.current_state(request) if cache.settings.enabled else State(request, "", {}, {}, [])
+        cache.current_state(request)
+        if cache.settings.enabled
+        else RequestState(request, "", {}, {}, [])
     )
     uses_descriptor = any(map(_DESCRIPTOR.search, request.command))
     bypass = _USES_DESCRIPTOR if uses_descriptor else "--no-cache was given" if no_cache else ""
@@ -89,7 +91,7 @@ def run_cached(
     if isinstance(verdict, Hit):
         for stream, data in verdict.output:
             emit(stream, data)
-        return Outcome(verdict, verdict.output)
+        return CachedRun(verdict, verdict.output)
 
     recorder = _Recorder(emit, holding=not cache.settings.performance.async_storage)
     consumers = partial(recorder.take, STDOUT), partial(recorder.take, STDERR)
@@ -106,13 +108,13 @@ def run_cached(
                 session.workspace.notify(f"The result was not stored: {reason}.")
     finally:
         recorder.release()
-    return Outcome(
+    return CachedRun(
         verdict, recorder.output, ending.exit_status, stored, recorder.overflowed, ending.signalled
     )
 
 
 def _why_not_stored(
-    cache: ResultStore, state: State, ending: Ending, recorder: _Recorder
+    cache: ResultStore, state: RequestState, ending: Ending, recorder: _Recorder
 ) -> str | None:
     if ending.signalled:
         return "the command was interrupted"

@@ -13,7 +13,7 @@ MAX_DEPTH = 200
 SYMBOL_MARK = "::"
 
 
-class Item(NamedTuple):
+class ScopeItem(NamedTuple):
     kind: Literal["glob", "except", "symbol", "citation"]
     path: str
     """Relative to the workspace, whichever folder it was named from."""
@@ -24,11 +24,11 @@ class Item(NamedTuple):
         return f"{'!' * (self.kind == 'except')}{self.path}{self.part}"
 
 
-Scope = tuple[Item, ...]
+Scope = tuple[ScopeItem, ...]
 
 
 def parse_scope(session: Session, texts: Iterable[str]) -> Scope:
-    """The same scope gives the same value, in any order and from any folder."""
+    """The scope that some texts name. It is the same in any order and from any folder."""
     items = {item for text in texts for item in _items(session, text)}
     if all(item.kind == "except" for item in items):
         raise HashlineError(
@@ -38,26 +38,26 @@ def parse_scope(session: Session, texts: Iterable[str]) -> Scope:
 
 
 def glob_from_root(session: Session, glob: str) -> str:
-    """As in .gitignore, a wildcard with no folder before it matches at any depth."""
+    """A glob relative to the workspace. With no folder in it, a wildcard matches at any depth."""
     at_any_depth = has_wildcard(glob) and "/" not in glob.rstrip("/") and glob != "**"
     return _from_root(session, f"**/{glob}" if at_any_depth else glob)
 
 
-def _items(session: Session, text: str) -> Iterator[Item]:
+def _items(session: Session, text: str) -> Iterator[ScopeItem]:
     if not text.removeprefix("!") or "\0" in text or text.count("/") > MAX_DEPTH:
         raise HashlineError("invalid-glob", f"{text!r:.80} cannot be a scope.")
     if os.path.lexists(os.path.join(session.cwd, text)):
-        yield Item("glob", _from_root(session, text))
+        yield ScopeItem("glob", _from_root(session, text))
     elif text.startswith("!"):
-        yield from (Item("except", glob) for glob in _globs(session, text[1:]))
+        yield from (ScopeItem("except", glob) for glob in _globs(session, text[1:]))
     elif SYMBOL_MARK in text:
         path, _, symbol = text.partition(SYMBOL_MARK)
-        yield Item("symbol", _from_root(session, path), SYMBOL_MARK + symbol)
+        yield ScopeItem("symbol", _from_root(session, path), SYMBOL_MARK + symbol)
     elif ":" in text and (citation := parse_citation(text)):
         path = citation.paths[0]
-        yield Item("citation", _from_root(session, path), text.strip().removeprefix(path))
+        yield ScopeItem("citation", _from_root(session, path), text.strip().removeprefix(path))
     else:
-        yield from (Item("glob", glob) for glob in _globs(session, text))
+        yield from (ScopeItem("glob", glob) for glob in _globs(session, text))
 
 
 def _globs(session: Session, text: str) -> list[str]:
@@ -65,7 +65,7 @@ def _globs(session: Session, text: str) -> list[str]:
 
 
 def _from_root(session: Session, path: str) -> str:
-    """Links stay as they are named, so that one that is pointed elsewhere counts as a change."""
+    """A path relative to the workspace. Links stay, so that redirecting one counts as a change."""
     root = session.workspace.root
     name = os.path.relpath(os.path.join(session.cwd, path), root).replace(os.sep, "/")
     if name.split("/")[0] == "..":  # Outside, or inside by way of a link to the workspace.

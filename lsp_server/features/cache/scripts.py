@@ -52,7 +52,7 @@ _MODULE_OPTION = re.compile(r"-[A-Za-z]*?m([\w.]*)")
 
 
 def scripts_of(command: Sequence[str], cwd: str) -> list[str]:
-    """Their paths. Some may be outside the workspace."""
+    """The paths of the files that a command runs. Some may be outside the workspace."""
     first_operand = [word for word in command[1:] if not word.startswith("-")][:1]
     paths = [os.path.join(cwd, word) for word in (*command[:1], *first_operand)]
     words = words_of(command)

@@ -80,7 +80,7 @@ class CacheSettings(NamedTuple):
 
     @property
     def lifetimes(self) -> dict[str, float]:
-        """In seconds, for each kind of entry."""
+        """How many seconds each kind of entry lasts."""
         ttl = self.ttl
         return {
             "result": _seconds(ttl.agent_results or ttl.default or "24h"),
@@ -119,7 +119,7 @@ def _parse(data: bytes, name: str) -> dict[str, Any]:
 
 
 def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
-    """Programs write null for a setting that was not given."""
+    """The table without nulls, which programs write for a setting that was not given."""
     return {key: value for key, value in table.items() if value is not None}
 
 

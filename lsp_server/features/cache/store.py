@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lsp_server.features.cache import outputs
-from lsp_server.features.cache.inputs import InputHasher, State
+from lsp_server.features.cache.inputs import InputHasher, RequestState
 from lsp_server.features.cache.outputs import Output
-from lsp_server.features.cache.request import Receipt, Request
+from lsp_server.features.cache.request import CacheRequest, Receipt
 from lsp_server.features.cache.settings import MEGABYTE, CacheSettings, cache_settings
 from lsp_server.store import results
 from lsp_server.workspace.workspace import Workspace
@@ -28,7 +28,7 @@ class StoredEntry(NamedTuple):
         return self.key[:ID_DIGITS]
 
     @property
-    def request(self) -> Request:
+    def request(self) -> CacheRequest:
         return self.receipt.request
 
     def output(self) -> Output | None:
@@ -47,7 +47,7 @@ class ResultStore:
     def hasher(self) -> InputHasher:
         return InputHasher(self.workspace, self.settings)
 
-    def current_state(self, request: Request) -> State:
+    def current_state(self, request: CacheRequest) -> RequestState:
         return self.hasher().state(request)
 
     def entry(self, key: str) -> StoredEntry | None:
@@ -55,13 +55,13 @@ class ResultStore:
         return StoredEntry(*row) if row else None
 
     def entries(self, topic: str | None = None) -> list[StoredEntry]:
-        """The most recently used first."""
+        """The entries on a topic, or all of them, the most recently used first."""
         return [StoredEntry(*row) for row in results.rows(self.store, Receipt, topic)]
 
     def inputs(self, entry: StoredEntry) -> dict[str, str] | None:
         return results.inputs(self.store, entry.key)
 
-    def save(self, state: State, output: Output, seconds: float) -> str | None:
+    def save(self, state: RequestState, output: Output, seconds: float) -> str | None:
         """Store a result. Returns why not, where it cannot be."""
         key, request = state.key, state.request
         packed = outputs.pack(output, self.settings.performance.compression)

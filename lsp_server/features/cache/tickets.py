@@ -6,7 +6,7 @@ from typing import Any
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.entries import FreshnessCheck
-from lsp_server.features.cache.inputs import State, Ticket
+from lsp_server.features.cache.inputs import RequestState, Ticket
 from lsp_server.features.cache.lookup import DISABLED, Hit, changes_since, count, count_hit, look_up
 from lsp_server.features.cache.outputs import STDOUT, text_of
 from lsp_server.features.cache.request import fingerprint, make_request, topic_of_run
@@ -18,7 +18,7 @@ MAX_RESULT_BYTES = 16 * 2**20
 
 
 def cache_get(session: Session, **arguments: Any) -> Result:
-    """Takes the arguments of `make_request`; or a `run` alone, to resume it."""
+    """A stored result, or a ticket. It takes what `make_request` does, or a `run` to resume."""
     if set(arguments) == {"run"}:
         return resume(session, arguments["run"])
     request = make_request(session, **arguments)
@@ -84,10 +84,10 @@ def _answer(hit: Hit, note: str) -> Result:
     return Result("\n".join([result.removesuffix("\n"), note]), {**hit.data(), "result": result})
 
 
-def _ticket_state(cache: ResultStore, ticket: str) -> tuple[float, State]:
+def _ticket_state(cache: ResultStore, ticket: str) -> tuple[float, RequestState]:
     found = results.ticket(cache.store, Ticket, ticket)
     if found and time.time() - found.issued < cache.settings.lifetimes[found.request.kind]:
-        return found.issued, State(*found[1:])
+        return found.issued, RequestState(*found[1:])
     raise _refusal("unknown-ticket", f"the ticket {ticket!r:.40} is unknown or has expired")
 
 

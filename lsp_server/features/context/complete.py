@@ -1,9 +1,9 @@
 """Completing a phase."""
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.policy import Policy
-from lsp_server.features.context.progress import Progress, record_progress
+from lsp_server.features.context.progress import PhaseOutcome, record_progress
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import role_digests
 from lsp_server.features.context.snapshot import MapTool, regenerate
@@ -16,13 +16,13 @@ from lsp_server.store.context import Held, Track
 
 
 def complete(
-    session: Session, policy: Policy, track: Track, progress: Progress, map_tool: MapTool
+    session: Session, policy: Policy, track: Track, progress: PhaseOutcome, map_tool: MapTool
 ) -> Result:
     store = session.store
     warnings: list[str] = []
     updated = record_progress(session, policy, track, progress) if any(progress) else {}
     snapshot = _snapshot(session, policy, track.service, map_tool, warnings)
-    finder = Finder(session.workspace)
+    finder = PolicyFiles(session.workspace)
     resolved = ResolvedPolicy(finder, policy, track.service)
     changed = {
         name: reason

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import encodable, row_labels
-from lsp_server.features.context.resolved import Document
-from lsp_server.features.context.verdicts import CHANGED, LOAD, Verdict
+from lsp_server.features.context.resolved import ContextDocument
+from lsp_server.features.context.verdicts import CHANGED, LOAD, LoadDecision
 from lsp_server.session.display import file_notes, footer, size_of
 from lsp_server.session.session import Result, Session, remember
 from lsp_server.store import context as stored
@@ -38,7 +38,7 @@ class Format(NamedTuple):
 class Excerpt(NamedTuple):
     """Some of a document's lines, or else its changes since the version that the track holds."""
 
-    verdict: Verdict
+    verdict: LoadDecision
     rows: list[str]
     span: Span
     since: str | None = None
@@ -59,7 +59,7 @@ class Excerpt(NamedTuple):
         return {"delivered": self.next_offset is None, "rows": self.rows, "since": self.since}
 
 
-def page(session: Session, verdict: Verdict, start: int, room: float, plain: bool) -> Excerpt:
+def page(session: Session, verdict: LoadDecision, start: int, room: float, plain: bool) -> Excerpt:
     """As many lines as fit. Unlike a read, this clips no line: all of the text must arrive."""
     lines = verdict.document.file.text.lines
     rows: list[str] = []
@@ -78,7 +78,7 @@ def has_room_for(session: Session, line_count: int) -> bool:
     return not session.limit or line_count <= session.budget.lines
 
 
-def changes(session: Session, verdict: Verdict) -> Excerpt | None:
+def changes(session: Session, verdict: LoadDecision) -> Excerpt | None:
     """A unified diff, where the track holds a text to apply it to and the diff is the shorter."""
     document, held = verdict.document, verdict.held
     current = document.file.text
@@ -98,7 +98,7 @@ def held_by(store: Store, name: str) -> dict[str, Held]:
     return track.held if track else {}
 
 
-def before_delivery(verdict: Verdict, phase: str) -> Held:
+def before_delivery(verdict: LoadDecision, phase: str) -> Held:
     """What to store before the caller is answered."""
     if verdict.action == LOAD:
         return verdict.held._replace(stale=verdict.held.stale or "not delivered yet")
@@ -124,7 +124,7 @@ def record_delivery(
             stored.save(session.store, track)
 
 
-def lines_received(document: Document, held: Held) -> int:
+def lines_received(document: ContextDocument, held: Held) -> int:
     """How many leading lines of this version the track has received in pages."""
     return held.paged_lines if held.paging == document.fingerprint else 0
 
@@ -137,7 +137,7 @@ def reset_advice(track: str) -> str:
     return f"[If you no longer hold what is marked reuse, run `{command('reset', track)}`.]"
 
 
-def reuse_data(track: str, reused: list[Verdict]) -> dict[str, object]:
+def reuse_data(track: str, reused: list[LoadDecision]) -> dict[str, object]:
     saved = sum(len(verdict.document.file.text.canonical) for verdict in reused)
     return {"reset": command("reset", track), "saved_bytes": saved}
 

@@ -4,15 +4,15 @@ from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import delivery
 from lsp_server.features.context.delivery import Deliver, Excerpt, Format
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.policy import Policy
-from lsp_server.features.context.resolved import Document, ResolvedPolicy
+from lsp_server.features.context.resolved import ContextDocument, ResolvedPolicy
 from lsp_server.features.context.roles import role_digests, service_for
 from lsp_server.features.context.verdicts import (
     BRIEF,
     LOAD,
     REUSE,
-    Verdict,
+    LoadDecision,
     decide,
     phase_documents,
 )
@@ -32,7 +32,7 @@ def enter(
     form: Format,
     deliver: Deliver,
 ) -> Result:
-    store, finder = session.store, Finder(session.workspace)
+    store, finder = session.store, PolicyFiles(session.workspace)
     before = stored.track(store, name)
     is_named = service is not None or bool(before and before.service_named)
     service = service or service_for(finder, policy, before)
@@ -85,14 +85,14 @@ def enter(
 
 
 def _with_brief(
-    session: Session, resolved: ResolvedPolicy, documents: list[Document], path: str
-) -> list[Document]:
-    """The brief comes last, unless the policy has a place for it."""
+    session: Session, resolved: ResolvedPolicy, documents: list[ContextDocument], path: str
+) -> list[ContextDocument]:
+    """The documents and the brief, which comes last unless the policy has a place for it."""
     brief = resolved.document(session.open(path))._replace(tier=BRIEF)
     return list(({each.name: each for each in documents} | {brief.name: brief}).values())
 
 
-def _dropped(finder: Finder, held: dict[str, Held], track: Track) -> dict[str, str]:
+def _dropped(finder: PolicyFiles, held: dict[str, Held], track: Track) -> dict[str, str]:
     """What the caller holds and must stop relying on, since nothing will watch it any more."""
     return {
         name: _why_dropped(finder, name, each, track.service)
@@ -101,7 +101,7 @@ def _dropped(finder: Finder, held: dict[str, Held], track: Track) -> dict[str, s
     }
 
 
-def _why_dropped(finder: Finder, name: str, held: Held, service: str | None) -> str:
+def _why_dropped(finder: PolicyFiles, name: str, held: Held, service: str | None) -> str:
     if held.service not in (None, service):
         return f"belongs to {held.service}"
     try:
@@ -112,7 +112,7 @@ def _why_dropped(finder: Finder, name: str, held: Held, service: str | None) -> 
 
 
 def _packed(
-    session: Session, loads: list[Verdict], form: Format, rest: list[str]
+    session: Session, loads: list[LoadDecision], form: Format, rest: list[str]
 ) -> dict[str, Excerpt]:
     """The documents that fit whole. The brief is fitted first. `rest` is the other text."""
     room, line_count = form.budget - size_of(*rest), len(rest)
@@ -139,7 +139,7 @@ def _framed(excerpt: Excerpt) -> list[str]:
     return ["", f"==> {excerpt.verdict.document.name} <==", *excerpt.lines()]
 
 
-def _ending(track: str, pending: list[Verdict]) -> list[str]:
+def _ending(track: str, pending: list[LoadDecision]) -> list[str]:
     if not pending:
         return []
     get = delivery.command("get", track, "PATH")
@@ -147,7 +147,7 @@ def _ending(track: str, pending: list[Verdict]) -> list[str]:
     return ["", f"[No room for these. Load each with `{get}`:]", *names]
 
 
-def _data(verdict: Verdict, excerpt: Excerpt | None) -> dict[str, object]:
+def _data(verdict: LoadDecision, excerpt: Excerpt | None) -> dict[str, object]:
     if verdict.action == REUSE:
         return verdict.data()
     return verdict.data() | (excerpt.data() if excerpt else {"delivered": False})

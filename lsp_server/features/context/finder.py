@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.policy import SERVICE, Source
+from lsp_server.features.context.policy import SERVICE, PathSource
 from lsp_server.workspace.files import File
 from lsp_server.workspace.globs import escape, has_wildcard, matcher
 from lsp_server.workspace.listing import list_files
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 UNRESOLVED = "context-unresolved"
 
 
-class Finder:
-    """Serves one call: each file is read once and each folder listed once, so all answers agree."""
+class PolicyFiles:
+    """Finds and reads files for one call, each only once, so that all its answers agree."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -32,7 +32,10 @@ class Finder:
         self._split = cache(self._split_glob)
 
     def _locate(self, path: str) -> str:
-        """A repository wrote these paths, so the user's --allow-outside does not cover them."""
+        """The real path of a policy's path.
+
+        A repository wrote it, so --allow-outside is ignored.
+        """
         real = self.workspace.locate(path)
         if not self.workspace.contains(real):
             raise HashlineError(
@@ -66,7 +69,7 @@ class Finder:
             raise found
         return found
 
-    def values(self, source: Source, service: str | None) -> list[str]:
+    def values(self, source: PathSource, service: str | None) -> list[str]:
         """What a source says for a service: paths and globs, as a rule."""
         if source.path:
             return [source.path.replace(SERVICE, service or "")]
@@ -121,7 +124,7 @@ class Finder:
 
 
 def natural_order(name: str) -> list[tuple[str, int]]:
-    """The extension aside, so that `day-2.md` comes after `day.md`."""
+    """A sort key that puts `9.md` before `10.md`, and `day.md` before `day-2.md`."""
     stem, extension = posixpath.splitext(name)
     runs = re.findall(r"([^0-9]*)([0-9]*)", stem)
     return [*((text, int(digits or -1)) for text, digits in runs), (extension, 0), (name, 0)]

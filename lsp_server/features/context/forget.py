@@ -33,7 +33,7 @@ def invalidate(session: Session, name: str | None, path: str) -> Result:
 
 
 def reset(session: Session, name: str | None) -> Result:
-    """The track keeps its phase and its service."""
+    """Make a track forget all its documents. It keeps its phase and its service."""
     with session.store.transaction():
         track = one_track(session.store, name)
         stored.save(session.store, track._replace(held={}))

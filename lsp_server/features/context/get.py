@@ -3,11 +3,11 @@
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import delivery
 from lsp_server.features.context.delivery import Deliver, Excerpt, Format
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.policy import NEVER, Policy
-from lsp_server.features.context.resolved import Document, ResolvedPolicy
+from lsp_server.features.context.resolved import ContextDocument, ResolvedPolicy
 from lsp_server.features.context.roles import active_service
-from lsp_server.features.context.verdicts import LOAD, REUSE, Verdict, decide
+from lsp_server.features.context.verdicts import LOAD, REUSE, LoadDecision, decide
 from lsp_server.session.display import size_of
 from lsp_server.session.session import Result, Session
 from lsp_server.store import context as stored
@@ -26,8 +26,8 @@ def get(
     form: Format,
     deliver: Deliver,
 ) -> Result:
-    """Without a track nothing is reused, and nothing counts as loaded."""
-    finder = Finder(session.workspace)
+    """Deliver one document. Without a track nothing is reused, and nothing counts as loaded."""
+    finder = PolicyFiles(session.workspace)
     track = stored.track(session.store, name) if name else None
     service = track.service if track else None if force else active_service(finder, policy)
     resolved = ResolvedPolicy(finder, policy, service)
@@ -65,22 +65,22 @@ def get(
 
 
 def _decide_and_mark(
-    session: Session, name: str | None, document: Document, force: bool, offset: int | None
-) -> Verdict:
+    session: Session, name: str | None, document: ContextDocument, force: bool, offset: int | None
+) -> LoadDecision:
     """Decide whether to load the document, and note that in the track before it is sent."""
     with session.store.transaction():
         track = stored.track(session.store, name) if name else None
         verdict = decide(document, track.held if track else {}, track.service if track else None)
         if force:  # The caller may have lost the text: no diff or later page may build on it.
             held = verdict.held._replace(digest="", paging=verdict.held.paging if offset else "")
-            verdict = Verdict(document, LOAD, "forced", held)
+            verdict = LoadDecision(document, LOAD, "forced", held)
         if track:
             track.held[document.name] = delivery.before_delivery(verdict, track.phase)
             stored.save(session.store, track)
     return verdict
 
 
-def _excerpt(session: Session, verdict: Verdict, offset: int | None, form: Format) -> Excerpt:
+def _excerpt(session: Session, verdict: LoadDecision, offset: int | None, form: Format) -> Excerpt:
     name, lines = verdict.document.name, verdict.document.file.text.lines
     room = form.budget - _FOOTER_BYTES - 2 * size_of(name)
     if form.changes and offset is None:

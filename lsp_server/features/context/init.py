@@ -12,7 +12,7 @@ import tomlkit
 from lsp_server.anchors.text import Text
 from lsp_server.edits.splices import rewritten
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.policy import ALWAYS, CACHED, NEVER, ON_REFERENCE, TIERS
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.listing import list_files
@@ -64,7 +64,7 @@ def init(session: Session, dry_run: bool = False) -> Result:
         if has_policy:
             text = f"{SETTINGS_FILE} has a [context] table already, and was left as it is."
             return Result(text, {"written": False, "policy": None})
-        policy = _proposal(Finder(workspace))
+        policy = _proposal(PolicyFiles(workspace))
         table = _as_toml(policy)
         if not dry_run:
             gap = "\n" if old and not old.endswith("\n\n") else ""
@@ -78,7 +78,7 @@ def init(session: Session, dry_run: bool = False) -> Result:
         return with_lock_and_retry(session, [real], attempt)
 
 
-def _proposal(finder: Finder) -> dict[str, Any]:
+def _proposal(finder: PolicyFiles) -> dict[str, Any]:
     root = finder.workspace.root
     files = sorted(list_files(root, root), key=lambda name: (name.count("/"), name))
     files = [name for name in files if _is_plain_file(os.path.join(root, name))]
@@ -91,7 +91,7 @@ def _proposal(finder: Finder) -> dict[str, Any]:
         return not name.startswith(tuple(archives))
 
     def near_the_top(test: Callable[[str], object], names: list[str]) -> list[str]:
-        """At the root, or right in one of its folders of documents."""
+        """The names that pass a test, at the root or right in one of its folders of documents."""
         places = ["", *(folder for folder in folders if folder.count("/") == 1)]
         return [n for n in names if n[: n.rfind("/") + 1] in places and test(_stem(n))]
 

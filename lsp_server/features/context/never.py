@@ -6,7 +6,7 @@ from functools import cache
 
 from lsp_server.anchors.rows import shown_name
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.policy import NEVER, parse_policy
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
@@ -15,11 +15,11 @@ from lsp_server.store import context as stored
 
 
 class NeverTier:
-    """Serves one call. It uses the valid part of the policy; `doctor` reports the rest."""
+    """Tells which files are in the tier, for one call, by the valid part of the policy."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._finder = Finder(session.workspace)
+        self._finder = PolicyFiles(session.workspace)
         self._policy, _ = parse_policy(session.workspace.settings.context)
         self._resolved = cache(self._resolve)
 

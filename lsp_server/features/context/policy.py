@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
-from lsp_server.validation import Checker, Place, Problem
+from lsp_server.validation import Checker, InvalidValue, Place
 from lsp_server.workspace.globs import has_wildcard
 from lsp_server.workspace.settings import SETTINGS_FILE
 
@@ -14,7 +14,7 @@ SERVICE = "{service}"
 ROLES = ("status", "index")
 
 
-class Source(NamedTuple):
+class PathSource(NamedTuple):
     """Where names of files come from: a path or a glob, or else a key in a file."""
 
     place: Place
@@ -30,11 +30,11 @@ class Source(NamedTuple):
         return self.path or f"{self.key} in {self.file}"
 
 
-class Entry(NamedTuple):
+class PolicyEntry(NamedTuple):
     tier: str
-    source: Source
+    source: PathSource
     services: tuple[str, ...] = ()
-    depends_on: tuple[Source, ...] = ()
+    depends_on: tuple[PathSource, ...] = ()
     optional: bool = False
     latest: bool = False
 
@@ -49,16 +49,16 @@ class Entry(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    output: Source
-    source: Source
+    output: PathSource
+    source: PathSource
 
 
 class Policy(NamedTuple):
-    entries: list[Entry]
+    entries: list[PolicyEntry]
     """In policy order."""
     roles: dict[str, str]
     """The paths of the status and index files."""
-    active_service: Source | None
+    active_service: PathSource | None
     snapshot: Snapshot | None
     status_keys: dict[str, str]
     """Where `complete` records `done`, `next` and `handover`; empty for the usual key."""
@@ -111,13 +111,13 @@ def load_policy(table: Mapping[str, Any]) -> Policy:
     return policy
 
 
-def parse_policy(table: Mapping[str, Any]) -> tuple[Policy, list[Problem]]:
+def parse_policy(table: Mapping[str, Any]) -> tuple[Policy, list[InvalidValue]]:
     """The valid part of a `[context]` table, and each problem in the rest."""
-    parser = _Parser()
+    parser = _PolicyParser()
     return parser.policy(table), parser.problems
 
 
-class _Parser(Checker):
+class _PolicyParser(Checker):
     def policy(self, raw: Mapping[str, Any]) -> Policy:
         others = {key: value for key, value in raw.items() if key != ON_REFERENCE}
         table: _Table = self.check(others, _Table, ("context",))
@@ -141,17 +141,17 @@ class _Parser(Checker):
             {"done": table.done_key, "next": table.next_key, "handover": table.handover_key},
         )
 
-    def _with_roles(self, entries: list[Entry]) -> list[Entry]:
-        """Unless a tier lists them, the status file loads first, and the index right after it."""
+    def _with_roles(self, entries: list[PolicyEntry]) -> list[PolicyEntry]:
+        """The entries with the status file first and the index next, unless a tier lists them."""
         at = 0
         for role, path in self._roles.items():
             if all(entry.source.path != path for entry in entries):
-                entries.insert(at, Entry(ALWAYS, Source(("context", role), path)))
+                entries.insert(at, PolicyEntry(ALWAYS, PathSource(("context", role), path)))
             always = [entry.source.path for entry in entries if entry.tier == ALWAYS]
             at = always.index(path) + 1 if path in always else 0
         return entries
 
-    def _active_service(self, key: str) -> Source | None:
+    def _active_service(self, key: str) -> PathSource | None:
         place = ("context", "service_key")
         source = self._source(_SourceTable(key=key, file="status"), place)
         if source and source.needs_service:
@@ -164,19 +164,21 @@ class _Parser(Checker):
         source = self._source(table.source, ("context", "snapshot", "source"))
         return Snapshot(output, source) if output and source else None
 
-    def _entry(self, tier: str, raw: str | _EntryTable | None, place: Place) -> Entry | None:
+    def _entry(self, tier: str, raw: str | _EntryTable | None, place: Place) -> PolicyEntry | None:
         source = self._source(raw, place)
         if source is None or not isinstance(raw, _EntryTable):
-            return Entry(tier, source) if source else None
+            return PolicyEntry(tier, source) if source else None
         depends_on = tuple(
             dependency
             for number, item in enumerate(_as_list(raw.depends_on))
             if (dependency := self._source(item, (*place, "depends_on", number)))
         )
         services = tuple(filter(None, _as_list(raw.service)))
-        return Entry(tier, source, services, depends_on, raw.optional, raw.latest)
+        return PolicyEntry(tier, source, services, depends_on, raw.optional, raw.latest)
 
-    def _source(self, raw: str | _SourceTable | _EntryTable | None, place: Place) -> Source | None:
+    def _source(
+        self, raw: str | _SourceTable | _EntryTable | None, place: Place
+    ) -> PathSource | None:
         if raw is None:  # It had the wrong type, which is reported already.
             return None
         table = _SourceTable(raw) if isinstance(raw, str) else raw
@@ -186,11 +188,11 @@ class _Parser(Checker):
         elif table.path and table.file:
             self._report(place, "`file` says where a key is looked up, and does not go with a path")
         elif table.path:
-            return Source(place, table.path)
+            return PathSource(place, table.path)
         elif file in ROLES and file not in self._roles:
             self._report(place, f"a key needs a file to be looked up in: set context.{file}")
         else:
-            return Source(place, key=table.key, file=self._roles.get(file, file))
+            return PathSource(place, key=table.key, file=self._roles.get(file, file))
         return None
 
 

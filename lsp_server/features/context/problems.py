@@ -7,8 +7,8 @@ from typing import NamedTuple
 from lsp_server.anchors.text import Text, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import snapshot
-from lsp_server.features.context.finder import UNRESOLVED, Finder
-from lsp_server.features.context.policy import SERVICE, Policy, Source, parse_policy
+from lsp_server.features.context.finder import UNRESOLVED, PolicyFiles
+from lsp_server.features.context.policy import SERVICE, PathSource, Policy, parse_policy
 from lsp_server.features.context.roles import active_service, known_services
 from lsp_server.features.context.toml_positions import positions_of
 from lsp_server.validation import Place
@@ -19,8 +19,8 @@ PolicyError = tuple[Place, str, str]
 """Where it is, its code and its message."""
 
 
-class Problem(NamedTuple):
-    """Counted from 0, in code points."""
+class PolicyProblem(NamedTuple):
+    """A problem and where it is, counted from 0, in code points."""
 
     line: int
     start: int
@@ -29,8 +29,8 @@ class Problem(NamedTuple):
     message: str
 
 
-def policy_problems(workspace: Workspace, toml: Text) -> list[Problem]:
-    """`toml` may be unsaved. If it is not TOML at all, that is reported elsewhere.
+def policy_problems(workspace: Workspace, toml: Text) -> list[PolicyProblem]:
+    """The problems of a policy that may be unsaved; none if it is not TOML at all.
 
     The answer depends on which files exist, and on the text of those that keys are looked up in.
     """
@@ -41,20 +41,22 @@ def policy_problems(workspace: Workspace, toml: Text) -> list[Problem]:
     if isinstance(table, dict):
         policy, invalid = parse_policy(table)
         errors = [(each.place, "invalid-settings", str(each)) for each in invalid]
-        errors += _unresolved(Finder(workspace), policy)
+        errors += _unresolved(PolicyFiles(workspace), policy)
     else:
         errors = [(("context",), "invalid-settings", "context: expected a table")]
     if not errors:
         return []
     positions = positions_of(toml, [place for place, _, _ in errors])
-    return sorted({Problem(*at, *error[1:]) for at, error in zip(positions, errors, strict=True)})
+    return sorted(
+        {PolicyProblem(*at, *error[1:]) for at, error in zip(positions, errors, strict=True)}
+    )
 
 
-def _unresolved(finder: Finder, policy: Policy) -> Iterator[PolicyError]:
+def _unresolved(finder: PolicyFiles, policy: Policy) -> Iterator[PolicyError]:
     services = known_services(finder, policy)
 
     def check(
-        source: Source, test: Callable[[str | None], object], only: tuple[str, ...] = ()
+        source: PathSource, test: Callable[[str | None], object], only: tuple[str, ...] = ()
     ) -> Iterator[PolicyError]:
         names: list[str | None] = [None]
         if source.needs_service:
@@ -81,7 +83,7 @@ def _unresolved(finder: Finder, policy: Policy) -> Iterator[PolicyError]:
         yield from check(wanted.source, partial(snapshot.source_folder, finder, wanted))
 
 
-def _find(finder: Finder, source: Source, service: str | None) -> None:
+def _find(finder: PolicyFiles, source: PathSource, service: str | None) -> None:
     for pattern in finder.values(source, service):
         origin = f" (from {str(source).replace(SERVICE, service or '')})" if source.key else ""
         if not finder.is_single(pattern):

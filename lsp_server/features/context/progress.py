@@ -9,9 +9,9 @@ from lsp_server.anchors.text import Text
 from lsp_server.edits.splices import rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.features.context import round_trip
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.lookup import NAMING_KEYS
-from lsp_server.features.context.policy import SERVICE, Policy, Source
+from lsp_server.features.context.policy import SERVICE, PathSource, Policy
 from lsp_server.features.context.round_trip import Update
 from lsp_server.session.session import Session
 from lsp_server.store.context import Track
@@ -29,7 +29,7 @@ _USUAL_KEYS = {
 }
 
 
-class Progress(NamedTuple):
+class PhaseOutcome(NamedTuple):
     done: bool = False
     next_phase: str | None = None
     handover: str | None = None
@@ -37,19 +37,19 @@ class Progress(NamedTuple):
     next_service: str | None = None
 
 
-class _Edit(NamedTuple):
+class _KeyEdit(NamedTuple):
     file: str
     steps: list[str]
     update: Update
 
 
 def record_progress(
-    session: Session, policy: Policy, track: Track, progress: Progress
+    session: Session, policy: Policy, track: Track, progress: PhaseOutcome
 ) -> dict[str, list[str]]:
-    """Change all the files or none. Returns the keys that changed, by file."""
+    """Write a phase's outcome to all its files or none. Returns the changed keys, by file."""
 
     def attempt() -> dict[str, list[str]]:
-        finder, changes = Finder(workspace), []
+        finder, changes = PolicyFiles(workspace), []
         keys: dict[str, list[str]] = {}
         edits = _edits(session, finder, policy, track, progress)
         for name in dict.fromkeys(edit.file for edit in edits):
@@ -68,11 +68,11 @@ def record_progress(
 
     workspace = session.workspace
     with refusals():
-        edits = _edits(session, Finder(workspace), policy, track, progress)
+        edits = _edits(session, PolicyFiles(workspace), policy, track, progress)
         return with_lock_and_retry(session, [workspace.locate(e.file) for e in edits], attempt)
 
 
-def _applied(edit: _Edit, text: str) -> str:
+def _applied(edit: _KeyEdit, text: str) -> str:
     try:
         return round_trip.updated(edit.file, text, edit.update)
     except ValueError as error:
@@ -81,14 +81,14 @@ def _applied(edit: _Edit, text: str) -> str:
 
 
 def _edits(
-    session: Session, finder: Finder, policy: Policy, track: Track, progress: Progress
-) -> list[_Edit]:
+    session: Session, finder: PolicyFiles, policy: Policy, track: Track, progress: PhaseOutcome
+) -> list[_KeyEdit]:
     def is_new_status(file: str) -> bool:
         """Whether the policy lets the status file be missing, and it is yet to be written."""
         is_optional = any(each.optional and each.source.path == file for each in policy.entries)
         return is_optional and file == policy.roles.get("status") and not finder.exists(file)
 
-    def edit(source: Source, change: Callable[..., None], value: str) -> _Edit:
+    def edit(source: PathSource, change: Callable[..., None], value: str) -> _KeyEdit:
         if source.needs_service and not track.service:
             raise HashlineError("invalid-usage", f"{source} needs an active service.")
         file, *steps = (
@@ -97,15 +97,15 @@ def _edits(
         )
         if not is_new_status(file):
             finder.keyed(file)  # It refuses a file that is missing, malformed or of another kind.
-        return _Edit(finder.name_of(file), steps, partial(change, steps, value))
+        return _KeyEdit(finder.name_of(file), steps, partial(change, steps, value))
 
-    def in_status(purpose: str) -> Source:
+    def in_status(purpose: str) -> PathSource:
         file = _role(policy, "status")
         name = file.replace(SERVICE, track.service or "")
         status = None if is_new_status(name) else finder.keyed(name)
         usual = (key for key in _USUAL_KEYS[purpose] if status and status.has([key]))
         key = policy.status_keys.get(purpose) or next(usual, _USUAL_KEYS[purpose][0])
-        return Source((), key=key, file=file)
+        return PathSource((), key=key, file=file)
 
     edits = []
     if progress.done:
@@ -134,12 +134,12 @@ def _role(policy: Policy, role: str) -> str:
     return policy.roles[role]
 
 
-def _list_of_services(policy: Policy) -> Source:
+def _list_of_services(policy: Policy) -> PathSource:
     for source in [*(entry.source for entry in policy.entries), *(policy.snapshot or ())]:
         steps = source.key.split(".")
         if SERVICE in steps[1:] and SERVICE not in source.file:
             return source._replace(key=".".join(steps[: steps.index(SERVICE)]))
-    return Source((), key="services", file=_role(policy, "index"))
+    return PathSource((), key="services", file=_role(policy, "index"))
 
 
 def _set(
@@ -149,9 +149,9 @@ def _set(
     quote: Quote,
     *,
     as_list: bool = False,
-    finder: Finder | None = None,
+    finder: PolicyFiles | None = None,
 ) -> None:
-    """A list gains the value, and a name is replaced. With `finder`, a glob must take it in."""
+    """Add a value to a list, or put it in place of a name. With `finder`, a glob must cover it."""
     table, key = _table_at(document, steps[:-1]), steps[-1]
     old = table.get(key)
     if isinstance(old, dict) or (isinstance(old, list) and any(isinstance(i, dict) for i in old)):
@@ -171,7 +171,7 @@ def _set(
 
 
 def _add_service(steps: Sequence[str], name: str, document: Any, quote: Quote) -> None:
-    """It gets those fields of the last service that have that service's name in them."""
+    """Add a service, with those fields of the last one that have that one's name in them."""
     parent = _table_at(document, steps[:-1])
     if parent.get(steps[-1]) is None:
         parent[steps[-1]] = {}

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import UNRESOLVED, Finder, natural_order
+from lsp_server.features.context.finder import UNRESOLVED, PolicyFiles, natural_order
 from lsp_server.features.context.policy import (
     ALWAYS,
     CACHED,
     NEVER,
     ON_REFERENCE,
     TIERS,
-    Entry,
+    PathSource,
     Policy,
-    Source,
+    PolicyEntry,
 )
 from lsp_server.limits import MAX_CONTEXT_DEPENDENCIES, MAX_CONTEXT_DOCUMENTS
 from lsp_server.validation import dotted
@@ -28,7 +28,7 @@ _TOO_MANY = "context-too-large"
 _BY_NAME, _BY_NEVER, _BY_GLOB, _BY_LINK = range(4)
 
 
-class Document(NamedTuple):
+class ContextDocument(NamedTuple):
     file: File
     tier: str
     service: str | None
@@ -41,14 +41,14 @@ class Document(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        """Differs whenever the document would have to be loaded again."""
+        """A digest that differs whenever the document would have to be loaded again."""
         return digest_of(ascii((self.file.text.digest, self.basis)).encode())
 
 
 class _EntryFiles(NamedTuple):
     """The files that one entry takes in."""
 
-    entry: Entry
+    entry: PolicyEntry
     named: list[str]
     globs: list[str]
 
@@ -58,23 +58,23 @@ class _Claim(NamedTuple):
 
     rank: int
     depth: int
-    entry: Entry
+    entry: PolicyEntry
 
     def precedence(self) -> tuple[int, int, int]:
-        """The lowest decides."""
+        """A sort key: the lowest claim decides."""
         return self.rank, -self.depth, TIERS.index(self.entry.tier)
 
 
 class ResolvedPolicy:
-    """Errors that concern a required document are collected, and `check` raises them."""
+    """A policy's documents for one service. Errors are collected, and `check` raises them."""
 
-    def __init__(self, finder: Finder, policy: Policy, service: str | None) -> None:
+    def __init__(self, finder: PolicyFiles, policy: Policy, service: str | None) -> None:
         self.finder = finder
         self.service = service
         self._errors: list[HashlineError] = []
         self.warnings: list[str] = []
         self._claimed: dict[str, list[_Claim]] = {}
-        self._needed: dict[Source, set[str]] = {}
+        self._needed: dict[PathSource, set[str]] = {}
         self._dependencies = 0
         self._entry_files: list[_EntryFiles] = []
         for entry in policy.entries:
@@ -100,9 +100,9 @@ class ResolvedPolicy:
             message = "\n  ".join([f"{consequence}:", *causes])
             raise HashlineError(self._errors[0].code, message, causes=causes)
 
-    def documents(self) -> list[Document]:
+    def documents(self) -> list[ContextDocument]:
         """What every phase needs, in policy order."""
-        found: dict[str, Document] = {}
+        found: dict[str, ContextDocument] = {}
         for files in self._entry_files:
             if files.entry.tier not in (ALWAYS, CACHED):
                 continue
@@ -121,15 +121,15 @@ class ResolvedPolicy:
                         return []
         return list(found.values())
 
-    def document(self, file: File, found_by: _EntryFiles | None = None) -> Document:
-        """A file that no entry takes in counts as `on-reference`."""
+    def document(self, file: File, found_by: _EntryFiles | None = None) -> ContextDocument:
+        """A file with its tier and dependencies. One that no entry takes in is `on-reference`."""
         tier, shared = self._tier(file.name, found_by)
-        return Document(file, tier, None if shared else self.service, self._basis(file.name))
+        return ContextDocument(file, tier, None if shared else self.service, self._basis(file.name))
 
     def tier_of(self, name: str) -> str:
         return self._tier(name, None)[0]
 
-    def _files_of(self, entry: Entry) -> _EntryFiles:
+    def _files_of(self, entry: PolicyEntry) -> _EntryFiles:
         named, globs = self._names_and_globs(entry.source)
         if entry.latest:
             matches = [name for glob in globs for name in self.finder.matches(glob)]
@@ -140,7 +140,7 @@ class ResolvedPolicy:
             )
         return _EntryFiles(entry, named, globs)
 
-    def _names_and_globs(self, source: Source) -> tuple[list[str], list[str]]:
+    def _names_and_globs(self, source: PathSource) -> tuple[list[str], list[str]]:
         named, globs = [], []
         for pattern in self.finder.values(source, self.service):
             if self.finder.is_single(pattern):
@@ -181,7 +181,7 @@ class ResolvedPolicy:
 
     def _basis(self, name: str) -> dict[str, str]:
         reached, waiting = {name}, [name]
-        followed: set[Source] = set()
+        followed: set[PathSource] = set()
         while waiting:
             claims = self._claims(waiting.pop())
             for source in {each for claim in claims for each in claim.entry.depends_on} - followed:
@@ -195,7 +195,7 @@ class ResolvedPolicy:
         digests = ((each, self._digest(each)) for each in sorted(reached - {name}))
         return {each: digest for each, digest in digests if digest}
 
-    def _names(self, source: Source) -> list[str]:
+    def _names(self, source: PathSource) -> list[str]:
         if source.needs_service and self.service is None:
             return []
         try:
@@ -219,7 +219,7 @@ class ResolvedPolicy:
                 return digest_of(read_bytes(self.finder.locate(name), name))
             raise
 
-    def _report(self, entry: Entry, error: HashlineError) -> None:
+    def _report(self, entry: PolicyEntry, error: HashlineError) -> None:
         is_required = entry.tier in (ALWAYS, CACHED) and not entry.optional
         if is_required or error.code not in _ABSENT:
             self._errors.append(error.prefixed(f"{dotted(entry.source.place)}: "))

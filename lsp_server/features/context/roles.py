@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import UNRESOLVED, Finder
+from lsp_server.features.context.finder import UNRESOLVED, PolicyFiles
 from lsp_server.features.context.policy import SERVICE, Policy
 from lsp_server.limits import MAX_CONTEXT_NAME_CHARS
 from lsp_server.store.context import Track
@@ -16,12 +16,12 @@ def is_name(text: str) -> bool:
     return text.isprintable() and len(text) <= MAX_CONTEXT_NAME_CHARS
 
 
-def service_for(finder: Finder, policy: Policy, track: Track | None) -> str | None:
-    """A service that the caller once named stays; otherwise the status file decides."""
+def service_for(finder: PolicyFiles, policy: Policy, track: Track | None) -> str | None:
+    """A track's service: the one that its caller once named, or else the status file's."""
     return track.service if track and track.service_named else active_service(finder, policy)
 
 
-def active_service(finder: Finder, policy: Policy) -> str | None:
+def active_service(finder: PolicyFiles, policy: Policy) -> str | None:
     """The service that the status file names, if the policy says where.
 
     An empty value means none. An absent key is an error: it may be a typo or a truncated file.
@@ -39,7 +39,7 @@ def active_service(finder: Finder, policy: Policy) -> str | None:
     return name
 
 
-def role_digests(finder: Finder, policy: Policy, service: str | None) -> dict[str, str]:
+def role_digests(finder: PolicyFiles, policy: Policy, service: str | None) -> dict[str, str]:
     """The digests of the status and index files, by their names."""
     digests = {}
     for path in policy.roles.values():
@@ -49,7 +49,7 @@ def role_digests(finder: Finder, policy: Policy, service: str | None) -> dict[st
     return digests
 
 
-def known_services(finder: Finder, policy: Policy) -> list[str]:
+def known_services(finder: PolicyFiles, policy: Policy) -> list[str]:
     """The active one, those that entries are scoped to, and those that the keys range over."""
     names = [name for entry in policy.entries for name in entry.services]
     with suppress(HashlineError):

@@ -78,7 +78,7 @@ def _mapping_indent(document: Any) -> int:
 
 
 def _yaml_string(text: str) -> str:
-    """ruamel.yaml leaves `no` unquoted, which readers of YAML 1.1 take for false."""
+    """A string to write. `no` is quoted, since readers of YAML 1.1 would take it for false."""
     is_word = text.lower() in ("y", "n", "yes", "no", "on", "off")
     return DoubleQuotedScalarString(text) if is_word else text
 

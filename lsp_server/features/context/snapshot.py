@@ -9,8 +9,8 @@ from lsp_server.anchors.rows import escape_controls
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.edits.splices import rewritten
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import Finder
-from lsp_server.features.context.policy import SERVICE, Policy, Snapshot, Source
+from lsp_server.features.context.finder import PolicyFiles
+from lsp_server.features.context.policy import SERVICE, PathSource, Policy, Snapshot
 from lsp_server.features.context.roles import known_services
 from lsp_server.features.context.summaries import first_doc_line, imports_of_services
 from lsp_server.session.session import Result, Session
@@ -33,7 +33,7 @@ def regenerate(
     """The snapshot's name, and whether it had to be written."""
     workspace, snapshot = session.workspace, policy.snapshot
     assert snapshot
-    finder = Finder(workspace)
+    finder = PolicyFiles(workspace)
     real = output_path(finder, snapshot, service)
     name = workspace.name_of(real)
     folder = source_folder(finder, snapshot, service)
@@ -53,7 +53,7 @@ def regenerate(
     return name, with_lock_and_retry(session, [real], attempt)
 
 
-def output_path(finder: Finder, snapshot: Snapshot, service: str | None) -> str:
+def output_path(finder: PolicyFiles, snapshot: Snapshot, service: str | None) -> str:
     real = _only_path(finder, snapshot.output, service)
     if not real.lower().endswith(".md"):
         name = finder.workspace.name_of(real)
@@ -61,22 +61,24 @@ def output_path(finder: Finder, snapshot: Snapshot, service: str | None) -> str:
     return real
 
 
-def source_folder(finder: Finder, snapshot: Snapshot, service: str | None) -> str:
+def source_folder(finder: PolicyFiles, snapshot: Snapshot, service: str | None) -> str:
     real = _only_path(finder, snapshot.source, service)
     if not os.path.isdir(real):
         raise HashlineError("file-not-found", f"{finder.workspace.name_of(real)} is not a folder.")
     return real
 
 
-def _only_path(finder: Finder, source: Source, service: str | None) -> str:
+def _only_path(finder: PolicyFiles, source: PathSource, service: str | None) -> str:
     path, *others = finder.values(source, service)
     if others:
         raise HashlineError("invalid-lookup", f"{source} names several paths, and needs one.")
     return finder.locate(path)
 
 
-def _other_services(finder: Finder, policy: Policy, snapshot: Snapshot, own: str) -> dict[str, str]:
-    """Their folders, by their names."""
+def _other_services(
+    finder: PolicyFiles, policy: Policy, snapshot: Snapshot, own: str
+) -> dict[str, str]:
+    """The folder of each other service, by its name."""
     names, source = known_services(finder, policy), snapshot.source
     parent, is_pattern, _ = source.path.partition(SERVICE)
     if is_pattern and parent[-1:] in "/":
@@ -88,7 +90,7 @@ def _other_services(finder: Finder, policy: Policy, snapshot: Snapshot, own: str
     return {name: finder.workspace.name_of(real) for name, real in folders.items() if real != own}
 
 
-def _content(finder: Finder, mapped: Result, imports: list[str], own_name: str) -> str:
+def _content(finder: PolicyFiles, mapped: Result, imports: list[str], own_name: str) -> str:
     *lines, _ = mapped.text.split("\n")
     body = [f"Structure of `{mapped.data['path']}`:", ""]
     files = {file["path"] for file in mapped.data["files"]}

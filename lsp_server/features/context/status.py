@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.delivery import reset_advice
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.features.context.policy import load_policy
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
 from lsp_server.features.context.tracks import one_track
-from lsp_server.features.context.verdicts import REUSE, Verdict, decide, phase_documents
+from lsp_server.features.context.verdicts import REUSE, LoadDecision, decide, phase_documents
 from lsp_server.session.session import Result
 from lsp_server.store import context as stored
 from lsp_server.store.context import Track
@@ -21,7 +21,7 @@ class NextPhase(NamedTuple):
     """What a track's next phase would be told."""
 
     service: str | None
-    verdicts: list[Verdict]
+    verdicts: list[LoadDecision]
     problems: list[str]
     """What would keep it from being entered."""
 
@@ -33,20 +33,20 @@ def track_summaries(workspace: Workspace) -> list[dict[str, Any]]:
     `problems` and `documents`. A document has `path` (relative to the workspace), `tier`, and the
     `action` and `reason` that the next phase would give.
     """
-    finder = Finder(workspace)
+    finder = PolicyFiles(workspace)
     return [_summary(finder, track) for track in stored.tracks(workspace.store)]
 
 
 def status(workspace: Workspace, name: str | None) -> Result:
     if name:
-        summaries = [_summary(Finder(workspace), one_track(workspace.store, name))]
+        summaries = [_summary(PolicyFiles(workspace), one_track(workspace.store, name))]
     else:
         summaries = track_summaries(workspace)
     text = "\n\n".join("\n".join(_lines(summary)) for summary in summaries)
     return Result(text or "No phase has been entered.", {"tracks": summaries})
 
 
-def next_phase(finder: Finder, track: Track) -> NextPhase:
+def next_phase(finder: PolicyFiles, track: Track) -> NextPhase:
     try:
         policy = load_policy(finder.workspace.settings.context)
         resolved = ResolvedPolicy(finder, policy, service_for(finder, policy, track))
@@ -57,7 +57,7 @@ def next_phase(finder: Finder, track: Track) -> NextPhase:
     return NextPhase(resolved.service, verdicts, resolved.causes())
 
 
-def _summary(finder: Finder, track: Track) -> dict[str, Any]:
+def _summary(finder: PolicyFiles, track: Track) -> dict[str, Any]:
     service, verdicts, problems = next_phase(finder, track)
     return {
         "track": track.name,
@@ -70,7 +70,7 @@ def _summary(finder: Finder, track: Track) -> dict[str, Any]:
     }
 
 
-def _document(verdict: Verdict) -> dict[str, object]:
+def _document(verdict: LoadDecision) -> dict[str, object]:
     held = verdict.held
     at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(held.loaded_at))
     return {

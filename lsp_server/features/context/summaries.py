@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from lsp_server.anchors.rows import shortened
 from lsp_server.errors import HashlineError
-from lsp_server.features.context.finder import Finder
+from lsp_server.features.context.finder import PolicyFiles
 from lsp_server.maps.languages import language_for
 from lsp_server.workspace.files import File
 from lsp_server.workspace.outlines import outline_for
@@ -35,7 +35,7 @@ _DIRECTIVE = re.compile(
 
 
 def first_doc_line(file: File) -> str:
-    """From the docstring or comment at the top, past a licence and directives for tools."""
+    """The first line of the comment at a file's top, past a licence and directives for tools."""
     language = language_for(file.name)
     if not language or language.name == "markdown":  # Its headings are in the map.
         return ""
@@ -54,7 +54,7 @@ def first_doc_line(file: File) -> str:
     return ""
 
 
-def imports_of_services(finder: Finder, folder: str, others: Mapping[str, str]) -> list[str]:
+def imports_of_services(finder: PolicyFiles, folder: str, others: Mapping[str, str]) -> list[str]:
     """A line for each module of another service that is imported. `others` are their folders."""
     packages = {service: _package_name(finder, path) for service, path in others.items()}
     importers: dict[tuple[str, str], list[str]] = {}
@@ -71,7 +71,7 @@ def imports_of_services(finder: Finder, folder: str, others: Mapping[str, str]) 
     ]
 
 
-def _imports(finder: Finder, name: str) -> Iterator[tuple[str, str]]:
+def _imports(finder: PolicyFiles, name: str) -> Iterator[tuple[str, str]]:
     """Each import as written, and as a path. A relative one's path starts at the root, with `/`."""
     with suppress(HashlineError):
         file = finder.workspace.open(name) if language_for(name) else None
@@ -87,7 +87,7 @@ def _imports(finder: Finder, name: str) -> Iterator[tuple[str, str]]:
             yield from ((each, _as_path(each, posixpath.dirname(name))) for each in modules)
 
 
-def _is_parent(finder: Finder, module: str) -> bool:
+def _is_parent(finder: PolicyFiles, module: str) -> bool:
     return not module.strip(".") or os.path.isdir(finder.workspace.path_of(module.strip(".")))
 
 
@@ -101,7 +101,7 @@ def _as_path(module: str, folder: str) -> str:
     return posixpath.normpath(f"/{folder}/{path}") if is_relative else path
 
 
-def _leads_to(finder: Finder, own: str, path: str, other: str) -> bool:
+def _leads_to(finder: PolicyFiles, own: str, path: str, other: str) -> bool:
     if path.startswith("/"):
         return f"{path}/".startswith(f"/{other}/")
     parts, folder = (each.replace("-", "_").split("/") for each in (path, other))
@@ -113,14 +113,14 @@ def _leads_to(finder: Finder, own: str, path: str, other: str) -> bool:
     return parts[0] == folder[-1] or (folder[-1] in parts and _has_module(finder, other, path))
 
 
-def _has_module(finder: Finder, folder: str, path: str) -> bool:
+def _has_module(finder: PolicyFiles, folder: str, path: str) -> bool:
     stems = (
         posixpath.splitext(name.removeprefix(folder))[0] for name in finder.matches(f"{folder}/")
     )
     return any(stem == f"/{path}" or ("/" in path and stem.endswith(f"/{path}")) for stem in stems)
 
 
-def _package_name(finder: Finder, folder: str) -> tuple[str, ...]:
+def _package_name(finder: PolicyFiles, folder: str) -> tuple[str, ...]:
     """What an import of the folder's npm package starts with, if it has one."""
     with suppress(HashlineError, ValueError, LookupError, TypeError):
         return (

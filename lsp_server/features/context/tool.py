@@ -9,7 +9,7 @@ from lsp_server.features.context.delivery import Deliver, Format
 from lsp_server.features.context.enter import enter
 from lsp_server.features.context.get import get
 from lsp_server.features.context.policy import load_policy
-from lsp_server.features.context.progress import Progress
+from lsp_server.features.context.progress import PhaseOutcome
 from lsp_server.features.context.roles import is_name
 from lsp_server.features.context.snapshot import MapTool
 from lsp_server.features.context.status import status
@@ -25,7 +25,7 @@ DEFAULT_BUDGET = MAX_READ_BYTES
 _ARGUMENTS = {
     "enter": (("phase", "track"), ("service", "brief", "changes", "plain", "budget")),
     "get": (("path",), ("track", "force", "offset", "changes", "plain", "budget")),
-    "complete": ((), ("track", *Progress._fields)),
+    "complete": ((), ("track", *PhaseOutcome._fields)),
     "invalidate": (("path",), ("track",)),
     "reset": ((), ("track",)),
     "status": ((), ("track",)),
@@ -50,7 +50,7 @@ def context(
     deliver: Deliver = lambda result: None,
     **progress: Any,
 ) -> Result:
-    """`budget` bounds the text, in bytes; the list of documents is given whatever it takes.
+    """Carry out an action. `budget` bounds the documents' text in bytes, but not their list.
 
     `deliver` gets the result before any document counts as loaded. A frontend that can tell whether
     its output arrived sends it there, and lets a failure through.
@@ -71,7 +71,7 @@ def context(
         return get(session, load_policy(table), track, path, offset, force, form, deliver)
     if action == "complete":
         policy, current = load_policy(table), one_track(session.store, track)
-        result = complete(session, policy, current, Progress(**progress), map_tool)
+        result = complete(session, policy, current, PhaseOutcome(**progress), map_tool)
     elif action == "invalidate":
         assert path
         result = forget.invalidate(session, track, path)
@@ -84,7 +84,7 @@ def context(
 
 
 def _conversations_track(session: Session, action: str) -> str | None:
-    """With hooks, a conversation is a track: they tell it from its subagents, and reset it."""
+    """The conversation's own track, if it has hooks: they tell it from subagents, and reset it."""
     if not has_hooks(session.store, session.name):
         return None
     return session.name if action == "enter" or stored.track(session.store, session.name) else None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.policy import ALWAYS, NEVER, ON_REFERENCE
-from lsp_server.features.context.resolved import Document, ResolvedPolicy
+from lsp_server.features.context.resolved import ContextDocument, ResolvedPolicy
 from lsp_server.store.context import Held
 
 LOAD, REUSE = "load", "reuse"
@@ -12,8 +12,8 @@ BRIEF = "brief"
 CHANGED = "changed"
 
 
-class Verdict(NamedTuple):
-    document: Document
+class LoadDecision(NamedTuple):
+    document: ContextDocument
     action: str
     reason: str
     held: Held
@@ -36,7 +36,7 @@ class Verdict(NamedTuple):
         }
 
 
-def decide(document: Document, track: dict[str, Held], service: str | None) -> Verdict:
+def decide(document: ContextDocument, track: dict[str, Held], service: str | None) -> LoadDecision:
     held = track.get(document.name)
     if held is None or not _survives(held, service):
         held = Held(document.tier, document.service, stale="new")
@@ -46,11 +46,11 @@ def decide(document: Document, track: dict[str, Held], service: str | None) -> V
     elif document.tier == ALWAYS:
         reason = "always"
     elif not (reason := change_in(document, held) or held.stale):
-        return Verdict(document, REUSE, "unchanged", held)
-    return Verdict(document, LOAD, reason, held)
+        return LoadDecision(document, REUSE, "unchanged", held)
+    return LoadDecision(document, LOAD, reason, held)
 
 
-def change_in(document: Document, held: Held) -> str:
+def change_in(document: ContextDocument, held: Held) -> str:
     """How a document or what it depends on differs from what was delivered; empty if it doesn't."""
     if not held.digest:
         return ""
@@ -65,7 +65,7 @@ def change_in(document: Document, held: Held) -> str:
     return f"depends on {name}, which {how}" + (f", and {len(others)} more" if others else "")
 
 
-def phase_documents(resolved: ResolvedPolicy, track: dict[str, Held]) -> list[Document]:
+def phase_documents(resolved: ResolvedPolicy, track: dict[str, Held]) -> list[ContextDocument]:
     """The policy's documents, then those that the track has asked for."""
     documents = {document.name: document for document in resolved.documents()}
     for name, held in track.items():
@@ -81,5 +81,5 @@ def phase_documents(resolved: ResolvedPolicy, track: dict[str, Held]) -> list[Do
 
 
 def _survives(held: Held, service: str | None) -> bool:
-    """A switch to `service` keeps its own documents and the shared ones."""
+    """Whether a document is kept at a switch to `service`: its own and the shared ones are."""
     return held.service in (None, service)

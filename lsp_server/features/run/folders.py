@@ -13,8 +13,8 @@ _MESSAGE = re.compile(
 )
 
 
-class Folders:
-    """Follows `cd` and `-C` in the command, and the directory messages of make and ninja."""
+class OutputFolders:
+    """Finds a line's folder from `cd` and `-C`, and from the messages of make and ninja."""
 
     def __init__(self, command: Sequence[str], cwd: str, root: str) -> None:
         words = words_of(command)
@@ -29,7 +29,7 @@ class Folders:
         self._open: list[tuple[str | None, str]] = []
 
     def note(self, first_index: int, lines: Sequence[str]) -> None:
-        """Give this every line that may hold a message, including those that are not shown."""
+        """Look for directory messages. Give it all lines, including those that are not shown."""
         for index, line in enumerate(lines, first_index):
             if message := _MESSAGE.fullmatch(line):
                 self._messages.append((index, message))

@@ -25,7 +25,7 @@ _ABANDONED_AFTER_S = 3600
 
 
 class Log:
-    """Held in memory until it is known to be needed. `lines` counts those that were kept."""
+    """A command's whole output, held in memory until it is known to be needed."""
 
     def __init__(self) -> None:
         self._data = bytearray()
@@ -43,7 +43,7 @@ class Log:
         self._data += lines[: lines.rfind(b"\n", 0, room) + 1]
 
     def save(self, session: Session) -> str:
-        """Returns its name. Raises OSError."""
+        """Write it to the store's folder, and return its name. Raises OSError."""
         make_private(session.store.folder)
         folder = make_private(_folder(session.store))
         name = xxhash.xxh3_128_hexdigest(self._data)[:_NAME_DIGITS]

@@ -10,7 +10,7 @@ from itertools import product
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
-from lsp_server.features.run.folders import Folders
+from lsp_server.features.run.folders import OutputFolders
 from lsp_server.session.display import file_notes
 from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
@@ -28,7 +28,7 @@ _NAME_START = re.compile(r"(?<![\w./\\@+~$-])\S")
 
 
 def anchored_places(
-    session: Session, lines: Sequence[tuple[int, str]], folders: Folders
+    session: Session, lines: Sequence[tuple[int, str]], folders: OutputFolders
 ) -> list[str]:
     """Rows by file, in the order of first mention, each file's followed by its version."""
     places: dict[str, dict[int, None]] = {}
@@ -62,7 +62,7 @@ def anchored_places(
 def _lines_meant(
     session: Session, path: str, indexes: list[int]
 ) -> tuple[File, list[int], list[str]]:
-    """The command counted lines on disk, which an unsaved buffer may have moved."""
+    """The file, those of its lines that no unsaved change has moved, and a note on the rest."""
     file = session.workspace.load(path)
     on_disk = session.workspace.load_from_disk(path) if file.unsaved else file
     current, then = file.text.lines, on_disk.text.lines
@@ -78,12 +78,12 @@ def _lines_meant(
 
 
 def _mentions(
-    session: Session, lines: Sequence[tuple[int, str]], folders: Folders
+    session: Session, lines: Sequence[tuple[int, str]], folders: OutputFolders
 ) -> Iterator[tuple[str, int]]:
     is_file = cache(os.path.isfile)
 
     def files_named(text: str, groups: Sequence[Sequence[str]]) -> set[str]:
-        """A name may hold spaces and brackets, so it is the longest end of `text` that exists."""
+        """The files named by the longest end of `text` that names any. It may hold spaces."""
         starts = [start.start() for start in _NAME_START.finditer(text)][-_MAX_NAME_STARTS:]
         for start, group in product(starts, groups):
             paths = (os.path.join(folder, text[start:]) for folder in group)

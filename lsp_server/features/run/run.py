@@ -9,7 +9,7 @@ from functools import partial
 
 from lsp_server.anchors.rows import counted, shown
 from lsp_server.anchors.text import utf8
-from lsp_server.features.run.folders import Folders
+from lsp_server.features.run.folders import OutputFolders
 from lsp_server.features.run.logs import Log
 from lsp_server.features.run.places import anchored_places
 from lsp_server.features.run.pointers import pointer_for
@@ -41,7 +41,7 @@ def _shown(
     session: Session, command: Sequence[str], budget: int, run: Callable[[Consumer], Ending]
 ) -> Result:
     screen, log = Screen(), Log()
-    folders = Folders(command, session.cwd, session.workspace.root)
+    folders = OutputFolders(command, session.cwd, session.workspace.root)
     transcript = Transcript(_spellings_of_root(session), budget, log, folders)
     unsaved = unsaved_edits_warning(session.workspace)
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode

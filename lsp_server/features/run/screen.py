@@ -23,7 +23,7 @@ _CURSOR = re.compile(r"\x1b\[([0-9]{0,9})([ABEFGJK])")
 
 
 class Screen:
-    """Text written at a line's start replaces the whole line. Columns are not followed."""
+    """A terminal without columns: text written at a line's start replaces the whole line."""
 
     def __init__(self) -> None:
         self._rows = [""]

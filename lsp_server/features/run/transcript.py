@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from lsp_server.anchors.rows import escape_controls, is_clipped, shown
-from lsp_server.features.run.folders import Folders
+from lsp_server.features.run.folders import OutputFolders
 from lsp_server.features.run.logs import Log
 
 
 class Transcript:
-    """Every line goes to `log`. `roots` are the spellings of the workspace's folder."""
+    """The head and tail of an output. `roots` are the spellings of the workspace's folder."""
 
-    def __init__(self, roots: Sequence[str], budget: int, log: Log, folders: Folders) -> None:
+    def __init__(self, roots: Sequence[str], budget: int, log: Log, folders: OutputFolders) -> None:
         self.head: list[str] = []
         self.tail: deque[str] = deque()
         self.total = 0

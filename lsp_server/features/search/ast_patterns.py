@@ -30,7 +30,7 @@ def load() -> None:
 
 
 def compile_pattern(pattern: str, language: str) -> Compiled:
-    """ast-grep takes nearly any text as a pattern, so it is judged by parsing it as code."""
+    """A pattern's rule and problem. ast-grep takes nearly any text, so it is parsed as code."""
     rule: dict[str, Any] = {"pattern": pattern}
     code = _ONE.sub(_HOLE, _MANY.sub(_HOLE, pattern))
     if _is_call(code, language):
@@ -92,7 +92,7 @@ def _readings(pattern: str, language: str) -> Iterator[str]:
 
 
 def _fillings(pattern: str) -> Iterator[str]:
-    """Every hole filled alike; then one a string and the rest names, for `import $A from $B`."""
+    """The pattern with its holes filled alike, and then with one a string: `import $A from $B`."""
     for one in (_HOLE, f"${_HOLE}", "1", '"text"'):
         yield _ONE.sub(one, pattern)
     for hole in islice(_ONE.finditer(pattern), _MAX_VARIED_HOLES):

@@ -11,7 +11,7 @@ from lsp_server.features.search.ast_languages import language_named, language_of
 from lsp_server.features.search.ast_patterns import Compiled
 from lsp_server.features.search.files import select
 from lsp_server.features.search.regex import MAX_PATTERN_CHARS
-from lsp_server.features.search.report import Layout, Report, timeout
+from lsp_server.features.search.report import Report, ReportOptions, timeout
 from lsp_server.features.search.scanning import searchable
 from lsp_server.process.workers import SHARED, WorkerError
 from lsp_server.session.session import Result, Session
@@ -37,8 +37,10 @@ def ast_search(
     scope: str | None = None,
     is_never: Callable[[str], bool] | None = None,
 ) -> Result:
-    """Without `lang`, each file is searched in the language that its name implies."""
-    report = Report(session, Layout(context, limit, summary, scope), ("match", "matches"), is_never)
+    """Search for a pattern. Without `lang`, each file's name tells its language."""
+    report = Report(
+        session, ReportOptions(context, limit, summary, scope), ("match", "matches"), is_never
+    )
     chosen = language_named(lang) if lang else None
     pattern = encodable(pattern).replace("\r\n", "\n").strip()
     if not 0 < len(pattern) <= MAX_PATTERN_CHARS:
@@ -66,7 +68,7 @@ def ast_search(
 
 
 def _load_ast_grep() -> None:
-    """This comes first, so that a broken installation is not taken for a bad pattern."""
+    """Refuse if ast-grep does not load, so that this is not taken for a bad pattern."""
     try:
         SHARED.call(MAX_FILE_SECONDS, ast_patterns.load)
     except WorkerError as error:
@@ -127,7 +129,7 @@ def _compile(pattern: str, languages: set[str]) -> dict[str, Compiled]:
 
 
 def _is_broken(compiled: dict[str, Compiled]) -> bool:
-    """Almost any text is valid YAML or HTML, so those count only if there is no other language."""
+    """Whether the pattern is bad in each language. YAML and HTML take almost anything."""
     strict = [each for language, each in compiled.items() if language not in ("yaml", "html")]
     return all(each.problem for each in strict or compiled.values())
 

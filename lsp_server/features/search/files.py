@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
-from lsp_server.features.search.report import Layout, skipped_note
+from lsp_server.features.search.report import ReportOptions, skipped_note
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.selection import Selection
 
@@ -19,7 +19,7 @@ def select(
     return Selection(session.workspace, [session.locate(each) for each in given], glob)
 
 
-def list_selection(session: Session, selection: Selection, layout: Layout) -> Result:
+def list_selection(session: Session, selection: Selection, layout: ReportOptions) -> Result:
     layout.check()
     names = []
     for name, path in selection.paths.items():

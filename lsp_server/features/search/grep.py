@@ -9,7 +9,7 @@ from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.search.files import list_selection, select
 from lsp_server.features.search.regex import LinePattern, tokens
-from lsp_server.features.search.report import Layout, Report, timeout
+from lsp_server.features.search.report import Report, ReportOptions, timeout
 from lsp_server.features.search.scanning import Matches, scan_files, searchable
 from lsp_server.process.workers import SHARED, WorkerError, on_all_cores
 from lsp_server.session.session import Result, Session
@@ -43,8 +43,8 @@ def grep(
     scope: str | None = None,
     is_never: Callable[[str], bool] | None = None,
 ) -> Result:
-    """Without a pattern, this lists the files that would be searched."""
-    layout = Layout(context, limit, summary, scope)
+    """Search for a pattern, or without one list the files that would be searched."""
+    layout = ReportOptions(context, limit, summary, scope)
     if pattern is None:
         return list_selection(session, select(session, path, paths, glob), layout)
     report = Report(session, layout, ("matching line", "matching lines"), is_never)
@@ -97,7 +97,7 @@ def _scan_disk(
 def _in_worker(
     deadline: float, name: str, function: Callable[..., Value], *arguments: object
 ) -> Value:
-    """Even linear time is long for a large pattern, and only a process can be stopped."""
+    """Call a function in a worker, which can be stopped at the deadline."""
     if (seconds := deadline - time.monotonic()) <= 0:
         raise timeout(MAX_SECONDS, name)
     try:

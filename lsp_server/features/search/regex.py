@@ -17,7 +17,7 @@ _WORD = re.compile(r"\w{1,40}")
 
 
 class LinePattern(NamedTuple):
-    """The `data` that it searches is valid UTF-8 in which every line ends with LF."""
+    """A search for lines, in valid UTF-8 whose lines all end with LF."""
 
     pattern: str
     literal: bool = False
@@ -50,7 +50,7 @@ def tokens(pattern: str) -> list[str]:
 
 @lru_cache(maxsize=8)
 def _compiled(query: LinePattern) -> Any:
-    """Each match takes the rest of its line and the LF, so that a line is found once."""
+    """A regular expression whose matches run through the LF, so that a line is found once."""
     pattern = query.pattern
     _check_text(pattern)
     source = (re2 or re).escape(pattern) if query.literal else _for_lines(pattern)

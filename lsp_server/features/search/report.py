@@ -33,7 +33,7 @@ _SKIPPED = {
 _UNNAMED_REASONS = ("binary", "link", "other-language")
 
 
-class Layout(NamedTuple):
+class ReportOptions(NamedTuple):
     context: int | None = None
     limit: int | None = None
     summary: bool = False
@@ -50,7 +50,7 @@ class Layout(NamedTuple):
 
 
 class Report:
-    """Takes each searched file in order. `noun` is what is counted, singular and plural.
+    """A search's result, built file by file. `noun` is what is counted, singular and plural.
 
     Of a file in the context policy's `never` tier, only the name is shown.
     """
@@ -58,7 +58,7 @@ class Report:
     def __init__(
         self,
         session: Session,
-        layout: Layout,
+        layout: ReportOptions,
         noun: tuple[str, str],
         is_never: Callable[[str], bool] | None = None,
     ) -> None:
@@ -88,7 +88,7 @@ class Report:
         return 0 if is_done else self._max_lines + 1
 
     def count(self, name: str, matches: int) -> None:
-        """Call this for every file that was searched, also if nothing matched."""
+        """Count a searched file, also if nothing matched."""
         self.searched += 1
         if not matches:
             return
@@ -106,7 +106,10 @@ class Report:
                 self._files.append({"path": name, "matches": matches})
 
     def show(self, file: File, found: Sequence[Span], matches: int) -> None:
-        """`found` is sorted. It holds all the file's `matches`, or more than can be shown."""
+        """Add a file's rows.
+
+        `found` is sorted, and has all its matches or more than can be shown.
+        """
         if file.name in self._withheld[-1:]:
             return
         name, notes = shown_name(file.name), file_notes(file)
@@ -195,7 +198,7 @@ class Report:
         return True
 
     def _take_part(self, file: File, own: Sequence[int], rows: dict[int, str]) -> bool:
-        """The very first match gets rows even where its whole block is too large."""
+        """Add what fits of the very first match, whose whole block is too large."""
         self._note("The first match is too large to show with all of its lines and context.")
         return self._take(file, own, rows) or self._take(file, own[:1], rows)
 

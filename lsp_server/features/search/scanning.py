@@ -57,7 +57,7 @@ def searchable(text: Text) -> bytes:
 
 
 def _read(path: str, encoding: str | None) -> bytes:
-    """What `searchable` would give. Binary files and plain UTF-8 are spared the detour."""
+    """A file as `searchable` would give it. Binary files and plain UTF-8 take a shortcut."""
     status = os.lstat(path)
     if stat.S_ISLNK(status.st_mode):
         raise HashlineError("link", f"{path} is a link.")
