@@ -4,6 +4,7 @@ import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.reports import clearing
+from lsp_server.features.cache.request import Receipt
 from lsp_server.store import results
 from tests.support.cache import rewrite_unseen
 
@@ -80,7 +81,7 @@ def test_only_named_variables_count_and_their_values_are_not_kept(cache, monkeyp
         monkeypatch.setenv("MODEL", value)
         assert cache.why(env=["MODEL"]) == "$MODEL differs"
         entry = cache.store(env=["MODEL"])
-    records = [row.record for row in results.rows(cache.session().store)]
+    records = [row.record for row in results.rows(cache.session().store, Receipt)]
     assert cache.get(env=["MODEL"])["id"] == entry
     assert "a-private-value" not in str(records)
 
