@@ -19,9 +19,10 @@ from lsp_server.maps.languages import LANGUAGES
 from lsp_server.process.workers import core_count
 from lsp_server.workspace.stamps import SETTLING_NS
 
-WARM_GOAL = 0.25
+WARM_GOAL = 0.2
 COLD_GOAL = 1.3
 ROUNDS = 5
+CTAGS = ("ctags", "-R", "--languages=Python")
 
 # One process a core, each parsing and querying its share of the files and keeping nothing.
 BARE = """
@@ -59,7 +60,6 @@ def figures(rounds: int = ROUNDS) -> Iterator[Figure]:
         program = [sys.executable, "-P", "-c", BARE, *LANGUAGES["python"].query_paths]
         shares = ([*program, *map(str, files[core::cores])] for core in range(cores))
         bare = partial(run_together, root, *shares)
-        ctags = partial(run_together, root, ["ctags", "-R", "-f", str(root.parent / "tags")])
         index = partial(run_together, root, [HASHLINE, "index"])
 
         def index_afresh() -> None:
@@ -69,8 +69,9 @@ def figures(rounds: int = ROUNDS) -> Iterator[Figure]:
         work = f"`index` of the standard library ({len(files):,} files)"
         cold = side_by_side(index_afresh, bare, rounds)
         yield at_most(f"{work}, cold", f"bare tree-sitter on {cores} cores", COLD_GOAL, cold)
-        warm = side_by_side(index, ctags, 2 * rounds + 1)
-        yield at_most(f"{work}, warm", "`ctags -R`", WARM_GOAL, warm)
+        ctags = [*CTAGS, "-f", str(root.parent / "tags")]
+        warm = side_by_side(index, partial(run_together, root, ctags), 2 * rounds + 1)
+        yield at_most(f"{work}, warm", f"`{' '.join(CTAGS)}`", WARM_GOAL, warm)
 
 
 if __name__ == "__main__":

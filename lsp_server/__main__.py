@@ -1,5 +1,6 @@
 """The entry point of `hashline` and of `python -m lsp_server`."""
 
+import gc
 import sys
 
 
@@ -11,7 +12,9 @@ def start() -> int:
         hook(sys.argv[2:])
     from lsp_server.cli.main import main
 
-    return main()
+    status = main()
+    gc.freeze()  # Spares the collections at exit, which free nothing that matters.
+    return status
 
 
 if __name__ == "__main__":

@@ -70,7 +70,8 @@ _BY_FILE = {key: language for language, keys in _FILES.items() for key in keys.s
 def language_for(path: str) -> Language | None:
     """The language that a file's name implies, if its grammar is installed."""
     name = os.path.basename(path)
-    language = _BY_FILE.get(name) or _BY_FILE.get(os.path.splitext(name)[1].lower())
+    stem, _, ending = name.rpartition(".")
+    language = _BY_FILE.get(name) or (_BY_FILE.get(f".{ending.lower()}") if stem else None)
     if language and language.package == EXTRA_PACKAGE and not package_folder(EXTRA_PACKAGE):
         return None
     return language

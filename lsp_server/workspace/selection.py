@@ -34,6 +34,7 @@ class Selection:
         self.unsaved = workspace.editors.unsaved_paths()
         self.skipped: dict[str, set[str]] = {}
         """For each reason, the names of the files that were left out."""
+        self._homes: dict[str, Workspace] = {}
         self._encodings: dict[Workspace, str | None] = {}
         globs = list(filter(None, [globs] if isinstance(globs, str) else globs or []))
         paths, self.named = dict[str, str](), set[str]()
@@ -68,7 +69,9 @@ class Selection:
 
     def encoding_of(self, name: str) -> str | None:
         """`Workspace.encoding_of`, asked only once for files whose settings name no codecs."""
-        home = self.workspace.home_of(self.paths[name])
+        if (folder := name.rpartition("/")[0]) not in self._homes:
+            self._homes[folder] = self.workspace.home_of(self.paths[name])
+        home = self._homes[folder]
         if home.settings.encoding or home not in self._encodings:
             self._encodings[home] = self.workspace.encoding_of(name)
         return self._encodings[home]

@@ -3,13 +3,13 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
 from lsp_server.features.index.sources import Source, sources
 from lsp_server.maps.packing import Parsed
-from lsp_server.process.workers import Workers, on_all_cores
 from lsp_server.session.session import Result, Session
 from lsp_server.store import maps
 from lsp_server.workspace.outlines import parse_in_worker
@@ -82,21 +82,29 @@ class Indexer:
         self._next_save = 0.0
 
     def run(self) -> IndexReport:
+        batches = self._batches()
+        if first := next(batches, None):
+            self._parse(chain([first], batches))
+        self._save()
+        counts = (len(self._found), self._parsed, self._cached, self._skipped)
+        return IndexReport(*counts, self._failed)
+
+    def _parse(self, batches: Iterator[_Batch]) -> None:
+        # This import would be a tenth of an index that finds nothing new.
+        from lsp_server.process.workers import Workers, on_all_cores
+
         def parse(batch: _Batch) -> tuple[_Batch, list[Parsed]]:
             texts = [(source.language, text) for source, text in batch.values()]
             return batch, parse_in_worker(texts, workers)
 
         with Workers() as workers:
-            for batch, results in on_all_cores(parse, self._batches()):
+            for batch, results in on_all_cores(parse, batches):
                 for (key, (source, _)), result in zip(batch.items(), results, strict=True):
                     self._new_maps[key] = result
                     if result.failure:
                         self._failed[source.name] = result.failure
                 self._parsed += len(batch)
                 self._save_if_due()
-        self._save()
-        counts = (len(self._found), self._parsed, self._cached, self._skipped)
-        return IndexReport(*counts, self._failed)
 
     def _batches(self) -> Iterator[_Batch]:
         store = self._workspace.store
