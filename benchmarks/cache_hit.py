@@ -1,4 +1,4 @@
-"""A hit of `hashline cache run` over 1,000 files, against starting Python.
+"""A hit of `hashline cache run` over 1,000 files, against `hashline read` of one of them.
 
 The files are the standard library's, in a git repository, with settings of both kinds.
 """
@@ -23,7 +23,7 @@ from benchmarks.harness import (
 
 FILES = 1_000
 ROUNDS = 41
-GOAL = 10
+GOAL = 1.5
 
 
 def fill(folder: Path) -> int:
@@ -41,7 +41,7 @@ def figures() -> Iterator[Figure]:
     with scratch_workspace() as root:
 
         def run(*command: str) -> bytes:
-            pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+            pipes = {"stdin": subprocess.DEVNULL, "capture_output": True}
             return subprocess.run(command, cwd=root, check=True, **pipes).stdout
 
         size = fill(root / "src")
@@ -51,12 +51,14 @@ def figures() -> Iterator[Figure]:
         query = ("--prompt", "Review", "--scope", "src/**/*.py", "--", *BARE_PYTHON)
         run(HASHLINE, "cache", "run", *query)
         found = side_by_side(
-            lambda: run(HASHLINE, "cache", "run", *query), lambda: run(*BARE_PYTHON), ROUNDS
+            lambda: run(HASHLINE, "cache", "run", *query),
+            lambda: run(HASHLINE, "read", "src/package0/module0.py"),
+            ROUNDS,
         )
         hits = json.loads(run(HASHLINE, "cache", "status", "--json"))["hits"]
         assert hits == ROUNDS, f"only {hits} of {ROUNDS} runs were hits"
         work = f"`cache run`, a hit over {FILES:,} files ({size / 1e6:.0f} MB)"
-        yield at_most(work, "`python -c pass`", GOAL, found)
+        yield at_most(work, "`hashline read`", GOAL, found)
 
 
 if __name__ == "__main__":

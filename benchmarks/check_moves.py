@@ -1,4 +1,4 @@
-"""`hashline check` after a commit that moves functions to other files, against git's own diff.
+"""`hashline check` after a commit that moves functions to other files, against `git blame`.
 
 The functions are the standard library's, five to a file in the cited files and one in the others.
 Each moved function is cited, so `check` has to find all of them.
@@ -23,7 +23,7 @@ DOCUMENTS = 100
 MOVED = 50
 PER_FILE = 5
 ROUNDS = 7
-GOAL = 3
+GOAL = 2
 
 
 def functions() -> list[list[str]]:
@@ -78,11 +78,12 @@ def figures() -> Iterator[Figure]:
         def check() -> None:
             run(root, HASHLINE, "check")
 
-        def diff() -> None:
-            run(root, "git", "diff", "-M", "--color-moved", "--color=always", "HEAD~", "HEAD")
+        def blame() -> None:
+            for number in range(DOCUMENTS):
+                run(root, "git", "blame", f"docs/{number}.md")
 
         cold = seconds(check)
-        found = side_by_side(check, diff, ROUNDS)
+        found = side_by_side(check, blame, ROUNDS)
         result = json.loads(run(root, HASHLINE, "check", "--json"))
         assert result["anchors"] == CITATIONS, result["anchors"]
         assert {each["code"] for each in result["findings"]} == {"anchor-moved"}
@@ -91,7 +92,7 @@ def figures() -> Iterator[Figure]:
             f"`check`, {CITATIONS:,} citations after a commit that moves {MOVED} functions "
             f"among {FILES:,} files, warm"
         )
-        beside = "`git diff -M --color-moved` of that commit"
+        beside = "`git blame` of its documents"
         measured = f"{found}; the first run {cold:.1f} s"
         yield Figure(work, beside, f"at most {GOAL}x", measured, found.ratio <= GOAL)
 

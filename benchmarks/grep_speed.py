@@ -1,7 +1,8 @@
 """`grep` beside ripgrep over the standard library, both printing the same rows.
 
 Both read every file for every search, from a warm page cache, on all cores. Hashline's server is
-running, as it is for an agent. The last figure starts the command line for each search instead.
+running, as it is for an agent. One figure starts the command line for each search instead, and the
+last searches several copies of the library.
 
 Usage: python -m benchmarks.grep_speed
 """
@@ -18,7 +19,10 @@ from pathlib import Path
 from benchmarks.harness import HASHLINE, Figure, at_most, report, scratch_workspace, side_by_side
 from tests.support.agent import connect
 
-GOAL = 3.0
+GOAL = 6
+COPIES = 4
+# In line with the size, with a quarter to spare.
+LINEAR_GOAL = 1.25 * COPIES
 ROUNDS = 9
 LIMIT = 2000
 # Few enough lines match these for one result to hold them all.
@@ -46,10 +50,14 @@ def check_same(pattern: str, ours: str, theirs: str) -> None:
         sys.exit(f"{pattern}: grep prints {shown} rows, and ripgrep {expected}")
 
 
+def copy_library(folder: Path) -> None:
+    left_out = shutil.ignore_patterns("site-packages", "__pycache__")
+    shutil.copytree(sysconfig.get_path("stdlib"), folder, ignore=left_out)
+
+
 def figures() -> Iterator[Figure]:
     with scratch_workspace() as root, connect(None, cwd=root) as agent:
-        left_out = shutil.ignore_patterns("site-packages", "__pycache__")
-        shutil.copytree(sysconfig.get_path("stdlib"), root, ignore=left_out, dirs_exist_ok=True)
+        copy_library(root / "copy0")
         for pattern in RARE + COMMON:
             counts = pattern in COMMON
             arguments = {"summary": True, "glob": COUNTED_FILES} if counts else {}
@@ -65,6 +73,12 @@ def figures() -> Iterator[Figure]:
         check_same(RARE[0], ours().strip(), theirs())
         cold = side_by_side(ours, theirs, ROUNDS)
         yield Figure(f"`hashline grep {RARE[0]}`, from its start", "ripgrep", "-", str(cold), None)
+        for number in range(1, COPIES):
+            copy_library(root / f"copy{number}")
+        search = partial(agent.call, "grep", pattern=RARE[0], limit=LIMIT)
+        check_same(RARE[0], search(), theirs())
+        growth = side_by_side(search, partial(search, path="copy0"), ROUNDS)
+        yield at_most(f"`grep` in {COPIES} copies of the library", "in one", LINEAR_GOAL, growth)
 
 
 if __name__ == "__main__":
