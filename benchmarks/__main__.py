@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 NAMES = (
-    *("drift", "keystroke", "server_start", "read_speed", "resolve_speed", "index_speed"),
-    *("outline_accuracy", "check_speed", "grep_speed", "tokens", "cache_hit"),
+    *("drift", "keystroke", "code_action", "server_start", "read_speed", "resolve_speed"),
+    *("index_speed", "outline_accuracy", "check_speed", "grep_speed", "tokens", "cache_hit"),
     *("server_memory", "c_outlines", "check_moves", "refactor"),
     *("review_drift", "review_speed"),
     *("long_session", "mcp_start", "off_by_one"),

@@ -69,8 +69,8 @@ def figures() -> Iterator[Figure]:
         work = f"Keystroke and hints, p95, {SIZES[index]:,} lines"
         yield at_most(work, f"the same at {SIZES[0]:,}", 2, compared(pairs(index, 0)))
     yield at_most(work, "stock pygls", 0.1, compared(pairs(2, 3)))
-    slowest = compared([(max(each[2]), max(each[3])) for each in rounds])
-    yield Figure(work.replace("p95", "the slowest"), "stock pygls", "none", str(slowest), None)
+    slowest = compared([(max(each[2]), p95(each[2])) for each in rounds])
+    yield at_most(work.replace("p95", "the slowest"), "its p95", 3, slowest)
 
 
 if __name__ == "__main__":

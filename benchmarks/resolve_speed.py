@@ -32,10 +32,10 @@ def library_lines() -> Iterator[str]:
         yield from split_rows(path.read_text("utf-8"))
 
 
-def drifted(lines: list[str], rng: random.Random) -> list[tuple[int | None, str]]:
+def drifted(lines: list[str], count: int, rng: random.Random) -> list[tuple[int | None, str]]:
     """The lines after deletions, changes and insertions, each with its old index if it had one."""
     result: list[tuple[int | None, str]] = list(enumerate(lines))
-    for index in sorted(rng.sample(range(len(lines)), CHANGED), reverse=True):
+    for index in sorted(rng.sample(range(len(lines)), count), reverse=True):
         changed, inserted = (None, f"{lines[index]}  # changed"), (None, f"new_{index} = 0")
         result[index : index + 1] = rng.choice([[], [changed], [result[index], inserted]])
     return result
@@ -45,7 +45,7 @@ def figures() -> Iterator[Figure]:
     rng = random.Random(1)
     old = list(islice(library_lines(), LINES))
     assert len(old) == LINES, "the standard library is too short"
-    new = drifted(old, rng)
+    new = drifted(old, CHANGED, rng)
     kept = [(then, now) for now, (then, line) in enumerate(new) if then and "def " in line]
     aims = rng.sample(kept, ROUNDS)
     with scratch_workspace() as root:

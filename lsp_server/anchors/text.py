@@ -1,7 +1,7 @@
 """A file's text as lines, with the hashes and the version that name them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import xxhash
@@ -93,6 +93,10 @@ class Text:
         if "\r" not in self.raw:  # Spares the split where only the digest is wanted.
             return utf8(self.raw.removeprefix(BOM).removesuffix("\n"))
         return utf8("\n".join(self.lines))
+
+    def blocks(self) -> Iterator[str]:
+        """The text in parts of whole lines, for a search that must not hold up other threads."""
+        yield self.raw
 
     @cached_property
     def digest(self) -> str:

@@ -20,6 +20,7 @@ from lsp_server.documents.targets import Target, Targets
 from lsp_server.edits.document import Contents, Kind, kind_of, parse_document
 from lsp_server.edits.plan import PlanEdit, Section
 from lsp_server.errors import HashlineError
+from lsp_server.resolve.kept import KeptVersions
 from lsp_server.resolve.tracker import Transition
 from lsp_server.store import pins
 from lsp_server.workspace import git
@@ -79,10 +80,11 @@ class DocumentAnalyzer:
         links: bool = False,
         to_write: bool = False,
         neighbours: Sequence[Workspace] = (),
+        kept: KeptVersions | None = None,
     ) -> None:
         """Citations, but not plans, may also point into the workspaces in `neighbours`."""
         self.workspace = workspace
-        self.targets = Targets(workspace, to_write=to_write)
+        self.targets = Targets(workspace, to_write=to_write, kept=kept)
         self.repository = self.targets.repository
         self.neighbours = list(map(Targets, neighbours))
         self._paths = PathResolver(self.targets, self.neighbours)

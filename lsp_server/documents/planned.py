@@ -50,8 +50,12 @@ def plan_changes(
     *,
     trust: bool = False,
     literal: bool = False,
+    warns: bool = True,
 ) -> Planned:
-    """For the whole plan, or for the one edit at `line`. Nothing is written."""
+    """The changes of the whole plan, or of the one edit at `line`. Nothing is written.
+
+    Without `warns`, the files are parsed only where a new syntax error would be refused.
+    """
     chosen = _chosen(analysis, line)
     edits = [edit for edit in chosen if not edit.applied]
     if not edits:
@@ -73,7 +77,8 @@ def plan_changes(
             _add_file_edit(batch, edit, analysis.workspace)
         else:
             _add_edit(batch, edit, literal)
-    return Planned(batch.changes(), edits, len(chosen) - len(edits))
+    check_syntax = warns or analysis.workspace.settings.edit.syntax_check == "block"
+    return Planned(batch.changes(check_syntax=check_syntax), edits, len(chosen) - len(edits))
 
 
 def _chosen(analysis: DocumentAnalysis, line: int | None) -> list[AnyEdit]:

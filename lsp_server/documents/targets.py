@@ -5,12 +5,16 @@ import os
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property, partial
+from weakref import proxy
 
+from lsp_server.align.crossing import Crossing
 from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Range, Span
+from lsp_server.anchors.text import Text
 from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import find_version, texts_of, tracked_names
+from lsp_server.resolve.kept import KeptVersions
 from lsp_server.resolve.remembered import remembered
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
@@ -34,10 +38,28 @@ class Target(Tracker):
         self, workspace: Workspace, file: File, surroundings: Surroundings | None = None
     ) -> None:
         super().__init__(workspace, file, surroundings)
-        self.seen = FileViews(self)
+        # With no cycle, its texts are freed at once, not in a collection that stops all threads.
+        self.seen = FileViews(proxy(self))
         self._git_errors: dict[str, git.GitError | None] = {}
         self._missing_from_git: dict[str, bool] = {}
         self._line_counts: dict[str, Counter[str]] = {}
+
+    def text_at(self, digest: str) -> Text | None:
+        kept = self.surroundings.kept if digest != self._current else None
+        return (kept and kept.text(self.file.path, digest)) or super().text_at(digest)
+
+    def transitions(self, digest: str) -> list[Transition]:
+        if (kept := self.surroundings.kept) and self.file.unsaved and digest == self._current:
+            kept.keep(self.file.path, self.current_text)
+        return super().transitions(digest)
+
+    def _crossing(self, transition: Transition) -> Crossing | None:
+        is_new = (transition.before, transition.after, False) not in self._crossings
+        crossing, kept = super()._crossing(transition), self.surroundings.kept
+        is_typed = self.file.unsaved and not transition.write and transition.after == self._current
+        if crossing and is_new and kept and is_typed and (old := self.text_at(transition.before)):
+            crossing.alignment = kept.keep(self.file.path, old).mapping_to(self.current_text.lines)
+        return crossing
 
     @cached_property
     def new_name(self) -> str | None:
@@ -146,16 +168,18 @@ class Target(Tracker):
 
     @cached_property
     def symbols(self) -> SymbolTracker:
-        return SymbolTracker(self)
+        return SymbolTracker(proxy(self))
 
 
 class Targets:
     """Reads each file once. With `to_write`, it is an error if an editor does not answer."""
 
-    def __init__(self, workspace: Workspace, *, to_write: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, *, to_write: bool = False, kept: KeptVersions | None = None
+    ) -> None:
         self.workspace = workspace
         self.repository = Repository(workspace.root)
-        self.surroundings = Surroundings(workspace)
+        self.surroundings = Surroundings(workspace, kept)
         self.consulted = self.surroundings.consulted
         """Every path that was looked at, including those that do not exist."""
         self._to_write = to_write

@@ -48,12 +48,12 @@ def kind_of(name: str) -> Kind:
 
 def may_hold_anchors(text: Text, kind: Kind, *, links: bool = False) -> bool:
     """A quick test, which most files fail."""
-    return _may_hold_plan(text, kind) or may_cite(text.raw, links=links)
+    return _may_hold_plan(text, kind) or _may_cite(text, links)
 
 
 def parse_document(text: Text, kind: Kind, *, links: bool = False) -> Contents:
     has_plan = _may_hold_plan(text, kind)
-    cites = may_cite(text.raw, links=links)
+    cites = _may_cite(text, links)
     nothing = Contents(Plan([], [], [], []), [], [], [])
     if not has_plan and not cites:
         return nothing
@@ -90,6 +90,10 @@ def _goes_to_an_id(link: Citation, text: Text) -> bool:
     """Whether `#L3` names an element of the document, as `<a id="L3">` does, and not a line."""
     element = rf"""(?:\b(?:id|name)=["']?|\{{#)L{link.span.start + 1}\b"""
     return link.paths == OWN_DOCUMENT and bool(re.search(element, text.raw))
+
+
+def _may_cite(text: Text, links: bool) -> bool:
+    return any(may_cite(block, links=links) for block in text.blocks())
 
 
 def _may_hold_plan(text: Text, kind: Kind) -> bool:

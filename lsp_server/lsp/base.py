@@ -22,6 +22,7 @@ from lsp_server.lsp.client import Client
 from lsp_server.lsp.folders import Folders, path_of
 from lsp_server.lsp.protocol import Protocol
 from lsp_server.lsp.snapshot import CachedAnalysis, ServerSnapshot
+from lsp_server.resolve.kept import KeptVersions
 from lsp_server.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -39,6 +40,7 @@ class BaseServer(LanguageServer):
         self.buffers: dict[str, Buffer] = {}
         self.analyses: dict[str, CachedAnalysis] = {}
         """By URI. Only the worker thread uses it."""
+        self._kept = KeptVersions()
         self._worker = ThreadPoolExecutor(1, "worker")
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -82,7 +84,7 @@ class BaseServer(LanguageServer):
         return buffer.workspace if buffer else self.folders.of(path_of(uri))
 
     def snapshot(self) -> ServerSnapshot:
-        return ServerSnapshot(self.buffers, self.folders, self.client, self.analyses)
+        return ServerSnapshot(self.buffers, self.folders, self.client, self.analyses, self._kept)
 
     def query(self, work: Callable[[ServerSnapshot], T]) -> asyncio.Future[T]:
         """Run `work` on the worker thread, after the queries before it."""

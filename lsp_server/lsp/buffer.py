@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -77,13 +76,9 @@ class BufferSnapshot:
         self.serial = next(_SERIALS)
         self.version = buffer.version
         self.numbers_differ = buffer.content.numbers_differ
-        self._blank_is_empty = buffer.blank_is_empty
-        self._lines = buffer.content.lines.copy()
-
-    @cached_property
-    def text(self) -> Text:
-        raw = "".join(self._lines)
-        return Text("" if self._blank_is_empty and raw in ("\n", "\r\n") else raw)
+        text = buffer.content.text()
+        is_blank = len(buffer.content.lines) == 2 and text.raw in ("\n", "\r\n")
+        self.text = Text("") if is_blank and buffer.blank_is_empty else text
 
     @property
     def untitled_name(self) -> str:

@@ -1,6 +1,7 @@
 """`hashline serve`: the language server on standard input and output."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -25,6 +26,7 @@ def serve(**workspace_options: Any) -> None:
     logging.basicConfig(format="hashline: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It would log every refusal's stack.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)  # So that a busy worker delays no keystroke.
+    gc.freeze()  # A collection stops all threads, so it must not visit what the imports made.
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP.
             signal.signal(number, lambda *_: server.exit())

@@ -91,6 +91,14 @@ class Protocol(rpc.LanguageServerProtocol):
             why = "; ".join(cattrs.transform_error(error, "params"))
             raise exceptions.JsonRpcInvalidParams(f"Invalid params: {why}") from None
 
+    def prepare_for_typing(self) -> None:
+        """Have cattrs compile its readers now, and not while the first keystroke waits."""
+        document, at = {"uri": "", "version": 0}, {"line": 0, "character": 0}
+        change = {"range": {"start": at, "end": at}, "text": ""}
+        params = {"textDocument": document, "contentChanges": [change], **change}
+        for method in (types.TEXT_DOCUMENT_DID_CHANGE, types.TEXT_DOCUMENT_INLAY_HINT):
+            self.structured(params, self.param_types[method])
+
     def refuse(self, request_id: Any, error: exceptions.JsonRpcException) -> None:
         """pygls sends an error reply only when a handler raises, so this calls one that does."""
         super().handle_message(rpc.JsonRPCRequestMessage(request_id, _REFUSE, self.VERSION, error))

@@ -1,7 +1,6 @@
 """Deciding when to compute and send diagnostics."""
 
 import asyncio
-import gc
 import time
 from functools import partial
 
@@ -16,9 +15,6 @@ from lsp_server.workspace.workspace import Workspace
 # A diff of a long file holds the interpreter for milliseconds at a time, which a typist would feel.
 # So the pause that starts one is a multiple of what the last one cost.
 _MIN_PAUSE_S, _MAX_PAUSE_S, _PAUSE_PER_COST = 0.12, 1.0, 4
-# Old analyses hold whole texts in cycles, and are too few to trigger the garbage collector. Running
-# it stops all threads for a moment, so it waits until this much work has left its garbage.
-_WORK_PER_COLLECTION_S = 0.2
 _MAX_WATCHED = 50
 
 
@@ -31,7 +27,7 @@ class Publisher:
         self._timer: asyncio.TimerHandle | None = None
         self._typed_in: str | None = None
         self._running = 0
-        self._cost_s = self._uncollected_s = 0.0
+        self._cost_s = 0.0
 
     def before_change(self, uri: str) -> None:
         """Pin the anchors just typed into another document, before their target changes."""
@@ -76,10 +72,6 @@ class Publisher:
         start = time.thread_time()
         found = self._diagnoser.diagnose(snapshot, closed)
         self._cost_s = time.thread_time() - start
-        self._uncollected_s += self._cost_s
-        if self._uncollected_s > _WORK_PER_COLLECTION_S:
-            self._uncollected_s = 0.0
-            gc.collect()
         return found
 
     def _send(self, done: asyncio.Future[list[Diagnosis]]) -> None:

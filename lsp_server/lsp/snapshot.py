@@ -19,6 +19,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.lsp.buffer import Buffer, BufferSnapshot, SyncState, stamp_of
 from lsp_server.lsp.client import Client
 from lsp_server.lsp.folders import Folders, path_of, uri_of
+from lsp_server.resolve.kept import KeptVersions
 from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import File
@@ -62,13 +63,14 @@ class ServerSnapshot:
         folders: Folders,
         client: Client,
         analyses: dict[str, CachedAnalysis],
+        kept: KeptVersions | None = None,
     ) -> None:
         for buffer in buffers.values():
             buffer.compare_with_disk()
         self.buffers = {uri: buffer.snapshot() for uri, buffer in buffers.items()}
         self.client, self.positions = client, client.positions
         self._homes = {uri: buffer.workspace for uri, buffer in buffers.items()}
-        self._analyses = analyses
+        self._analyses, self.kept = analyses, kept
         self._disk_states = {uri: buffer.disk_state for uri, buffer in buffers.items()}
         self._ambiguous = {
             uri: b.ambiguous_roots for uri, b in buffers.items() if b.ambiguous_roots
@@ -131,7 +133,7 @@ class ServerSnapshot:
         had_anchors = last and last.analysis and last.analysis.mentions
         wanted = had_anchors or may_hold_anchors(file.text, kind, links=links)
         if wanted and not is_excluded(workspace, file.name):
-            analyzer = self.analyzer(workspace)
+            analyzer = self.analyzer(workspace, self.kept)
             analysis = analyzer.analyze(file, kind)
             commits = os.path.join(workspace.root, ".git", "logs", "HEAD")
             consulted = (
@@ -150,9 +152,10 @@ class ServerSnapshot:
             del self._analyses[each]
         return analysis
 
-    def analyzer(self, workspace: Workspace) -> DocumentAnalyzer:
+    def analyzer(self, workspace: Workspace, kept: KeptVersions | None = None) -> DocumentAnalyzer:
         others = [self.overlaid(each) for each in self._folders if each.root != workspace.root]
-        return DocumentAnalyzer(workspace, links=workspace.settings.check.links, neighbours=others)
+        links = workspace.settings.check.links
+        return DocumentAnalyzer(workspace, links=links, neighbours=others, kept=kept)
 
     def fresh_analysis(self, uri: str, home: Workspace) -> DocumentAnalysis:
         """An analysis that ignores the cache and `check.exclude`."""

@@ -4,14 +4,16 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
+from weakref import proxy
 
 from lsp_server.align.layout import keys_of
 from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.errors import HashlineError
 from lsp_server.limits import MAX_FOLLOWED_BYTES, MAX_FOLLOWED_FILES
 from lsp_server.resolve.committed import texts_of
+from lsp_server.resolve.kept import KeptVersions
 from lsp_server.resolve.remembered import T, remembered
 from lsp_server.store.memos import Memo
 from lsp_server.workspace import changed_files, git
@@ -44,8 +46,10 @@ class Surroundings:
     The methods raise `git.GitError`, or `too-large` where the search would pass its bounds.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, kept: KeptVersions | None = None) -> None:
         self.workspace = workspace
+        self.kept = kept
+        """Given only where the answers are shown. A write compares the texts afresh."""
         self.consulted: set[str] = set()
         """The real paths of the other files that answers depend on."""
         self.was_searched = False
@@ -56,7 +60,7 @@ class Surroundings:
         self._untracked = cache(changed_files.untracked)
         self._changed_since = cache(changed_files.changed_since)
         self._commits_of = cache(changed_files.commits_of)
-        self._changed = cache(self._changed_files)
+        self._changed = cache(partial(Surroundings._changed_files, proxy(self)))
         self._states: dict[str, str | None] = {}
         self._is_shallow = cache(git.is_shallow)
         self._holders: dict[str, list[str]] = defaultdict(list)

@@ -122,7 +122,7 @@ class Versions:
 
     @cached_property
     def _cache_size(self) -> int:
-        return max(_CACHED_LINES // (self.current_text.raw.count("\n") + 200), _MIN_CACHED)
+        return max(_CACHED_LINES // (len(self.current_text.lines) + 200), _MIN_CACHED)
 
     @cached_property
     def _applied(self) -> set[str]:

@@ -90,7 +90,7 @@ class Batch:
         """See `Change.edit_keys`."""
         self._draft(file).keys += keys
 
-    def changes(self) -> list[Change]:
+    def changes(self, *, check_syntax: bool = True) -> list[Change]:
         changes = []
         for draft in self._drafts.values():
             try:
@@ -101,7 +101,10 @@ class Batch:
         # One file that needs no change should not hold back the others.
         needed = [change for change in changes if not change.is_no_op] or changes[:1]
         return [
-            checked_change(self._workspace, change, row_style=self._row_style) for change in needed
+            checked_change(
+                self._workspace, change, check_syntax=check_syntax, row_style=self._row_style
+            )
+            for change in needed
         ]
 
     def _draft(self, file: File) -> _Draft:

@@ -105,7 +105,7 @@ def _application(
 ) -> Iterator[types.CodeAction]:
     for literal in (False, True):
         try:
-            planned = plan_changes(analysis, line, trust=True, literal=literal)
+            planned = plan_changes(analysis, line, trust=True, literal=literal, warns=False)
             for each in map(buffer_edit, planned.changes):
                 if goes_through_editor(snapshot, each):
                     prepare(snapshot, each)

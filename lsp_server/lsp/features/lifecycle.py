@@ -31,6 +31,7 @@ def initialize(params: types.InitializeParams) -> None:
 
 @server.feature(types.INITIALIZED)
 def initialized(params: types.InitializedParams) -> None:
+    server.protocol.prepare_for_typing()
     server.spawn(_ask_for_settings(at_start=True))
     for seconds, step in server.periodic:
         server.spawn(repeat(seconds, step))
