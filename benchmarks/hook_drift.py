@@ -6,7 +6,6 @@ replaces text that occurs once, as Claude Code does. The other takes the first m
 
 import json
 import sys
-import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
@@ -17,7 +16,7 @@ from benchmarks import drift_cases
 from benchmarks.drift import CASES_PER_FILE, RELEASES, SEED
 from benchmarks.drift_cases import MARK, Case, Lines, as_text
 from benchmarks.harness import Figure, report, scratch_workspace
-from lsp_server.hooks.core import answer
+from lsp_server.hooks.answering import answer
 
 MAX_DENIED = 0.005
 READ_MARGIN = 100
@@ -78,9 +77,10 @@ def outcomes(client: str, cases: list[Case], root: Path) -> Iterator[tuple[str, 
         for event, call, text in (("Post", read, case.before), ("Pre", edit, case.after)):
             path.write_bytes(as_text(text).encode())
             payload = json.dumps({**session, **call, "hook_event_name": f"{event}ToolUse"})
-            reply = answer(client, payload.encode(), sys.exit, time.monotonic() + 60)
+            outcome = answer(client, payload.encode(), str(root), 60)
+            assert not outcome.problem, outcome.problem
         path.unlink()
-        yield case.judge(result), reply is not None
+        yield case.judge(result), bool(outcome.reply)
 
 
 def figures(releases: list[str] = RELEASES) -> Iterator[Figure]:

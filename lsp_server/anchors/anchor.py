@@ -56,11 +56,28 @@ class QuotedAnchor(NamedTuple):
     line: int
     quote: str
 
+    @classmethod
+    def at(cls, lines: Lines, index: int) -> "QuotedAnchor":
+        """With the fewest words that tell the line from its neighbours."""
+        text = lines[index].strip()
+        quotes = (cls(index + 1, text[: word.end()]) for word in re.finditer(r"\w{1,20}|\S", text))
+        return next((each for each in quotes if not each.rivals(lines)), cls(index + 1, text))
+
     def matches(self, lines: Lines) -> bool:
         if not 0 < self.line <= len(lines):
             return False
         text = lines[self.line - 1].strip()
         return text.startswith(self.quote) if self.quote else not text
+
+    def rivals(self, lines: Lines) -> list[int]:
+        """The indexes of different lines directly above and below that the quote fits too.
+
+        Its author may have meant one of those. A quote of the whole line has none.
+        """
+        text = lines[self.line - 1].strip()
+        beside = (n for n in (self.line - 2, self.line) if 0 <= n < len(lines))
+        others = [n for n in beside if text not in (self.quote, lines[n].strip())]
+        return [n for n in others if lines[n].strip().startswith(self.quote)]
 
     def __str__(self) -> str:
         return f"{self.line}~{self.quote[:60]}"

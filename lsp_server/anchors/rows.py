@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from lsp_server.anchors.anchor import Anchor, Span
+from lsp_server.anchors.anchor import Anchor, QuotedAnchor, Span
 from lsp_server.anchors.text import Lines, line_hashes
 from lsp_server.limits import MAX_ROW_CHARS
 
@@ -63,8 +63,7 @@ def anchor_for(lines: Lines, index: int, style: RowStyle) -> str:
     """The anchor that goes with this style of rows: `12:3c8`, or `12~return`."""
     if style == "hashed":
         return str(Anchor.at(lines, index))
-    word = re.search(r"\w{1,20}|\S", lines[index])
-    return f"{index + 1}~{word[0] if word else ''}"
+    return f"{index + 1}~{QuotedAnchor.at(lines, index).quote}"
 
 
 def counted(number: int, noun: str) -> str:

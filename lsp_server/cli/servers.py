@@ -6,6 +6,7 @@ from lsp_server.session.session import Session
 from lsp_server.tools.arguments import BOOLEAN, STRING, Argument, usage_error
 from lsp_server.tools.terminal import Options
 from lsp_server.tools.tool import Tool
+from lsp_server.workspace.workspace import find_root
 
 
 def _serve_lsp(session: Session, options: Options, **ignored: object) -> int:
@@ -18,9 +19,11 @@ def _serve_lsp(session: Session, options: Options, **ignored: object) -> int:
 def _serve_mcp(session: Session, options: Options, folder: str = ".") -> int:
     if not os.path.isdir(folder):
         raise usage_error(f"{folder} is not a folder.")
+    from lsp_server.hooks.hosting import answering_hooks
     from lsp_server.mcp.server import serve
 
-    serve(folder, options)
+    with answering_hooks(find_root(folder)):
+        serve(folder, options)
     return 0
 
 
@@ -28,6 +31,7 @@ def _hook(session: Session, options: Options, client: str) -> int:
     from lsp_server.hooks.main import main
 
     main([client])
+    return 0
 
 
 SERVE = Tool(

@@ -1,6 +1,7 @@
 """A subagent's answer in the result cache."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 
@@ -15,7 +16,8 @@ from lsp_server.hooks.events import Delegation, Search
 from lsp_server.session.session import Session
 from lsp_server.store import results
 from lsp_server.workspace import git
-from lsp_server.workspace.globs import escape
+from lsp_server.workspace.globs import escape, expand_braces, matcher
+from lsp_server.workspace.listing import ignored_among
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import is_within
 
@@ -42,7 +44,8 @@ def cached_answer(call: Call, task: Delegation) -> str:
             return (
                 f"[Cached result. This is not an error: {task.agent} has answered this prompt "
                 "before, and nothing that it read or searched has changed since, so Hashline did "
-                f"not run it again. Its answer follows.]\n{text_of(verdict.output)}"
+                f"not run it again. To run it anyway, reword the prompt. Its answer follows.]"
+                f"\n{text_of(verdict.output)}"
             )
     results.count_miss(call.store)
     return ""
@@ -53,7 +56,9 @@ def store_answer(
 ) -> None:
     workspace = call.workspace
     cache = ResultStore(workspace)
-    inputs = [each._replace(path=_within_root(call, each.path)) for each in set(inputs)]
+    inputs = [
+        each._replace(path=_within_root(call, each.path)) for each in map(_rooted, set(inputs))
+    ]
     is_inside = all(workspace.contains(real_path(each.path)) for each in inputs)
     if not (cache.settings.enabled and is_inside and len(answer) <= MAX_ANSWER_CHARS):
         return
@@ -67,6 +72,17 @@ def store_answer(
     paths |= {each for each in folders if any(is_within(each, top) for top in searched)}
     if not state.is_empty and all(os.lstat(path).st_ctime < started for path in paths):
         cache.save(state, [(STDOUT, utf8(answer))], time.time() - started)
+
+
+def _rooted(search: Search) -> Search:
+    """A search whose glob cannot lead out of its folder, as an absolute one or `../*.md` does."""
+    glob = os.path.expanduser(search.glob).replace(os.sep, "/")
+    plain, rest = re.split(r"(?=[*?[{]|$)", glob, maxsplit=1)
+    if ".." in rest or re.search(r"[{, ](/|~|\.\.)", glob):
+        return Search(os.path.abspath(os.sep))  # It may reach anywhere.
+    if ".." not in plain and not os.path.isabs(plain):
+        return search
+    return Search(os.path.join(search.path, os.path.dirname(plain) if rest else plain))
 
 
 def _within_root(call: Call, path: str) -> str:
@@ -89,7 +105,7 @@ def _scope(call: Call, inputs: Sequence[Search]) -> list[str]:
     # Such a search cannot have seen what git ignores, and hashing that could take minutes.
     options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
     ignored = os.fsdecode(git.run(call.workspace.root, "ls-files", *options) or b"").split("\0")
-    for name in ignored[:-1]:
+    for name in _unreached(call, ignored[:-1], [each.glob for each in folders if each.glob]):
         is_named = any(f"{each}/".startswith(name.rstrip("/") + "/") for each in names.values())
         if not is_named and escape(name) == name:
             scope.append(f"!./{name}")
@@ -97,3 +113,19 @@ def _scope(call: Call, inputs: Sequence[Search]) -> list[str]:
         parts = names[each].split("/")
         scope += ["/".join([".", *parts[:depth], ".gitignore"]) for depth in range(len(parts) + 1)]
     return scope
+
+
+def _unreached(call: Call, ignored: list[str], globs: list[str]) -> list[str]:
+    """Those of the ignored files and folders that no search has entered.
+
+    A glob overrides `.gitignore` for each file and folder that it matches.
+    """
+    if not globs:
+        return ignored
+    endings = [glob.rpartition("/")[2] for glob in globs]
+    if not all(re.fullmatch(r"([\w.*?-]|{[\w.,]*})+", each) for each in endings):
+        return []
+    # Git also lists a folder that is not ignored itself, but holds only ignored files.
+    folders = ignored_among(call.workspace.root, [name for name in ignored if name.endswith("/")])
+    is_matched = matcher(tuple(each for glob in endings for each in expand_braces(glob)))
+    return [name for name in sorted(folders) if not is_matched(name.rstrip("/"))]

@@ -7,6 +7,7 @@ from typing import Any
 
 from lsp_server.errors import HashlineError
 from lsp_server.hooks.events import Event
+from lsp_server.session import callers
 from lsp_server.session.callers import session_name
 from lsp_server.session.calls import fingerprint
 from lsp_server.session.session import Session
@@ -18,7 +19,10 @@ _KEPT_FOR_S = 86_400
 
 
 class Call:
-    """`payload` is the event as the client sent it, or None in a run that no client waits for."""
+    """`notify` is given each problem. `is_awaited` says whether a reply can still be delivered.
+
+    `payload` is the event as the client sent it, or None in a run that no client waits for.
+    """
 
     def __init__(
         self,
@@ -26,22 +30,34 @@ class Call:
         event: Event,
         notify: Callable[[str], None],
         deadline: float,
+        is_awaited: Callable[[], bool],
         payload: bytes | None = None,
     ) -> None:
         self.client = client
         self.event = event
         self.payload = payload
         self._deadline = deadline
+        self._is_awaited = is_awaited
         # The client decides which files its agent may reach, and may allow other repositories.
         self.workspace = Workspace(find_root(event.cwd), notify, allow_outside=True)
         self.store = self.workspace.store
+        self.settings_problem = ""
         try:
             self.workspace.refresh()
         except HashlineError as error:
-            notify(f"{error.message} The default settings apply.")
+            self.settings_problem = f"{error.message} The default settings apply."
         self.conversation = session_name(client, event.conversation)
         name = session_name(client, event.conversation, event.agent)
         self.session = Session(self.workspace, name, event.cwd, row_style="numbered")
+        if "never" in self.workspace.settings.context:
+            from lsp_server.features.context.never import NeverTier  # Most have no policy.
+
+            self.session.is_never = NeverTier(self.session).holds
+
+    @property
+    def is_awaited(self) -> bool:
+        """While it is not, nothing may be marked as told or as shown."""
+        return self.seconds_left > 0 and self._is_awaited()
 
     @property
     def seconds_left(self) -> float:
@@ -87,5 +103,6 @@ class Call:
 
     def drop_leftovers(self) -> None:
         """A call that fails or is refused may have no second event to clear up after the first."""
-        for prefix in ("call", "caller", "denied", "subagent"):
+        for prefix in ("call", "moved", "subagent"):
             memos.drop_under(self.store, f"hook:{prefix}:", _KEPT_FOR_S)
+        callers.drop_unclaimed()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import PolicyFiles
-from lsp_server.features.context.never import NeverTier, refusal_text
+from lsp_server.features.context.never import refusal_text
 from lsp_server.features.context.policy import parse_policy
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
@@ -17,10 +17,9 @@ _LISTED_DOCUMENTS = 12
 
 
 def never_denial(call: Call, reads: Sequence[Read]) -> str:
-    never = NeverTier(call.session)
     for read in reads:
         file = call.load(read.path)
-        if file and file.exists and never.holds(file.name):
+        if file and file.exists and call.session.is_never and call.session.is_never(file.name):
             return f"Hashline: {refusal_text(file.name)}"
     return ""
 

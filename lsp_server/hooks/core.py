@@ -1,49 +1,26 @@
 """What Hashline does at each moment of a conversation.
 
-A hook is a new process for every tool call, so the modules for edits, commands, the context policy
-and the cache are imported only by the events that need them.
+Without a server, a hook is a new process for every tool call. So the modules for edits, commands,
+the context policy and the cache are imported only by the events that need them.
 """
 
-import json
-import os
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from importlib import import_module
-from typing import Any
+from collections.abc import Iterator
 
+from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
 from lsp_server.features.review.notices import take_notices
-from lsp_server.hooks import denials, reads, snapshots
+from lsp_server.hooks import reads, snapshots
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Command, Delegation, FileEdit, HashlineCall, Read, Reply, Write
-from lsp_server.session import callers, notices
+from lsp_server.session import callers, looks, notices
 from lsp_server.session.session import Session
 from lsp_server.session.watches import look_for_changes, update_watches
 from lsp_server.store import sessions
 from lsp_server.workspace.files import File
 
 
-def answer(
-    client: str,
-    data: bytes,
-    notify: Callable[[str], None],
-    deadline: float,
-    in_background: bool = False,
-) -> Any:
-    """The reply to a client's payload, in the client's own form. None is silence."""
-    adapter = import_module(f"lsp_server.hooks.clients.{client}")
-    payload = json.loads(data.decode("utf-8-sig", "surrogateescape"))
-    event = adapter.parse(payload)
-    if event is None or not os.path.isdir(event.cwd):
-        return None
-    call = Call(client, event, notify, deadline, None if in_background else data)
-    with closing(call.store):
-        if in_background:
-            return _record_commands(call)
-        return adapter.render(payload, _respond(call))
-
-
-def _respond(call: Call) -> Reply:
+def respond(call: Call) -> Reply:
+    _inherit(call)
     match call.event.moment:
         case "before":
             return Reply(denial=_before(call))
@@ -62,9 +39,24 @@ def _respond(call: Call) -> Reply:
             return Reply()
         case _:
             call.drop_leftovers()
-            reply = Reply(note="\n".join(_notices(call, [], [])))
+            reply = Reply(note=_note(call, reads.record_mentions(call, call.event.prompt)))
     call.session.tidy()
     return reply
+
+
+def respond_at_once(call: Call) -> Reply:
+    """The reply to give when `respond` has run out of time."""
+    edits = [each for each in call.event.actions if isinstance(each, FileEdit)]
+    return Reply(denial=reads.late_denial(call, edits) if call.event.moment == "before" else "")
+
+
+def _inherit(call: Call) -> None:
+    """A fork starts with what its parent had seen."""
+    if call.event.parent and not call.recall(key := f"forked:{call.session.name}"):
+        call.keep(key, True)
+        parent = callers.session_name(call.client, call.event.parent)
+        for home in (call.workspace, *call.workspace.nested_homes()):
+            looks.inherit(home.store, parent, call.session.name)
 
 
 def _before(call: Call) -> str:
@@ -75,13 +67,10 @@ def _before(call: Call) -> str:
     edits = [each for each in actions if isinstance(each, FileEdit)]
     if call.workspace.settings.hooks.unsaved == "save":
         reads.save_buffers(call, [each.path for each in (*to_read, *edits)])
-    if denial := denials.limited(call, _broken_rule(call, to_read, edits), denials.FOR_RULES):
+    if denial := _broken_rule(call, to_read, edits) or _wrong_lines(call, edits):
+        _count(call, denial, edits_refused=len(edits))
         return denial
-    if doubtful := reads.needing_a_check(call, edits):
-        from lsp_server.hooks import guard
-
-        if denial := guard.check(call, doubtful):
-            return denial
+    reads.record_missing(call, to_read)
     if edits:
         snapshots.take_before(call, edits)
     if effects and effects.may_write:
@@ -90,9 +79,24 @@ def _before(call: Call) -> str:
         commands.prepare(call, effects)
     for action in actions:
         if isinstance(action, HashlineCall):
-            callers.announce(call.store, call.session.name, call.event.call, *action)
+            callers.announce(call.session, call.event.call, *action)
     _follow_subagents(call)
     return ""
+
+
+def _wrong_lines(call: Call, edits: list[FileEdit]) -> str:
+    doubtful = reads.needing_a_check(call, edits)
+    # With a store that takes no writes, no read could lift a denial.
+    if not doubtful or call.store.problem:
+        return ""
+    from lsp_server.hooks import guard
+
+    denial, has_moved = guard.check(call, doubtful)
+    if has_moved:
+        call.keep(f"moved:{call.id}", True)
+    if not denial or call.store.problem:
+        return ""
+    return "\n".join([denial, *_inbox(call)])
 
 
 def _broken_rule(call: Call, to_read: list[Read], edits: list[FileEdit]) -> str:
@@ -113,7 +117,6 @@ def _broken_rule(call: Call, to_read: list[Read], edits: list[FileEdit]) -> str:
 
 def _after(call: Call) -> Reply:
     event = call.event
-    denials.start_afresh(call)
     _follow_subagents(call)
     _note_tracks(call)
     if any(isinstance(each, HashlineCall) for each in event.actions):
@@ -132,11 +135,11 @@ def _after(call: Call) -> Reply:
         compacted = _compacted(call, command)
     output = event.output if compacted is None else compacted
     seen = [] if event.failed else reads.record(call, were_read, output or "")
-    known = [each.file for each in seen if each.is_whole]
-    known += written if any(isinstance(each, Write) for each in edits) else []
-    notes = [each.note for each in seen if each.note]
-    notes += _notices(call, [*written, *(each.file for each in seen)], known)
-    return Reply(note="\n".join(notes), output=compacted)
+    is_whole = any(isinstance(each, Write) for each in edits)
+    note = _note(call, [*(reads.Seen(file, is_whole) for file in written), *seen])
+    moved = len(written) if edits and call.take(f"moved:{call.id}") else 0
+    _count(call, note, edits_landed=len(written), edits_moved=moved)
+    return Reply(note=note, output=compacted)
 
 
 def _record_commands(call: Call) -> None:
@@ -161,22 +164,36 @@ def _compacted(call: Call, command: Command) -> str | None:
     return compact(session, ["sh", "-c", command.text], event.output)
 
 
-def _notices(call: Call, shown: list[File], known: list[File]) -> list[str]:
-    """The session now holds some lines of the files `shown`, and all of those that are `known`."""
+def _note(call: Call, seen: list[reads.Seen]) -> str:
+    """All that the session is to be told, now that it holds these files or some of their lines."""
     session, store = call.session, call.store
     changes = look_for_changes(session)
+    told = changes.changed if call.is_awaited else []
     with store.transaction():
-        if shown:  # Only a session with a record keeps its watches.
+        if seen:  # Only a session with a record keeps its watches.
             sessions.save(store, sessions.resume(store, session.name))
-        changed = update_watches(session, changes, changes.changed, shown)
-    stale = sorted(set(changed) - {file.name for file in known})
+        changed = update_watches(session, changes, told, [each.file for each in seen])
+    stale = sorted(set(changed) - {each.file.name for each in seen if each.is_whole})
     lines = [notices.stale_outside(stale)] if stale else []
-    # A subagent is gone by the time that its change is rejected, so its parent is told.
-    subagents = call.recall(f"writers:{session.name}") or []
-    for name in (session.name, *subagents):
-        lines += take_notices(Session(call.workspace, name))
-    lines += _introduction(call)
-    return [] if store.problem else lines
+    lines += [*_inbox(call), *_introduction(call)]
+    return "\n".join(
+        [*(each.note for each in seen if each.note), *([] if store.problem else lines)]
+    )
+
+
+def _inbox(call: Call) -> list[str]:
+    """A subagent is gone by the time that its change is rejected, so its parent is told."""
+    names = [call.session.name, *(call.recall(f"writers:{call.session.name}") or [])]
+    readers = [Session(call.workspace, name) for name in names if call.is_awaited]
+    return [line for reader in readers for line in take_notices(reader)]
+
+
+def _count(call: Call, said: str, **edits: int) -> None:
+    """Add a call to the session's figures in `stats`."""
+    with call.store.transaction():
+        record = sessions.resume(call.store, call.session.name)
+        tally = record.tally.plus(sessions.Tally(1, len(utf8(said)), **edits))
+        sessions.save(call.store, record._replace(tally=tally))
 
 
 def _follow_subagents(call: Call) -> None:
@@ -210,5 +227,5 @@ def _introduction(call: Call) -> list[str]:
         return []
     from lsp_server.hooks import context
 
-    call.keep(key, True)
+    call.keep(key, call.is_awaited)
     return context.introduction(call)

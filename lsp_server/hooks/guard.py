@@ -1,70 +1,90 @@
 """Whether a built-in edit will land on the lines that its author saw.
 
 Only an edit that is shown to be wrong is denied. An agent may know text from a search or a diff,
-of which there is no view, so lines that were never shown are not held against it.
+of which there is no view, so lines that were never shown are not held against it. The verdict
+depends on the call, the file and the session's reads, so sending a call again does not change it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from lsp_server.align.placement import Placement
-from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.anchor import Span, without
 from lsp_server.anchors.rows import shown_name, some_of
+from lsp_server.anchors.runs import carried
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, overlap
-from lsp_server.hooks import denials
+from lsp_server.errors import HashlineError
 from lsp_server.hooks.call import Call
-from lsp_server.hooks.display import new_page, show_hunks, show_places
+from lsp_server.hooks.display import Rows
 from lsp_server.hooks.events import FileEdit, Patch, Replace, Write
-from lsp_server.hooks.matching import Match, find
-from lsp_server.resolve.mismatch import Mismatch
+from lsp_server.hooks.matching import Match, fenced, find
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Transition
-from lsp_server.session.display import Page
+from lsp_server.session.looks import Look, looks_at
 from lsp_server.workspace.files import File
 
 _LISTED_PLACES = 5
+_ADD_CONTEXT = "Take the old text from these rows, with enough context to fit only one place"
+_READ_AGAIN = "Read those lines again first"
+_KEEP_CHANGE = "Keep that change in the new content, or read the file again first"
 
 
-def check(call: Call, edits: Sequence[tuple[FileEdit, File]]) -> str:
-    """The reason to deny the call, or an empty string."""
-    page, outdated_views = new_page(call.session), []
-    for edit, file in edits:
-        guard = _Guard(call, file, page)
-        outdated_views += [view.id for view in guard.views.views if view.digest != file.text.digest]
-        if guard.seen and isinstance(edit, Write):
-            guard.check_write(edit)
-        elif guard.seen and isinstance(edit, Replace | Patch):
-            guard.check_edit(edit)
-    if not page.lines:
-        return ""
-    advice = "Work from these rows, and send the call again. Do not copy their line numbers."
-    denial = "\n".join(["Hashline: nothing was written.", *page.lines, advice])
-    return denials.limited(call, denial, denials.FOR_CHANGED_LINES, outdated_views)
+class Verdict(NamedTuple):
+    denial: str
+    has_moved: bool
+    """Whether an edit goes to other line numbers than those at which its text was seen."""
+
+
+def check(call: Call, edits: Sequence[tuple[FileEdit, File]]) -> Verdict:
+    rows = Rows(call.session)
+    guards = [_Guard(call, file, rows) for _, file in edits]
+    ways = [guard.check(edit) for guard, (edit, _) in zip(guards, edits, strict=True)]
+    if not any(ways):
+        return Verdict("", any(guard.has_moved for guard in guards))
+    if call.is_awaited:
+        rows.record(is_read=False)
+    advice = " ".join(f"{way}." for way in dict.fromkeys(ways) if way)
+    ending = f"{advice} The same call will be denied again."
+    return Verdict("\n".join(["Hashline: nothing was written.", *rows.page.lines, ending]), False)
 
 
 class _Guard:
-    def __init__(self, call: Call, file: File, page: Page) -> None:
+    """Checks one edit. A check adds what is wrong to `rows`, and returns the way forward."""
+
+    def __init__(self, call: Call, file: File, rows: Rows) -> None:
         self.file = file
         self.name = shown_name(file.name)
-        self.page = page
-        self.session_name = call.session.name
+        self.rows = rows
         self.views = SessionViews(call.session, file, None)
         self.tracker = self.views.tracker
-        self.seen = list(self._versions_seen())
+        self.seen = list(self._standing())
+        self.has_moved = False
 
-    def _versions_seen(self) -> Iterator[Text]:
-        """Latest first. A version that was seen whole replaces all that was seen before it."""
-        for digest in self.views.likely_versions:
-            if text := self.tracker.text_at(digest):
-                yield text
-                if self.views.saw(digest, Span(0, len(text.lines))):
+    def _standing(self) -> Iterator[tuple[Look, Text]]:
+        """Latest first. A whole read retires all that was seen before it."""
+        for look in looks_at(self.tracker.history, self.views.session.name):
+            is_searched = look.digest in self.views.likely_versions
+            if is_searched and (text := self.tracker.text_at(look.digest)):
+                yield look, text
+                if look.read == [Span(0, len(text.lines))]:
                     return
 
-    def check_edit(self, edit: Replace | Patch) -> None:
+    def check(self, edit: FileEdit) -> str:
+        if not self.file.exists:
+            return self._check_creation()
+        if not self.seen:
+            self.rows.page.add(f"{self.name} has changed since you read it.")
+            return "Read it again first"
+        if isinstance(edit, Write):
+            return self._check_write(edit)
+        return self._check_edit(edit) if isinstance(edit, Replace | Patch) else ""
+
+    def _check_edit(self, edit: Replace | Patch) -> str:
         now = find(edit, self.file.text)
         loosely = not all(match.is_exact for match in now)
-        then = [find(edit, text, loosely=loosely) for text in self.seen]
+        then = [find(edit, text, loosely=loosely) for _, text in self.seen]
         everywhere = isinstance(edit, Replace) and edit.everywhere
         places: list[Span] = []
         for index, match in enumerate(now):
@@ -72,27 +92,30 @@ class _Guard:
                 continue  # The client refuses text that occurs twice.
             # Text that is there exactly was not copied from lines that are only like it.
             earlier = [
-                (text, matches[index].candidates)
-                for text, matches in zip(self.seen, then, strict=True)
-                if matches[index].is_exact or not match.is_exact
+                each[index].candidates if each[index].is_exact or not match.is_exact else []
+                for each in then
             ]
             check = self._new_matches if everywhere and match.is_exact else self._wrong_match
             places += check(match, earlier)
-        if places:
-            show_places(self.page, self.file, places)
+        if not places:
+            return ""
+        if self.rows.show_places(self.file, places) and not everywhere:
+            return f"{_ADD_CONTEXT}, or {_READ_AGAIN.lower()}"
+        return _READ_AGAIN
 
-    def _wrong_match(self, match: Match, earlier: list[tuple[Text, list[Span]]]) -> list[Span]:
+    def _wrong_match(self, match: Match, earlier: list[list[Span]]) -> list[Span]:
         """The places to show, if the client would not change the lines where the text was seen."""
-        kept: set[Span] = set()
+        read: set[Span] = set()
+        glimpsed: set[Span] = set()
         changed: list[Placement] = []
-        for text, spans in earlier:
-            for span in spans:
-                if not self.views.saw(text.digest, span):
-                    continue
-                if (placement := self.tracker.follow(text.digest, span)).intact:
-                    kept.add(placement.span)
-                elif not self._knows_of_change(text, span):
+        for index, ((look, _), spans) in enumerate(zip(self.seen, earlier, strict=True)):
+            for span in (span for span in spans if _covers(look.shown, span)):
+                if (placement := self.tracker.follow(look.digest, span)).intact:
+                    (read if _covers(look.read, span) else glimpsed).add(placement.span)
+                    self.has_moved |= placement.span != span
+                elif not self._knows_of_change(index, span):
                     changed.append(placement)
+        kept = read or glimpsed
         strays = [span for span in match.chosen if span not in kept]
         if changed:
             here = [each.span for each in changed if not each.path]
@@ -102,71 +125,109 @@ class _Guard:
                 what = f"have changed since you read them, at {_listed(here)}"
             others = [span for span in match.chosen if not any(overlap(span, s) for s in here)]
             twin = f" The edit would go to {_listed(others)} instead." if others else ""
-            self.page.add(f"In {self.name}, the lines that hold the old text {what}.{twin}")
+            self.rows.page.add(f"In {self.name}, the lines that hold the old text {what}.{twin}")
             return [*here, *others] or [Span(0, 1)]
         if kept and strays:
-            self.page.add(
+            self.rows.page.add(
                 f"In {self.name}, you saw the old text at what is now {_listed(kept)}, but the "
-                f"edit would go to {_listed(strays)}. Add lines of context to tell them apart."
+                f"edit would go to {_listed(strays)}."
             )
             return [*kept, *strays]
         return []
 
-    def _new_matches(self, match: Match, earlier: list[tuple[Text, list[Span]]]) -> list[Span]:
-        """Replacing everywhere means wherever the text stood in a version that was read."""
-        spans = [(text.digest, span) for text, some in earlier for span in some]
-        if not any(self.views.saw(*each) for each in spans):
+    def _new_matches(self, match: Match, earlier: list[list[Span]]) -> list[Span]:
+        """Replacing everywhere means where the text stood at first, and where it was read since."""
+        looks = [look for look, _ in self.seen]
+        pairs = [(look, span) for look, spans in zip(looks, earlier, strict=True) for span in spans]
+        if not any(_covers(look.shown, span) for look, span in pairs):
             return []
-        placements = (self.tracker.follow(*each) for each in spans)
-        old = {placement.span for placement in placements if placement.intact}
+        old = {
+            placement.span
+            for look, span in pairs
+            if (look is looks[-1] or _covers(look.read, span))
+            and (placement := self.tracker.follow(look.digest, span)).intact
+        }
         new = [span for span in match.chosen if span not in old]
-        if not new or self.views.changed_only_by_itself(self.seen[-1].digest):
+        if not new or self.views.changed_only_by_itself(looks[-1].digest):
             return []
-        self.page.add(
-            f"In {self.name}, the edit would also change {_listed(new)}, new since your read."
+        where = _listed(new)
+        self.rows.page.add(
+            f"In {self.name}, the edit would also change {where}, new since your read."
         )
         return new
 
-    def _knows_of_change(self, text: Text, span: Span) -> bool:
-        """Whether the session changed these lines itself, or has since seen what replaced them."""
-        place = span
-        for transition in self.tracker.transitions(text.digest):
-            placement = self.tracker.cross(transition, place)
-            if not placement.intact:
-                if self._is_own(transition):
-                    return True
-                break
-            place = placement.span
-        for later in self.seen[: self.seen.index(text)]:
-            placement = self.tracker.cross(Transition(text.digest, later.digest), span)
-            around = placement.span.widened(1, len(later.lines))
-            if not placement.intact and self.views.saw(later.digest, around):
+    def _knows_of_change(self, index: int, span: Span) -> bool:
+        """Whether the session changed these lines of a look itself, or has read the change."""
+        digest = self.seen[index][0].digest
+        if self.views.rewrote(digest, span):
+            return True
+        for look, text in self.seen[:index]:
+            placement = self.tracker.cross(Transition(digest, look.digest), span)
+            if not placement.intact and _covers(look.read, _place(placement.span, text)):
                 return True
         return False
 
-    def check_write(self, write: Write) -> None:
-        with suppress(Mismatch):
-            self.views.require_whole()
-            return
-        then = self.seen[-1]
-        hunks = differences(then.lines, self.file.text.lines)
-        content = f"\n{Text(write.content or '').with_lf}"
-        if unknown := [hunk for hunk in hunks if not self._knows_of_hunk(hunk, content)]:
-            loss = "Removing it" if write.content is None else "Writing it whole"
-            self.page.add(f"{self.name} has changed since you read it. {loss} would undo this:")
-            show_hunks(self.page, then, self.file, unknown)
+    def _check_creation(self) -> str:
+        """The file was seen, and is gone."""
+        look = next(looks_at(self.tracker.history, self.views.session.name))
+        last = self.tracker.transitions(look.digest)[-1:]
+        if all(each.write and each.write.session == self.views.session.name for each in last):
+            return ""
+        fate = "removed"
+        with suppress(HashlineError):
+            fate = f"renamed to {shown_name(to)}" if (to := self.tracker.renamed_to()) else fate
+        self.rows.page.add(f"{self.name} was {fate} since you read it. This would bring it back.")
+        return "If you do mean to create it anew, use Hashline's `write`"
 
-    def _knows_of_hunk(self, hunk: Hunk, content: str) -> bool:
-        text = self.file.text
-        around = hunk.new.widened(1, len(text.lines))
-        if around.size > 1 and "\n".join(["", *around.of(text.lines), ""]) in content:
-            return True  # The new content keeps the change.
-        if hunk.new.size:
-            return not self.views.unseen([hunk.new])
-        return self.views.saw(text.digest, around)
+    def _check_write(self, write: Write) -> str:
+        now = self.file.text
+        for index, (look, then) in reversed([*enumerate(self.seen)]):
+            if self.views.changed_only_by_itself(look.digest):
+                continue
+            known = [
+                span
+                for later, _ in self.seen[:index]
+                for span in carried(later.read, self.tracker.surviving_runs(later.digest))
+            ]
+            hunks = differences(then.lines, now.lines)
+            unknown = [hunk for hunk in hunks if without([_place(hunk.new, now)], known)]
+            if unknown and write.content is not None:
+                unknown = _undone(unknown, then, now, Text(write.content))
+            if unknown:
+                loss = "Removing it" if write.content is None else "Writing it whole"
+                self.rows.page.add(
+                    f"{self.name} has changed since you read it. {loss} would undo this:"
+                )
+                is_shown = self.rows.show_hunks(then, self.file, unknown)
+                return _KEEP_CHANGE if is_shown and write.content else "Read it again first"
+        return ""
 
-    def _is_own(self, transition: Transition) -> bool:
-        return bool(transition.write and transition.write.session == self.session_name)
+
+def _undone(changes: Sequence[Hunk], then: Text, now: Text, content: Text) -> list[Hunk]:
+    """Those of the changes from `then` to `now` that `content` does not make too."""
+    own = differences(then.lines, content.lines)
+    # With a line that stands for the start of the text, and one for its end.
+    padded = ["\0", *now.lines, "\0"]
+    file_text, new_text = fenced(padded), fenced(["\0", *content.lines, "\0"])
+
+    def is_made(change: Hunk) -> bool:
+        in_context = fenced(padded[change.new.start : change.new.stop + 2])
+        written = fenced(change.new.of(now.lines))
+        return new_text.count(in_context) >= file_text.count(in_context) or any(
+            _covers([hunk.old], change.old) and written in fenced(hunk.new.of(content.lines))
+            for hunk in own
+        )
+
+    return [change for change in changes if not is_made(change)]
+
+
+def _covers(spans: Sequence[Span], span: Span) -> bool:
+    return any(each.start <= span.start and span.stop <= each.stop for each in spans)
+
+
+def _place(span: Span, text: Text) -> Span:
+    """The lines that show a change: those that it wrote, or else those around its gap."""
+    return span if span.size else span.widened(1, len(text.lines))
 
 
 def _listed(spans: Iterable[Span]) -> str:

@@ -5,7 +5,7 @@ the exact text, the text without whitespace, and the lines that are most like it
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -18,6 +18,11 @@ _MAX_COMPARED_CHARS = 20_000_000
 _MAX_MATCHES = 1_000
 # Clients treat typographic quotes and dashes as plain ones.
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+# How Codex compares a patch's lines. It searches the whole file in one form before the next.
+_FORMS: tuple[Callable[[str], str], ...] = (
+    *(str, str.rstrip, str.strip),
+    lambda line: line.strip().translate(_PLAIN),
+)
 
 
 class Match(NamedTuple):
@@ -45,32 +50,42 @@ def find(edit: Replace | Patch, text: Text, *, loosely: bool = True) -> list[Mat
     return [Match(spans, spans if is_taken else [], bool(exact))]
 
 
+def fenced(lines: Iterable[str]) -> str:
+    """Lines as a text in which a search finds only whole lines."""
+    return "".join(f"\r{line}\n" for line in lines)
+
+
 def _find_hunks(hunks: Sequence[Hunk], lines: Lines, loosely: bool) -> list[Match]:
     matches = []
     start = 0
     for hunk in hunks:
         for header in hunk.headers:
-            below = (n + 1 for n in range(start, len(lines)) if lines[n].strip() == header.strip())
-            start = next(below, start)
-        rest = lines[start:]
-        exact = _whole_lines(hunk.old, rest)
-        if not exact and hunk.old[-1:] == [""]:  # The blank line that often ends a hunk.
-            exact = _whole_lines(hunk.old[:-1], rest)
-        spans = exact or (_loose_spans(hunk.old, rest) if loosely else [])
-        spans = [span.moved_to(span.start + start) for span in spans]
-        if hunk.at_end or hunk.headers:  # The author has said which of several is meant.
-            spans = spans[-1:] if hunk.at_end else spans[:1]
+            if found := _whole_lines([header], lines[start:]):
+                start += found[0].stop
         if not hunk.old:
             matches.append(Match([], [Span(len(lines), len(lines))], True))
             continue
-        matches.append(Match(spans, spans[:1], bool(exact)))
+        rest, old = lines[start:], hunk.old
+        spans = _whole_lines(old, rest)
+        if not spans and old[-1] == "":  # The blank line that often ends a hunk.
+            spans = _whole_lines(old := old[:-1], rest)
+        is_exact = bool(spans) and list(spans[0].of(rest)) == list(old)
+        if not is_exact:
+            spans = (spans or _loose_spans(hunk.old, rest)) if loosely else []
+        spans = [span.moved_to(span.start + start) for span in spans]
+        if hunk.at_end or hunk.headers:  # The author has said which of several is meant.
+            spans = spans[-1:] if hunk.at_end else spans[:1]
+        matches.append(Match(spans, spans[:1], is_exact))
         start = spans[0].stop if spans else start
     return matches
 
 
 def _whole_lines(old: Lines, lines: Lines) -> list[Span]:
-    fenced_old = "".join(f"\r{line}\n" for line in old)
-    return _spans_of(fenced_old, [f"\r{line}\n" for line in lines])
+    """Where `old` stands, with lines compared in the strictest form that finds any."""
+    for form in _FORMS:
+        if spans := _spans_of(fenced(map(form, old)), [f"\r{form(line)}\n" for line in lines]):
+            return spans
+    return []
 
 
 def _spans_of(needle: str, pieces: Sequence[str]) -> list[Span]:

@@ -4,16 +4,18 @@ import os
 import re
 import time
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from lsp_server.anchors.anchor import Span, merged
+from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import encodable, shown_name
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.errors import HashlineError
 from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import FileEdit, Read
-from lsp_server.store import views
+from lsp_server.hooks.events import FileEdit, Patch, Read, Write
+from lsp_server.session.looks import Look, looks_at
+from lsp_server.session.session import View
 from lsp_server.workspace.files import File
 from lsp_server.workspace.stamps import is_settled
 
@@ -21,6 +23,12 @@ _MAX_FILES = 50
 # Clients clip a line at about twice this length, each with its own mark.
 _COMPARED_CHARS = 1_000
 _LINE_NUMBER = re.compile(r"^ *[0-9]+\t", re.MULTILINE)
+_MENTION = re.compile(r'(?<![\w@])@(?:"(?P<quoted>[^"\n]+)"|(?P<bare>(?:\\ |\S)+))')
+_MAX_MENTIONS = 500
+# The others give the model only the path.
+_ATTACHING_CLIENTS = ("claude", "gemini", "opencode")
+# Of a longer file, Claude Code and Gemini CLI hand over only the start.
+_MENTIONED_LINES = 2_000
 
 
 class Seen(NamedTuple):
@@ -42,29 +50,57 @@ def record(call: Call, reads: Sequence[Read], output: str) -> list[Seen]:
         if read.is_whole and output and _size(spans) < wanted.size and _has_just_changed(file):
             file = file._replace(text=Text(output))
             spans = [Span(0, len(file.text.lines))]
-        if spans:
-            call.session.record_view(file, spans, anchored=False)
-        buffer = _buffer(call, file)
-        if buffer:
-            seen.append(Seen(buffer, True, _unsaved_note(call, file, buffer)))
-        elif spans:
-            seen.append(Seen(file, _size(spans) == len(file.text.lines)))
+        seen += _record_read(call, file, spans)
     return seen
 
 
-def needing_a_check(call: Call, edits: Sequence[FileEdit]) -> list[tuple[FileEdit, File]]:
-    """Leaves out each file that the session has not seen at all, or last saw whole as it is now."""
-    found = []
-    for edit in edits:
-        if not (file := call.load(edit.path)) or not file.exists:
+def record_mentions(call: Call, prompt: str) -> list[Seen]:
+    """Record the files that a prompt names with `@`, which a client hands over with no hook."""
+    seen = []
+    mentions = _MENTION.finditer(prompt if call.client in _ATTACHING_CLIENTS else "")
+    for mention in islice(mentions, _MAX_MENTIONS):
+        name, _, lines = (mention["quoted"] or mention["bare"].replace("\\ ", " ")).partition("#L")
+        spellings = (os.path.expanduser(each) for each in (name, name.rstrip(".,;:!?)]}'\"`")))
+        paths = (os.path.join(call.event.cwd, each) for each in spellings)
+        if not (file := next(filter(None, map(call.load, filter(os.path.isfile, paths))), None)):
             continue
-        history, text = call.workspace.history(file), file.text
-        key = (history.store, call.session.name, history.name)
-        latest = views.likely_versions(*key, 1)[:1]
-        is_whole = merged(views.of_version(*key, text.digest)) == [Span(0, len(text.lines))]
-        if latest and not (latest == [text.digest] and is_whole):
+        numbers = [int(each) for each in re.findall("[0-9]{1,9}", lines)] or [1, _MENTIONED_LINES]
+        span = Span(max(numbers[0] - 1, 0), min(numbers[-1], len(file.text.lines)))
+        seen += _record_read(call, file, [span] if span.size > 0 else [])
+    return seen
+
+
+def record_missing(call: Call, reads: Sequence[Read]) -> None:
+    """A read of a file that is gone shows that. Not every client reports a read that fails."""
+    for read in reads[:_MAX_FILES]:
+        file = None if os.path.lexists(read.path) else call.load(read.path)
+        if file and any(looks_at(call.workspace.history(file), call.session.name)):
+            call.session.save_view(View(file, [Span(0, 1)], anchored=False, numbered=False))
+
+
+def needing_a_check(call: Call, edits: Sequence[FileEdit]) -> list[tuple[FileEdit, File]]:
+    """The edits of files that the session has seen, but did not last read whole as they are."""
+    found = []
+    for edit, file, looks in _looks_at_targets(call, edits):
+        text, latest = file.text, looks[0]
+        if (latest.digest, latest.read) != (text.digest, [Span(0, len(text.lines))]):
             found.append((edit, file))
     return found
+
+
+def late_denial(call: Call, edits: Sequence[FileEdit]) -> str:
+    """The answer when there was no time for the check: files must be as they were last read."""
+    names = [
+        shown_name(file.name)
+        for _, file, looks in _looks_at_targets(call, edits)
+        if next((look for look in looks if look.read), looks[0]).digest != file.text.digest
+    ]
+    if not names:
+        return ""
+    return (
+        f"Hashline: nothing was written. {', '.join(dict.fromkeys(names))} changed since you read "
+        "it, and there was no time to check the edit. Read it again, then send the edit."
+    )
 
 
 def save_buffers(call: Call, paths: Iterable[str]) -> None:
@@ -89,6 +125,31 @@ def unsaved_denial(call: Call, edits: Sequence[FileEdit]) -> str:
     )
 
 
+def _record_read(call: Call, file: File, spans: list[Span]) -> list[Seen]:
+    if spans:
+        call.session.record_view(file, spans, anchored=False)
+    if buffer := _buffer(call, file):
+        return [Seen(buffer, True, _unsaved_note(call, file, buffer))]
+    return [Seen(file, _size(spans) == len(file.text.lines))] if spans else []
+
+
+def _looks_at_targets(
+    call: Call, edits: Sequence[FileEdit]
+) -> Iterator[tuple[FileEdit, File, list[Look]]]:
+    """Each edit of a file that the session has seen. A move is also a write of its destination."""
+    moves = [
+        Write(edit.move_to, source.text.raw)
+        for edit in edits
+        if isinstance(edit, Patch) and edit.move_to and (source := call.load(edit.path))
+    ]
+    for edit in (*edits, *moves):
+        file = call.load(edit.path)
+        creates = isinstance(edit, Write) and edit.content is not None
+        if file and (file.exists or creates):
+            looks = list(looks_at(call.workspace.history(file), call.session.name))
+            yield from [(edit, file, looks)] if looks else ()
+
+
 def _buffer(call: Call, file: File) -> File | None:
     """An editor's text of the file, where that differs from `file`."""
     try:
@@ -104,15 +165,16 @@ def _buffer(call: Call, file: File) -> File | None:
 def _unsaved_note(call: Call, file: File, buffer: File) -> str:
     # These load the diff library, which a read seldom needs.
     from lsp_server.edits.hunks import differences
-    from lsp_server.hooks.display import new_page, show_hunks
+    from lsp_server.hooks.display import Rows
 
-    page = new_page(call.session)
-    page.add(
+    rows = Rows(call.session)
+    rows.page.add(
         f"[{shown_name(file.name)} has unsaved changes in the user's editor, which this read does "
         "not show. To change the file, use Hashline's `edit`. The editor's text differs here:]"
     )
-    show_hunks(page, file.text, buffer, differences(file.text.lines, buffer.text.lines))
-    return "\n".join(page.lines)
+    rows.show_hunks(file.text, buffer, differences(file.text.lines, buffer.text.lines))
+    rows.record(is_read=False)
+    return "\n".join(rows.page.lines)
 
 
 def _has_just_changed(file: File) -> bool:

@@ -4,19 +4,18 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from lsp_server.anchors.anchor import Span, merged, without
-from lsp_server.anchors.runs import Run, carried
+from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
-from lsp_server.edits.hunks import Hunk, differences, splices_between, whole
+from lsp_server.edits.hunks import differences, splices_between
 from lsp_server.edits.operations import TextEdit
 from lsp_server.edits.replacements import text_splices
 from lsp_server.edits.splices import Splice, apply_splices, overlaps
 from lsp_server.hooks import snapshots
 from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import FileEdit, Patch, Replace, Write
+from lsp_server.hooks.events import FileEdit, Patch, Replace
 from lsp_server.hooks.matching import find, with_lf
+from lsp_server.hooks.own_edits import record_own_edit
 from lsp_server.session.watches import follow_own_write
-from lsp_server.store import views
 from lsp_server.workspace.files import File
 from lsp_server.write.changes import Change
 from lsp_server.write.commit import record_outside
@@ -59,8 +58,9 @@ def record(call: Call, edits: Sequence[FileEdit]) -> list[File]:
             elif replaced and moved:
                 changes = [_change(before, moved, edit)._replace(renamed_to=replaced)]
         for change in record_changes(call, changes):
-            _record_view(call, change, edit)
-            written += [] if change.deletes else [change.result]
+            if not change.deletes:
+                record_own_edit(call, edit, change.file, change.result)
+                written.append(change.result)
     return written
 
 
@@ -117,53 +117,3 @@ def _planned(edit: Replace | Patch, text: Text, places: list[list[Span]]) -> lis
         return text_splices(TextEdit(with_lf(edit.old), with_lf(edit.new), True), text, "")[0]
     pairs = zip(edit.hunks, places, strict=True)
     return [Splice(span, hunk.new) for hunk, spans in pairs for span in spans]
-
-
-def _record_view(call: Call, change: Change, edit: FileEdit) -> None:
-    """The session knows the lines that it wrote, and still knows those that it had just seen.
-
-    It was shown no rows, so it knows a line's number only if that is as it was shown before.
-    """
-    if change.deletes:
-        return
-    before, after = change.file.text, change.after
-    if isinstance(edit, Write) and Text(edit.content or "").digest == after.digest:
-        call.session.record_view(change.result, [Span(0, len(after.lines))], anchored=False)
-        return
-    history = call.workspace.history(change.file)
-    key = (history.store, call.session.name, history.name, before.digest)
-    seen = merged(views.of_version(*key))
-    kept = change.spliced.kept
-    hunks = [Hunk(splice.span, place) for splice, place in change.spliced.placed]
-    if not kept:  # Only the two texts are known, so they are compared.
-        hunks = differences(before.lines, after.lines)
-        kept = _kept_between(hunks, after)
-    # A formatter may have written lines too, and a replacement may be part of an unseen line.
-    meant = {line.strip() for line in _meant_lines(edit, before, seen)}
-    written = [whole(after)] if isinstance(edit, Write) else [hunk.new for hunk in hunks]
-    own = (n for span in written for n in range(*span) if after.lines[n].strip() in meant)
-    known = merged([*carried(seen, kept), *(Span(n, n + 1) for n in own)])
-    in_place = [Span(new, new + size) for old, new, size in kept if old == new]
-    in_place += [hunk.new for hunk in hunks if hunk.old == hunk.new]
-    shown = merged(views.of_version(*key, only_numbered=True))
-    unnumbered = merged([*without(known, merged(in_place)), *without(known, shown)])
-    call.session.record_view(change.result, without(known, unnumbered), anchored=False)
-    call.session.record_known(change.result, unnumbered)
-
-
-def _meant_lines(edit: FileEdit, before: Text, seen: Sequence[Span]) -> Sequence[str]:
-    """The lines that the edit's author can expect it to write."""
-    if isinstance(edit, Replace):
-        old, new = with_lf(edit.old), with_lf(edit.new)
-        blocks = ("\n".join([*span.of(before.lines), ""]) for span in seen)
-        edited = [block.replace(old, new) for block in blocks if old and old in block]
-        return "\n".join([new, *edited]).split("\n")
-    if isinstance(edit, Patch):
-        return [line for hunk in edit.hunks for line in hunk.new]
-    return Text(edit.content or "").lines if isinstance(edit, Write) else ()
-
-
-def _kept_between(hunks: Sequence[Hunk], after: Text) -> list[Run]:
-    starts = [(0, 0), *((hunk.old.stop, hunk.new.stop) for hunk in hunks)]
-    stops = [*(hunk.new.start for hunk in hunks), len(after.lines)]
-    return [(old, new, stop - new) for (old, new), stop in zip(starts, stops, strict=True)]

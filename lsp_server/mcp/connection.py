@@ -5,19 +5,21 @@ import os
 import re
 import secrets
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.rows import RowStyle, shown_name
 from lsp_server.errors import HashlineError
 from lsp_server.session import callers
 from lsp_server.session.budget import Budget
+from lsp_server.session.callers import Caller
 from lsp_server.session.notices import with_notices
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.arguments import input_schema, parse_arguments
 from lsp_server.tools.terminal import Options
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import os_error
+from lsp_server.workspace.git_folders import is_other_worktree, worktree_of
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace, find_root
 from lsp_server.write.recovery import recover_interrupted_writes
@@ -51,14 +53,9 @@ class Connection:
     def __init__(self, folder: str, options: Options) -> None:
         self._warnings: list[str] = []
         self._options = options
-        self._caller: str | None = None
+        self._caller: Caller | None = None
         self._id = secrets.token_hex(4)
-        self._workspace = Workspace(
-            find_root(folder),
-            self._warnings.append,
-            encoding=options.encoding,
-            allow_outside=options.allow_outside,
-        )
+        self._workspace = self._open(find_root(folder))
         # A client that was started in a subfolder lets its model believe that paths start there.
         start = self._workspace.name_of(real_path(folder))
         self.path_advice = ""
@@ -71,8 +68,38 @@ class Connection:
         return self._options.rows or self._workspace.settings.agent.rows
 
     def answer(self, tool: Tool, request: Request) -> Answer:
-        name = self._session_name(tool, request)
-        session = Session(self._workspace, name, row_style=self._options.rows, limit=_LIMIT)
+        # A call that no hook announced is most likely from whoever made the last one.
+        root = self._workspace.root
+        found = callers.announced(root, tool.name, request.arguments, request.meta)
+        self._caller = found or self._caller
+        if (own := self._callers_root()) == root:
+            return self._answer(self._workspace, tool, request)
+        workspace = self._open(own)
+        with closing(workspace.store):
+            return self._answer(workspace, tool, request)
+
+    def close(self) -> None:
+        self._workspace.store.close()
+
+    def _open(self, root: str) -> Workspace:
+        options, notify = self._options, self._warnings.append
+        return Workspace(
+            root, notify, encoding=options.encoding, allow_outside=options.allow_outside
+        )
+
+    def _callers_root(self) -> str:
+        """The server's workspace, as the caller's worktree has it."""
+        root = self._workspace.root
+        if not self._caller or not is_other_worktree(
+            folder := real_path(self._caller.folder), root
+        ):
+            return root
+        below = os.path.relpath(root, worktree_of(root))
+        return os.path.normpath(os.path.join(worktree_of(folder) or folder, below))
+
+    def _answer(self, workspace: Workspace, tool: Tool, request: Request) -> Answer:
+        name = self._session_name(request)
+        session = Session(workspace, name, row_style=self._options.rows, limit=_LIMIT)
         given = {key: v for key, v in request.arguments.items() if key not in _CLIENT_ARGUMENTS}
         try:
             result = self._call(session, tool, given)
@@ -92,18 +119,12 @@ class Connection:
         session.tidy()
         return answer
 
-    def close(self) -> None:
-        self._workspace.store.close()
-
-    def _session_name(self, tool: Tool, request: Request) -> str:
+    def _session_name(self, request: Request) -> str:
         if chosen := self._options.session or os.environ.get("HASHLINE_SESSION"):
             return chosen
-        # A call that no hook announced is most likely from whoever made the last one.
-        self._caller = (
-            callers.announced(self._workspace.store, tool.name, request.arguments, request.meta)
-            or self._caller
-        )
-        if known := self._caller or callers.stated(request.client, request.meta):
+        if self._caller:
+            return self._caller.session
+        if known := callers.stated(request.client, request.meta):
             return known
         words = re.findall(r"[a-z0-9]+", request.client.lower())
         client = "-".join(word for word in words if word not in ("mcp", "client"))[:30]
@@ -118,8 +139,8 @@ class Connection:
                 raise _explained(error) from None
 
         try:
-            self._workspace.refresh()
-            recover_interrupted_writes(self._workspace)
+            session.workspace.refresh()
+            recover_interrupted_writes(session.workspace)
             arguments = parse_arguments(input_schema(tool.arguments), given)
         except (HashlineError, OSError) as error:
             return tool.refuse(session, given, _explained(error))

@@ -22,7 +22,7 @@ META_KEY = "hashline"
 _ANCHORS = {
     "hashed": "Rows are ANCHOR|text, such as 12:3c8|x = 1.",
     "numbered": "Rows are a number, a tab and text. An anchor is the number as shown, ~ and the "
-    "line's first word or more: 12~return, 14~}, or 13~ if blank.",
+    "line's first words, enough to tell it from its neighbours: 12~return, 14~}, 13~ if blank.",
 }
 _PROMISE = "An edit lands on the lines you saw, even if they have moved, or nothing is written."
 # Without these, Claude Code hides the tools behind a search, and may shorten a long result.

@@ -9,6 +9,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.session.budget import Budget
 from lsp_server.session.display import footer
 from lsp_server.session.session import Session
+from lsp_server.session.withheld import withheld
 from lsp_server.workspace.files import File
 
 _CONTEXT = 2
@@ -27,6 +28,10 @@ class Mismatch(Exception):
         self.placement = placement
         self.why = why
         self.versions = versions
+
+
+class ShortQuote(Mismatch):
+    """A quoted anchor that fits a neighbouring line too."""
 
 
 def describe_state(placement: Placement) -> str:
@@ -59,6 +64,9 @@ def describe_state(placement: Placement) -> str:
 
 def refusal(session: Session, file: File, mismatches: Sequence[Mismatch]) -> HashlineError:
     """What is wrong, then the current rows around each place, with `>>>` on the anchor's own."""
+    if all(isinstance(each, ShortQuote) for each in mismatches):
+        message = [f"{each.subject} {each.why}." for each in mismatches]
+        return HashlineError("invalid-anchor", "\n".join(message), path=file.name)
     listed = mismatches[:_LISTED]
     message = [f"{each.subject} {each.why} ({each.placement.state})." for each in listed]
     if len(mismatches) > len(listed):
@@ -94,6 +102,8 @@ def _table(
     others = [Span(c.start, c.start + 1) for each in placements for c in each.candidates]
     around = [span.widened(_CONTEXT, len(lines)) for span in marked]
     spans = merged([*around, *(span.widened(1, len(lines)) for span in others)])
+    if note := withheld(session, [(file, around)]):
+        return [*note.values()]
     own = {index for span in marked for index in range(*span)}
     table: list[str] = []
     last = footer(file, "today's rows")

@@ -1,16 +1,20 @@
 """Which text a session's author saw, and so which lines their anchors mean."""
 
 from functools import cached_property
+from itertools import product, takewhile
 
 from lsp_server.align.placement import Placement, State
-from lsp_server.anchors.anchor import Range, Span, merged, parse_version, without
+from lsp_server.anchors.anchor import QuotedAnchor, Range, Span, merged, parse_version, without
+from lsp_server.anchors.rows import anchor_for
 from lsp_server.anchors.runs import carried, composed
 from lsp_server.anchors.text import version_of
 from lsp_server.errors import HashlineError
-from lsp_server.resolve.mismatch import Mismatch, describe_state
+from lsp_server.resolve.mismatch import Mismatch, ShortQuote, describe_state
 from lsp_server.resolve.stale_views import changed_since_shown
-from lsp_server.resolve.tracker import Tracker
+from lsp_server.resolve.tracker import Tracker, Transition
+from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.resolve.views import FileViews
+from lsp_server.session.looks import looks_at
 from lsp_server.session.session import Session
 from lsp_server.store import memos
 from lsp_server.workspace.files import File
@@ -43,12 +47,22 @@ class SessionViews(FileViews):
         """Whether the stated version is one that this session was shown nothing of."""
         return bool(self.version) and not any(map(self.shown_of, self.stated))
 
+    def is_own(self, transition: Transition) -> bool:
+        """Whether the session made a change and saw it. It does not see what a command changes."""
+        is_its = transition.write and transition.write.session == self.session.name
+        return bool(is_its and self.shown_of(transition.after))
+
     def changed_only_by_itself(self, digest: str) -> bool:
-        transitions = self.tracker.transitions(digest)
-        return all(
-            transition.write and transition.write.session == self.session.name
-            for transition in transitions
-        )
+        return all(map(self.is_own, self.tracker.transitions(digest)))
+
+    def rewrote(self, digest: str, span: Span) -> bool:
+        """Whether the first change to these lines of a version was the session's own."""
+        for transition in self.tracker.transitions(digest):
+            placement = self.tracker.cross(transition, span)
+            if not placement.intact:
+                return self.is_own(transition)
+            span = placement.span
+        return False
 
     def resolve(self, anchors: Range) -> Placement:
         """Where the anchors' lines are now. Raises `Mismatch` unless they are intact."""
@@ -57,6 +71,7 @@ class SessionViews(FileViews):
         if not digests:
             if not showing and (placement := self._resolve_across_versions(anchors)):
                 return placement
+            self._refuse_unshown_end(anchors)
             placement = Placement(State.UNKNOWN, self.tracker.clamped(anchors.span))
             raise Mismatch(str(anchors), placement, self._why_unknown(anchors, showing))
         # A caller may pass the newest version that it was told of with an anchor from an older
@@ -67,6 +82,7 @@ class SessionViews(FileViews):
             digests = self._without_known_rewrites(anchors, digests)
         placement = self.tracker.agree(digests, anchors.span)
         if placement.intact:
+            self._refuse_short_quotes(anchors, digests, placement)
             self._resolved_in[anchors] = digests
             return placement
         if anchors.is_quoted:
@@ -102,8 +118,14 @@ class SessionViews(FileViews):
         tracker, whole = self.tracker, Span(0, len(self.file.text.lines))
         if self.version and self.file.text.digest not in self.stated:
             raise self._changed_since(self.stated[-1] if self.stated else None)
-        if self.stated_from_elsewhere or self.saw(self.file.text.digest, whole):
+        if self.stated_from_elsewhere:
             return []
+        latest = self.likely_versions[0]
+        if self.saw(self.file.text.digest, whole):
+            # A rejection brings back a version that was seen, which the session thinks is gone.
+            if self.version or latest == self.file.text.digest:
+                return []
+            raise self._changed_since(latest)
         seen_whole = [
             digest
             for digest in self.likely_versions
@@ -111,7 +133,7 @@ class SessionViews(FileViews):
         ]
         if own := next(filter(self.changed_only_by_itself, seen_whole), None):
             return self.unseen(self._brought_in_since(own))
-        if not self.changed_only_by_itself(latest := self.likely_versions[0]):
+        if not self.changed_only_by_itself(latest):
             raise self._changed_since(seen_whole[0] if seen_whole else latest)
         unseen = self.unseen([whole])
         stale = changed_since_shown(tracker, self.views, self.likely_versions)
@@ -142,15 +164,37 @@ class SessionViews(FileViews):
         if not all(shown) or (self.version and not set(self.stated) & {*shown[0], *shown[1]}):
             return None
         first, last = (self.tracker.agree(d, end.span) for d, end in zip(shown, ends, strict=True))
-        for end, placement in zip(ends, (first, last), strict=True):
+        for end, digests, placement in zip(ends, shown, (first, last), strict=True):
             if not placement.intact:
                 raise Mismatch(str(end), placement, describe_state(placement))
+            self._refuse_short_quotes(end, digests, placement)
         now = Span(first.span.start, last.span.stop)
         # Someone else's move could have put other lines between the two ends.
         if now.size <= 0 or not all(self._kept_order(digests[-1], now) for digests in shown):
             return None
         self._resolved_in[anchors] = [*shown[0], *shown[1]]
         return Placement.found(anchors.span, now)
+
+    def _refuse_unshown_end(self, anchors: Range) -> None:
+        """Show the rest of a range that starts in rows that were shown, or ends in them."""
+        shown = [self.showing(Range(anchor, anchor)) for anchor in anchors]
+        for digest in reversed(shown[0] or shown[1]) if not all(shown) else ():
+            text = self.tracker.text_at(digest)
+            if not text or anchors.span.stop > len(text.lines):
+                continue
+            if (now := self.tracker.follow(digest, anchors.span)).intact and not now.path:
+                refuse_unseen(self.session, [(self.file, self.unseen([now.span], [digest]))])
+
+    def _refuse_short_quotes(self, anchors: Range, digests: list[str], now: Placement) -> None:
+        """A quote that fits the next line too would not catch a number that is off by one."""
+        for anchor, digest in product(anchors, reversed(digests)):
+            text = self.tracker.text_at(digest)
+            if isinstance(anchor, QuotedAnchor) and text and (rivals := anchor.rivals(text.lines)):
+                lines = [anchor.line - 1, *rivals]
+                seen = [n for n in lines if self.saw(digest, Span(n, n + 1))] or lines[:1]
+                quotes = " or ".join(f"`{anchor_for(text.lines, n, 'numbered')}`" for n in seen)
+                why = f"fits line {rivals[0] + 1} too. Quote enough to tell them apart: {quotes}"
+                raise ShortQuote(str(anchor), now, why)
 
     def _kept_order(self, digest: str, now: Span) -> bool:
         """Whether the lines of a version that stand within `now` are still in their old order."""
@@ -161,7 +205,7 @@ class SessionViews(FileViews):
         """A rewritten line often starts as it did, so its quote fits old and new views alike.
 
         An old view does not count if the session knows that the newer line took that one's place:
-        it wrote the line itself, or a refusal showed it.
+        it wrote the line itself, read it since, or was refused this very anchor.
         """
         *older, newest = digests
         now = self.tracker.follow(newest, anchors.span)
@@ -174,18 +218,17 @@ class SessionViews(FileViews):
             overlaps = then.span.start < now.span.stop and now.span.start < then.span.stop
             if then.intact or then.path or not then.span.size or not overlaps:
                 return False
-            return was_told or self._rewrote(digest, anchors.span)
+            return was_told or self.rewrote(digest, anchors.span) or was_read_after(digest)
+
+        def was_read_after(digest: str) -> bool:
+            looks = looks_at(self.tracker.history, self.session.name)
+            return any(
+                not without([anchors.span], look.read)
+                and self.tracker.follow(look.digest, anchors.span) == now
+                for look in takewhile(lambda look: look.digest != digest, looks)
+            )
 
         return [digest for digest in older if not is_known_rewrite(digest)] + [newest]
-
-    def _rewrote(self, digest: str, span: Span) -> bool:
-        """Whether the first change to these lines of a version was the session's own."""
-        for transition in self.tracker.transitions(digest):
-            placement = self.tracker.cross(transition, span)
-            if not placement.intact:
-                return bool(transition.write and transition.write.session == self.session.name)
-            span = placement.span
-        return False
 
     def _refusal_key(self, anchors: Range) -> str:
         return f"refused-quote:{self.session.name}:{self.file.name}:{anchors}"

@@ -10,6 +10,7 @@ from lsp_server.edits.splices import Splice
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.mismatch import Mismatch
 from lsp_server.resolve.session_views import SessionViews
+from lsp_server.resolve.unseen import refuse_unseen
 
 _LISTED_LINES = 10
 
@@ -38,7 +39,10 @@ def resolve_text(
     if strays:
         why = f"matches {min(strays)}, which has changed or appeared since the file was read"
         raise Mismatch("old_text", Placement(State.CHANGED, min(strays)), why)
-    return splices, [] if views.stated_from_elsewhere else views.unseen(list(spans), views.stated)
+    unseen = [] if views.stated_from_elsewhere else views.unseen(list(spans), views.stated)
+    if edit.old_text == edit.new_text:  # The refusal of an edit that changes nothing has its rows.
+        refuse_unseen(views.session, [(views.file, unseen)])
+    return splices, unseen
 
 
 def _not_meant(

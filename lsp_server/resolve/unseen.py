@@ -7,7 +7,10 @@ from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
 from lsp_server.session.display import Page, footer
 from lsp_server.session.session import Session
+from lsp_server.session.withheld import withheld
 from lsp_server.workspace.files import File
+
+_LISTED_NOTES = 10
 
 
 def refuse_unseen(session: Session, unseen: Sequence[tuple[File, list[Span]]]) -> None:
@@ -16,18 +19,21 @@ def refuse_unseen(session: Session, unseen: Sequence[tuple[File, list[Span]]]) -
     if not files:
         return
     total = sum(span.size for _, spans in files for span in spans)
-    page, count = Page(session), 0
-    for file, spans in files:
+    page, count, notes = Page(session), 0, withheld(session, files)
+    page.add(*list(notes.values())[:_LISTED_NOTES])
+    for file, spans in (each for each in files if each[0].name not in notes):
         last_line = footer(file, "not shown before")
         page.room = page.room.less(last_line)
         if shown := page.add_rows(file, spans):
             page.lines.append(last_line)
             count += sum(span.size for span in shown)
-    which = "Here they are" if count == total else f"Here are the first {count}"
-    then = "lands" if count == total else "shows the next ones"
-    message = (
-        f"This would overwrite {counted(total, 'line')} that this session was not shown. "
-        f"{which}; the same call again {then}."
-    )
+    if count == total:
+        advice = "Here they are; the same call again lands."
+    elif notes:
+        advice = "Read those that are named here, and send the call again."
+    else:
+        advice = f"Here are the first {count}; the same call again shows the next ones."
+    message = f"This would overwrite {counted(total, 'line')} that this session was not shown."
     paths = [file.name for file, _ in files]
-    raise HashlineError("lines-not-shown", "\n".join([message, *page.lines]), paths=paths)
+    text = "\n".join([f"{message} {advice}", *page.lines])
+    raise HashlineError("lines-not-shown", text, paths=paths)

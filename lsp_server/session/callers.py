@@ -1,20 +1,33 @@
 """Naming a session after its client's conversation, alike for the hooks and the MCP server.
 
-Not every client tells the server which conversation or subagent calls it. All of them tell the
-hook that runs just before the call, which leaves the session's name in the store.
+Not every client tells the server which conversation or subagent calls it, and none says in which
+worktree. All of them tell the hook that runs just before the call, which leaves word in a file:
+the server may have another workspace, and so another store.
 """
 
+import json
 import os
+import time
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from lsp_server.session.calls import fingerprint
+from lsp_server.session.session import Session
 from lsp_server.store import memos
 from lsp_server.store.database import Store
+from lsp_server.store.location import make_private, shared_root
+from lsp_server.workspace.git_folders import common_folder
 
 _SHORT_ID_CHARS = 12
-# The user may take this long to permit the call.
-_WAIT_S = 600
+_KEPT_FOR_S = 86_400
+# Without an id, a call that the user refused could be taken for a later one.
+_WAIT_WITHOUT_ID_S = 600
+
+
+class Caller(NamedTuple):
+    session: str
+    folder: str
 
 
 def session_name(client: str, conversation: str, agent: str = "") -> str:
@@ -23,11 +36,13 @@ def session_name(client: str, conversation: str, agent: str = "") -> str:
     return f"{name}/{_short(agent)}" if agent and agent != conversation else name
 
 
-def announce(store: Store, name: str, call: str, tool: str, arguments: Mapping[str, Any]) -> None:
-    """Note that the session `name` is about to call a tool of the MCP server."""
-    for key in (call, fingerprint(tool, arguments)):
-        memos.keep(store, f"hook:caller:{key}", name)
-    memos.keep(store, f"hook:session:{name}", True)
+def announce(session: Session, call: str, tool: str, arguments: Mapping[str, Any]) -> None:
+    """Note that a session is about to call a tool of the MCP server."""
+    make_private(_folder())
+    for path in _paths(session.workspace.root, call, tool, arguments):
+        with open(path, "w", encoding="ascii") as file:
+            json.dump(Caller(session.name, session.cwd), file)
+    memos.keep(session.store, f"hook:session:{session.name}", True)
 
 
 def has_hooks(store: Store, name: str) -> bool:
@@ -35,14 +50,25 @@ def has_hooks(store: Store, name: str) -> bool:
 
 
 def announced(
-    store: Store, tool: str, arguments: Mapping[str, Any], meta: Mapping[str, Any]
-) -> str | None:
-    """The session that a hook has announced for a call."""
-    key = meta.get("claudecode/toolUseId") or meta.get("callId") or fingerprint(tool, arguments)
-    if not memos.any_under(store, "hook:caller:"):
-        return None
-    name: str | None = memos.take(store, f"hook:caller:{key}", _WAIT_S)
-    return name
+    root: str, tool: str, arguments: Mapping[str, Any], meta: Mapping[str, Any]
+) -> Caller | None:
+    """Whom a hook has announced for a call to the server of the workspace `root`."""
+    call = str(meta.get("claudecode/toolUseId") or meta.get("callId") or "")
+    paths, caller = _paths(root, call, tool, arguments), None
+    with suppress(OSError, ValueError), open(paths[0], "rb") as file:
+        if call or time.time() - os.fstat(file.fileno()).st_mtime < _WAIT_WITHOUT_ID_S:
+            caller = Caller(*json.load(file))
+    for path in paths if caller else ():
+        with suppress(OSError):
+            os.remove(path)
+    return caller
+
+
+def drop_unclaimed() -> None:
+    with suppress(OSError), os.scandir(_folder()) as entries:
+        for entry in entries:
+            if time.time() - entry.stat().st_mtime > _KEPT_FOR_S:
+                os.remove(entry)
 
 
 def stated(client: str, meta: Mapping[str, Any]) -> str | None:
@@ -53,6 +79,17 @@ def stated(client: str, meta: Mapping[str, Any]) -> str | None:
     if conversation and ("claude" in client.lower() or "claudecode/toolUseId" in meta):
         return session_name("claude", conversation)
     return None
+
+
+def _paths(root: str, call: str, tool: str, arguments: Mapping[str, Any]) -> list[str]:
+    """Where word of a call is left: under its id if it has one, and under what it asks for."""
+    keys = [fingerprint(call, tool)] if call else []
+    keys.append(fingerprint(common_folder(root) or root, tool, arguments))
+    return [os.path.join(_folder(), key) for key in keys]
+
+
+def _folder() -> str:
+    return os.path.join(shared_root(), "callers")
 
 
 def _short(identifier: str) -> str:

@@ -1,7 +1,7 @@
 """One caller of the tools: whose views count, and what a tool gives back."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from lsp_server.anchors import rows
@@ -11,6 +11,7 @@ from lsp_server.anchors.text import Lines, Text
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.session.budget import Budget
 from lsp_server.session.links import note_path_read, refuse_redirected
+from lsp_server.session.looks import note_views
 from lsp_server.store import texts, timeline, views
 from lsp_server.store.upkeep import trim_if_due
 from lsp_server.workspace.files import File
@@ -66,6 +67,8 @@ class Session:
         self.limit = limit
         # During a tool call, views wait here until it is known that the result is sent whole.
         self.held_views: list[View] | None = None
+        # Tells the context policy's `never` documents by name, where there is such a policy.
+        self.is_never: Callable[[str], bool] | None = None
 
     @property
     def rows(self) -> RowStyle:
@@ -125,13 +128,14 @@ class Session:
             else:
                 self.held_views.append(view)
 
-    def save_view(self, view: View) -> None:
+    def save_view(self, view: View, *, is_read: bool = True) -> None:
         history, text = self.workspace.history(view.file), view.file.text
         with history.store.transaction():
             for span in view.spans:
                 views.record(
                     history.store, self.name, history.name, text, span, view.anchored, view.numbered
                 )
+            note_views(history, self.name, text.digest, view.spans, is_read)
 
     def tidy(self) -> None:
         """Keep the store within its bounds. A frontend calls this after each tool."""

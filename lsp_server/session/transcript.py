@@ -44,9 +44,10 @@ def transcribe(
     if in_call.limit and not in_call.limit.holds(_text_of(outcome)):
         outcome, views = _cut(outcome, in_call.limit), []
     changes = early or look_for_changes(session)
+    is_echo = call.classification == "mutation" and call.tool != "write"
     with session.store.transaction():
         for view in views:
-            session.save_view(view)
+            session.save_view(view, is_read=isinstance(outcome, Result) and not is_echo)
         outcome = _conclude(session, call, outcome, views, changes, pending)
     if isinstance(outcome, HashlineError):
         raise outcome

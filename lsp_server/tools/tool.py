@@ -11,6 +11,7 @@ from lsp_server.session.calls import Call, Classification
 from lsp_server.session.session import Result, Session
 from lsp_server.session.transcript import transcribe
 from lsp_server.tools.arguments import Argument
+from lsp_server.tools.never import never_test
 
 
 class Tool(NamedTuple):
@@ -54,6 +55,7 @@ class Tool(NamedTuple):
         """Do `work` as one call of this tool."""
         if not self.classification:
             return work(session)
+        session.is_never = never_test(session, force=False)
         call = Call(self.name, self.classification, arguments)
         return transcribe(session, call, work, take_notices(session))
 

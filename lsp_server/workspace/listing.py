@@ -1,12 +1,13 @@
 """Which files a workspace has, as git would see them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from lsp_server.anchors.rows import encodable
 from lsp_server.errors import HashlineError
 from lsp_server.workspace import git
+from lsp_server.workspace.git_folders import is_other_worktree
 from lsp_server.workspace.globs import ignore_spec
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ def list_files(
     """The sorted names, relative to `root`, of the files under `folder` that are not ignored.
 
     A name may be a symbolic link, or a file that git tracks but the disk no longer has.
+    Other worktrees of the repository are not entered.
     `unreadable` is given the name of each folder that could not be listed.
     """
     folder = folder or root
@@ -27,12 +29,12 @@ def list_files(
     if not names:  # No repository, or a folder that it ignores but the user asked for.
         ignores = _ignores_above(root, prefix)
         inherited = [] if _is_ignored(prefix, ignores) else ignores
-        return sorted(_walk(folder, prefix, inherited, unreadable))
+        return sorted(_walk(root, folder, prefix, inherited, unreadable))
     nested = {name for name in names if name.endswith("/")}
     found = [prefix + name for name in names - nested]
     for name in nested:
         inner = os.path.normpath(os.path.join(folder, name))
-        if _is_checked_out(inner, folder):
+        if _is_checked_out(inner, folder) and not is_other_worktree(inner, folder):
             found += list_files(root, inner, unreadable)
     return sorted(found)
 
@@ -40,6 +42,17 @@ def list_files(
 def is_ignored(root: str, name: str) -> bool:
     """Whether a file would be left out of the list. It need not exist."""
     return ".git" in name.split("/") or _is_ignored(name, _ignores_above(root, name + "/"))
+
+
+def ignored_among(root: str, names: Sequence[str]) -> set[str]:
+    """Those of some files and folders that git ignores. Without git, `.gitignore` files decide."""
+    request = b"".join(os.fsencode(f"./{name}\0") for name in names)
+    command = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+    try:
+        listed = git.output(root, *command, stdin=request, ok=(0, 1))
+    except git.GitError:
+        return {name for name in names if is_ignored(root, name)}
+    return {name.removeprefix("./") for name in git.fields(listed)}
 
 
 def _is_checked_out(inner: str, folder: str) -> bool:
@@ -93,7 +106,11 @@ def _is_ignored(name: str, ignores: _Ignores) -> bool:
 
 
 def _walk(
-    top: str, top_prefix: str, inherited: _Ignores, unreadable: Callable[[str], None] | None
+    root: str,
+    top: str,
+    top_prefix: str,
+    inherited: _Ignores,
+    unreadable: Callable[[str], None] | None,
 ) -> Iterator[str]:
     pending = [(top, top_prefix, inherited)]
     while pending:
@@ -105,6 +122,8 @@ def _walk(
                 unreadable(prefix or "./")
             continue
         if any(entry.name in (".git", ".gitignore") for entry in entries):
+            if folder != top and is_other_worktree(folder, root):
+                continue
             ignores = ignores + _ignores_in(folder, prefix)
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)

@@ -7,6 +7,7 @@ from functools import cache
 
 from lsp_server.errors import HashlineError
 from lsp_server.workspace.files import File
+from lsp_server.workspace.git_folders import is_other_worktree
 from lsp_server.workspace.globs import expand_braces, matcher
 from lsp_server.workspace.listing import is_ignored, list_files
 from lsp_server.workspace.workspace import Workspace, is_within
@@ -103,7 +104,7 @@ class Selection:
         for path in self.unsaved:
             name, is_new = workspace.name_of(path), not os.path.lexists(path)
             is_wanted = is_new and is_within(path, top) and (not fits or fits(name))
-            if is_wanted and not is_ignored(workspace.root, name):
+            if is_wanted and not (is_ignored(workspace.root, name) or is_other_worktree(path, top)):
                 yield name, path
 
 

@@ -1,5 +1,6 @@
 """The `replace` tool: one text or pattern, wherever it stands in some files."""
 
+import os
 from collections.abc import Sequence
 
 from lsp_server.anchors.anchor import Span, without
@@ -12,6 +13,7 @@ from lsp_server.resolve.tracker import Tracker
 from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.resolve.views import FileViews
 from lsp_server.session.session import Result, Session
+from lsp_server.workspace.files import File
 from lsp_server.workspace.selection import Selection
 from lsp_server.write.batch import Batch
 from lsp_server.write.changes import Change
@@ -51,9 +53,8 @@ def replace(
         if not unseen:
             said = [f"{old_text[:60]!r} is in none of the files.", *selection.notes, *skipped]
             raise HashlineError("text-not-found", " ".join(said))
-        changes = batch.changes()
         refuse_unseen(session, unseen)
-        changes = commit(session, changes)
+        changes = commit(session, batch.changes())
         for change in changes:
             _record_views(session, change, renumbered[change.file.path])
         return _result(session, changes, counts, skipped)
@@ -63,15 +64,30 @@ def replace(
         replacement = Replacement(old_text, new_text, regex=regex, word=word)
         paths = [path] if isinstance(path, str) else path or ["."]
         selection = Selection(workspace, [session.locate(each) for each in paths], glob)
-        matching = [file.path for file in selection.files() if replacement.matches(file.text, 1)]
+        for name in filter(session.is_never, [*selection.paths]) if session.is_never else ():
+            if name not in selection.named:
+                del selection.paths[name]
+                selection.skip(name, "never")
+        matching = _distinct([f for f in selection.files() if replacement.matches(f.text, 1)])
         if conflicting := selection.skipped.get("editor-conflict"):
             workspace.load(selection.paths[min(conflicting)], to_write=True)  # Names the cause.
         skipped = [
             f"[Not searched ({reason}): {some_of(sorted(map(shown_name, names)), 10)}.]"
             for reason, names in selection.skipped.items()
-            if reason in ("too-large", "unreadable")
+            if reason in ("too-large", "unreadable", "never")
         ]
         return with_lock_and_retry(session, matching, attempt)
+
+
+def _distinct(files: Sequence[File]) -> list[str]:
+    """A path for each file. Hard links are names of one file, which is written once."""
+    paths: dict[object, str] = {}
+    for file in files:
+        status = None if file.unsaved else os.stat(file.path)
+        is_linked = status and status.st_nlink > 1 and status.st_ino
+        key = (status.st_dev, status.st_ino) if status and is_linked else file.path
+        paths.setdefault(key, file.path)
+    return list(paths.values())
 
 
 def _record_views(session: Session, change: Change, renumbered: list[Span]) -> None:

@@ -1,11 +1,16 @@
 """The hook as a process: it lets the tool run, whatever is broken."""
 
 import json
+import os
 import sqlite3
 import subprocess
+import threading
+import time
 
 import pytest
 
+from lsp_server.hooks import core
+from lsp_server.session.unguarded import take_for_review
 from tests.support.hooked import TWIN_CHANGED, TWINS
 from tests.support.project import HASHLINE
 
@@ -43,16 +48,61 @@ def test_an_unknown_payload_or_client_gets_silence(project, client, payload):
 
 def test_a_hook_that_hangs_gives_up_and_doctor_says_so(project):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*HASHLINE, "hook", "claude"], cwd=project.root, **pipes) as hook:
+    env = {**os.environ, "HASHLINE_HOOK_SECONDS": "0"}
+    with subprocess.Popen(
+        [*HASHLINE, "hook", "claude"], cwd=project.root, env=env, **pipes
+    ) as hook:
         assert (hook.wait(120), hook.stdout.read()) == (0, b"")
-    assert "claude: It gave up after 1.7 seconds." in project.run("doctor").stdout
+    assert "claude: It hung for 4 seconds." in project.run("doctor").stdout
 
 
 def test_a_store_that_takes_no_writes_denies_nothing(project, claude, twin_edit):
     with sqlite3.connect(project.session().store.path) as store:
         store.execute("PRAGMA user_version = 999")
-    claude.edit("m.py", "return 0", "pass")
-    assert not claude.denied and "cannot be used" in claude.problems[0]
+    said = claude.edit("m.py", "return 0", "pass")
+    assert not claude.denied and "the edit of m.py" in said and "cannot be used" in said
+
+
+def test_the_model_and_review_hear_once_what_a_fault_left_unguarded(project, client, monkeypatch):
+    monkeypatch.setattr(core, "respond", lambda call: 1 / 0)
+    client.may_fail = True
+    said = [client.write(name, "x = 1\n") for name in ("a.py", "b.py")]
+    assert "the edit of a.py" in said[0] and "ZeroDivisionError" in said[0] and not said[1]
+    assert take_for_review(str(project.root.parent / "my")) == []
+    [line] = take_for_review(str(project.root))
+    assert "the edit of a.py, the edit of b.py" in line
+    assert take_for_review(str(project.root)) == []
+
+
+def test_a_check_that_runs_out_of_time_denies_until_the_file_is_read(
+    project, claude, twin_edit, monkeypatch
+):
+    def edit():
+        with monkeypatch.context() as slowly:
+            slowly.setattr(core, "respond", lambda call: over.wait())
+            claude.seconds = 0.01
+            reply = claude.fire("PreToolUse", **json.loads(twin_edit))
+        claude.seconds = 600
+        return reply.get("permissionDecisionReason", "")
+
+    over = threading.Event()
+    assert all("Read it again" in edit() for _ in range(2))
+    claude.read("m.py", count=2)
+    assert edit() == ""
+    assert "It gave up after 0.01 seconds" in claude.read("m.py")
+    over.set()
+
+
+def test_recording_that_runs_out_of_time_finishes_in_the_background(project, claude):
+    call = {"tool_name": "Write", "tool_input": {"file_path": "n.py", "content": "n = 1\n"}}
+    claude.fire("PreToolUse", **call)
+    project.write("n.py", "n = 1\n")
+    after = claude.payload("PostToolUse", **call)
+    done = project.run("hook", "claude", stdin=after, env={"HASHLINE_HOOK_SECONDS": "0"})
+    assert "gave up" in done.stderr
+    deadline = time.monotonic() + 60
+    while not project.json("changes")["changes"]:
+        assert time.monotonic() < deadline
 
 
 def test_bad_settings_leave_the_defaults(project, claude, twin_edit):

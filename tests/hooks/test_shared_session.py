@@ -108,3 +108,39 @@ def test_what_a_formatter_adds_to_a_written_file_is_not_seen(project, claude):
     assert own_edit(project, set_line("2~added", "gone = 2")).returncode == 1
     claude.write("m.py", content)
     assert own_edit(project, set_line("2~third", "last = 3")).returncode == 0
+
+
+def test_a_refusal_of_hashlines_own_edit_does_not_open_the_twin(project, claude):
+    project.write("m.py", TWINS)
+    claude.read("m.py")
+    project.write("m.py", TWIN_CHANGED)
+    assert "return 1" in own_edit(project, set_line("2~return", "    return 9")).stderr
+    claude.edit("m.py", "    return 0", "    return 9")
+    assert claude.denied
+
+
+def test_hashlines_own_edit_works_from_a_denials_rows(project, claude):
+    project.write("m.py", TWINS)
+    claude.read("m.py")
+    project.write("m.py", TWIN_CHANGED)
+    claude.edit("m.py", "    return 0", "    return 9")
+    assert own_edit(project, set_line("2~return 1", "    return 9")).returncode == 0
+
+
+@pytest.mark.parametrize("place", ["trees/b", "../b"])
+@pytest.mark.parametrize("meta", [{"claudecode/toolUseId": "t"}, {}])
+def test_a_call_acts_in_its_callers_worktree(project, call, claude, place, meta):
+    def write(caller, content):
+        given = {"path": "new.py", "content": content}
+        caller.fire(
+            "PreToolUse", tool_name="mcp__hashline__write", tool_input=given, tool_use_id="t"
+        )
+        assert not call("write", meta, **given).is_error
+
+    project.write("sub/m.py", TWINS)
+    project.commit()
+    project.git("worktree", "add", "-q", "-b", "b", place)
+    write(Claude(project, agent_id="a1", cwd=str(project.root / place / "sub")), "theirs = 1\n")
+    write(claude, "mine = 1\n")
+    assert project.text(f"{place}/new.py") == "theirs = 1\n"
+    assert project.text("new.py") == "mine = 1\n"

@@ -8,26 +8,11 @@ from tests.support.phases import Phases
 POLICY = '[context]\ncached = ["rules.md"]\nnever = ["archive/"]\n'
 
 
-def test_a_never_document_is_denied_but_not_for_ever(project, client):
+def test_a_never_document_is_denied_each_time_with_the_way_to_get_it(project, client):
     project.write("hashline.toml", POLICY)
     project.write("archive/old.md", "Old.\n")
-    for _ in range(3):
+    for _ in range(5):
         assert "hashline context get archive/old.md --force" in client.read("archive/old.md")
-    client.read("archive/old.md")
-    assert not client.denied
-    assert "--force" in client.read("archive/old.md")
-
-
-def test_a_denial_ends_even_where_the_user_and_the_project_both_have_the_hooks(project, claude):
-    project.write("hashline.toml", POLICY)
-    call = {
-        "tool_name": "Read",
-        "tool_input": {"file_path": str(project.write("archive/a.md", ""))},
-    }
-    is_denied = [
-        [claude.fire("PreToolUse", **call) for _ in range(2)] != [{}, {}] for _ in range(3)
-    ]
-    assert is_denied == [True, True, False]
 
 
 def test_the_policy_is_introduced_once_and_compaction_resets_the_conversations_tracks(
@@ -121,6 +106,31 @@ def test_an_answer_holds_until_something_that_was_read_or_searched_changes(
     assert ask(explore)
     project.write(name, "word = 2\n")
     assert ask(explore) == is_hit
+
+
+@pytest.mark.parametrize(
+    ("tool", "glob", "name", "is_hit"),
+    [
+        ("Glob", "{root}/docs/*.md", "docs/new.md", False),
+        ("Glob", "{root}/docs/*.md", "lib/new.md", True),
+        ("Glob", "../docs/*.md", "docs/new.md", False),
+        ("Grep", "*.log", "src/run.log", False),
+        ("Grep", "*.log", "src/logs/old.log", False),
+        ("Grep", "*.log", "src/build/out.log", True),
+        ("Grep", "*", "src/build/out.log", False),
+    ],
+)
+def test_a_glob_may_reach_other_folders_and_ignored_files(project, ask, tool, glob, name, is_hit):
+    def search(subagent):
+        given = {"path": "src", "pattern": glob.format(root=project.root), "glob": glob}
+        subagent.use(tool, given, dict)
+
+    project.write(".gitignore", "build/\n*.log\n")
+    for each in ("src/run.log", "src/logs/old.log", "src/build/out.log"):
+        project.write(each, "fine\n")
+    assert [ask(search), ask(search)] == [False, True]
+    project.write(name, "word\n")
+    assert ask(search) == is_hit
 
 
 def test_another_prompt_or_agent_is_not_answered(ask):

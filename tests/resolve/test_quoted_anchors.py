@@ -1,7 +1,10 @@
 """Anchors such as `12~return`."""
 
+from functools import partial
+
 import pytest
 
+from lsp_server.tools import registry
 from tests.support.author import Author, indent, insert_before, numbered
 from tests.support.project import insert_after, replace_lines, set_line
 
@@ -73,7 +76,7 @@ def test_a_session_can_rewrite_its_own_line_again_and_again(project, author):
 
 
 def test_a_repeated_deletion_does_not_take_the_next_line(project, author):
-    author.given("a.txt", "a\nreturn 1\nreturn 2\n")
+    author.given("a.txt", "a\nreturn\nreturn 2\n")
     author.edit("a.txt", set_line("2~return", ""))
     assert author.refused("edit", "a.txt", set_line("2~return", "")).code == "hash-mismatch"
 
@@ -109,14 +112,14 @@ def test_old_numbers_hold_after_a_read_of_only_what_changed(project, author):
     version = author.version("a.txt")
     project.write("a.txt", "new\n" + numbered(3))
     author.read("a.txt", since=version)
-    author.edit("a.txt", set_line("2~line", "two"))
+    author.edit("a.txt", set_line("2~line 2", "two"))
     assert project.text("a.txt") == "new\nline 1\ntwo\nline 3\n"
 
 
 def test_each_line_that_a_quote_may_mean_is_marked(project, author):
     author.session.row_style = "numbered"
     author.given("a.txt", "top\nif a\nif b\n")
-    author.edit("a.txt", insert_before("2~if", "try"), indent("2~if", "3~if", 2))
+    author.edit("a.txt", insert_before("2~if a", "try"), indent("2~if a", "3~if b", 2))
     rows = author.refused("edit", "a.txt", set_line("3~if", "x")).message.splitlines()
     assert [row for row in rows if row.startswith(">>>")] == [">>> 3\t  if a", ">>> 4\t  if b"]
 
@@ -125,3 +128,51 @@ def test_plans_keep_hashes(project):
     project.write("m.py", TWINS)
     project.read("m.py")
     assert "plan-syntax" in project.run("apply", "-", stdin="file m.py\ndelete 2~return\n").stderr
+
+
+@pytest.mark.parametrize("anchor", ["2~from", "2~fr..4~x", "1~from a..2~from"])
+def test_a_quote_that_fits_a_neighbour_is_refused_with_one_that_does_not(project, author, anchor):
+    author.given("m.py", "from a import A\nfrom b import B\n\nx = 1\n")
+    error = author.refused("edit", "m.py", set_line(anchor, "z"))
+    assert error.code == "invalid-anchor" and "`2~from b` or `1~from a`" in error.message
+    author.edit("m.py", set_line("2~from b", "z"))
+    assert project.text("m.py") == "from a import A\nz\n\nx = 1\n"
+
+
+def test_a_whole_line_or_an_equal_neighbour_needs_no_longer_quote(project, author):
+    author.given("a.txt", "}\n});\nx = 1\nx = 1\n")
+    author.edit("a.txt", set_line("1~}", "a"), set_line("3~x", "b"))
+    assert project.text("a.txt") == "a\n});\nb\nx = 1\n"
+
+
+def test_the_refusal_of_a_short_quote_does_not_quote_a_line_that_was_not_shown(project, author):
+    project.write("a.txt", "KEY_A=1\nKEY_SECRET=2\n")
+    author.read("a.txt", limit=1)
+    assert "SECRET" not in author.refused("edit", "a.txt", set_line("1~KEY", "x")).message
+
+
+def test_two_reads_that_lead_to_one_line_are_no_doubt(project, author):
+    author.given("m.py", "x = 1\nassert x == 'a'\n")
+    author.given("m.py", 'x = 1\nassert x == "a"\n')
+    author.edit("m.py", set_line("2~assert", "assert x"))
+    assert project.text("m.py") == "x = 1\nassert x\n"
+
+
+def test_the_reply_to_one_edit_does_not_vouch_for_the_next_of_its_message(project, author):
+    author.session.row_style = "numbered"
+    project.write("m.py", "top = 0\nlimit = 1\nend = 0\n")
+    call = partial(registry.load("edit").call, author.session)
+    author.read("m.py")
+    project.write("m.py", "top = 0\nlimit = 2\nend = 0\n")
+    assert "limit = 2" in call({"path": "m.py", "edits": [set_line("3~end", "end = 1")]}).text
+    assert author.refused("edit", "m.py", set_line("2~limit", "x")).code == "hash-mismatch"
+
+
+@pytest.mark.parametrize("anchors", [("5~def", "8~y"), ("2~return", "6~return")])
+def test_a_range_that_leaves_what_was_read_gets_the_missing_rows(project, author, anchors):
+    project.write("m.py", TWINS + "x = 1\ny = 2\n")
+    author.read("m.py", symbol="b")
+    error = author.refused("edit", "m.py", edit := replace_lines(*anchors, "z = 1"))
+    assert error.code == "lines-not-shown" and "def b" not in error.message
+    author.edit("m.py", edit)
+    assert "z = 1" in project.text("m.py")

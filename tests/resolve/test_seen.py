@@ -42,7 +42,9 @@ def test_seen_lines_stay_seen_when_the_session_indents_or_moves_them(project, au
     author.session.row_style = "numbered"
     author.given("a.txt", numbered(9) + numbered(9, "other"))
     author.given("b.txt", "b\n")
-    author.edit("a.txt", indent("1~line", "9~line", 1), move_to("10~other", "18~other", "b.txt"))
+    author.edit(
+        "a.txt", indent("1~line 1", "9~line 9", 1), move_to("10~other 1", "18~other 9", "b.txt")
+    )
     author.replace("5", "five")
     assert " line five\n" in project.text("a.txt")
     author.write("b.txt", "x\n")

@@ -7,11 +7,10 @@ import itertools
 import json
 import shutil
 import subprocess
-import time
 
 import pytest
 
-from lsp_server.hooks import core
+from lsp_server.hooks.answering import answer
 
 
 class Claude:
@@ -25,6 +24,7 @@ class Claude:
         self.problems = []
         self.denied = False
         self.seconds = 600
+        self.may_fail = False
         self.meanwhile = lambda: None
         """Runs between the first hook and the tool."""
         self._calls = itertools.count()
@@ -33,8 +33,10 @@ class Claude:
         return json.dumps({**self.fields, "hook_event_name": event, **fields})
 
     def fire(self, event, **fields):
-        data, deadline = self.payload(event, **fields).encode(), time.monotonic() + self.seconds
-        reply = core.answer(self.name, data, self.problems.append, deadline) or {}
+        outcome = answer(self.name, self.payload(event, **fields).encode(), "", self.seconds)
+        assert self.may_fail or "It failed with" not in outcome.problem
+        self.problems += filter(None, [outcome.problem])
+        reply = json.loads(outcome.reply or "{}")
         return reply.get("hookSpecificOutput", reply)
 
     def use(self, tool, arguments, run):

@@ -1,5 +1,8 @@
 """The `replace` tool."""
 
+import json
+import os
+
 import pytest
 
 from lsp_server.limits import MAX_EDITS
@@ -76,3 +79,45 @@ def test_without_regex_both_texts_are_literal(project, author):
 def test_bad_input_is_refused(project, author, arguments, options, code):
     author.given("a.txt", "one\n" + "z" * (MAX_EDITS + 1))
     assert author.refused("replace", *arguments, **options).code == code
+
+
+def test_two_hard_links_of_one_file_are_changed_once(project):
+    os.link(project.write("a.py", "old = 1\n"), project.root / "b.py")
+    assert [project.run("replace", "old", "older").returncode for _ in range(2)] == [1, 0]
+    assert project.text("a.py") == project.text("b.py") == "older = 1\n"
+
+
+@pytest.mark.parametrize("ignored", ["", "trees/"])
+def test_another_worktree_is_entered_only_when_it_is_named(project, ignored):
+    project.write(".gitignore", ignored)
+    project.write("m.py", "old = 1\n")
+    project.commit()
+    project.git("worktree", "add", "-q", "-b", "b", "trees/b")
+    assert "trees" not in project.run("grep", "old", ".", "trees").stdout
+    assert project.run("replace", "old", "new", ".", "trees").returncode == 0
+    assert (project.text("m.py"), project.text("trees/b/m.py")) == ("new = 1\n", "old = 1\n")
+    assert "old = 1" in project.run("grep", "old", "trees/b").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [(".gitignore", ".env"), ("hashline.toml", 'context.never = [".env"]')]
+)
+def test_no_refusal_shows_a_line_of_an_ignored_or_never_file(project, name, settings):
+    def run(*words, edit=None):
+        done = project.run(*words, stdin=json.dumps({"edits": [edit]}))
+        assert done.returncode == 1 and "secret" not in done.stdout + done.stderr
+        return done.stderr
+
+    project.write(".env", "PORT=1\nKEY=secret\n")
+    project.run("read", ".env", "--limit", "1")
+    project.write(name, settings)
+    assert "text-not-found" in run("replace", "KEY", "K")
+    assert "no rows are shown" in run("replace", "KEY", "KEY", ".env")
+    assert "no rows are shown" in run("write", ".env")
+    assert "no rows" in run(
+        "edit", ".env", edit={"replace": {"old_text": "KEY", "new_text": "KEY"}}
+    )
+    project.write(".env", "HOST=1\nKEY=secret\n")
+    assert "no rows" in run(
+        "edit", ".env", edit={"set_line": {"anchor": "1~PORT", "new_text": "x"}}
+    )

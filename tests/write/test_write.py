@@ -136,3 +136,10 @@ def test_a_tilde_is_the_home_folder(project, author, monkeypatch):
     assert author.refused("write", "~/a.txt", "x").code == "outside-workspace"
     author.write(f"~/{project.root.name}/a.txt", "x")
     assert project.text("a.txt") == "x"
+
+
+def test_a_write_does_not_put_back_what_was_rejected(project, author):
+    author.given("a.txt", "one\ntwo\n")
+    author.write("a.txt", "one\nrejected\n")
+    assert project.run("reject", "--all").returncode == 0
+    assert author.refused("write", "a.txt", "one\nrejected\nmore\n").code == "hash-mismatch"

@@ -1,0 +1,80 @@
+"""The server's end of `relay`: `hashline mcp` answers hooks on the side."""
+
+import marshal
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from lsp_server.hooks import relay
+from lsp_server.store.location import make_private
+from lsp_server.workspace.channel import Endpoint
+
+_BEAT_S = relay.SILENCE_S / 5
+
+
+@contextmanager
+def answering_hooks(root: str) -> Iterator[None]:
+    """Answer the hooks that run under `root`. If that cannot be set up, they do their own work."""
+
+    def announce() -> None:
+        if not os.path.exists(entry):
+            make_private(relay.servers_folder())
+            with open(entry, "wb") as file:
+                marshal.dump((relay.traits(), root, endpoint.address), file)
+
+    def talk(connection: Any) -> None:
+        try:
+            _answer(connection)
+        finally:
+            announce()  # A hook that waited in vain has removed the file.
+
+    endpoint = Endpoint(talk)
+    entry = os.path.join(relay.servers_folder(), endpoint.id)
+    with suppress(OSError):
+        relay.forget_the_dead()
+        endpoint.listen()
+        announce()
+    try:
+        yield
+    finally:
+        endpoint.close()
+        relay.forget(entry)
+
+
+def _answer(connection: Any) -> None:
+    connection.send_bytes(b"")
+    client, data, cwd, seconds, path = marshal.loads(connection.recv_bytes())
+    if path != os.environ.get("PATH") and shutil.which("git", path=path) != shutil.which("git"):
+        return
+
+    def is_awaited() -> bool:
+        with suppress(OSError):  # The hook sends no more, so only its leaving can be read.
+            return not connection.poll()
+        return False
+
+    with _beating(connection):
+        from lsp_server.hooks.answering import answer  # Not every client has hooks.
+
+        outcome = answer(client, data, cwd, seconds, is_awaited)
+    connection.send_bytes(marshal.dumps((outcome.reply, outcome.problem)))
+
+
+@contextmanager
+def _beating(connection: Any) -> Iterator[None]:
+    """Keep telling the hook that this process is alive."""
+
+    def beat() -> None:
+        with suppress(OSError):
+            while not is_done.wait(_BEAT_S):
+                connection.send_bytes(b"")
+
+    is_done = threading.Event()
+    (thread := threading.Thread(target=beat, daemon=True)).start()
+    try:
+        yield
+    finally:
+        is_done.set()
+        thread.join()
