@@ -18,10 +18,9 @@ from benchmarks.drift import CASES_PER_FILE, RELEASES, SEED, Score
 from benchmarks.drift_cases import MARK, PLAIN_GIT, Case, as_text
 from benchmarks.harness import Figure, report, scratch_workspace
 from lsp_server.errors import HashlineError
-from lsp_server.features.review.decisions import reject
-from lsp_server.features.review.listing import Selection
+from lsp_server.review.decisions import keep, reject
+from lsp_server.review.listing import Selection
 from lsp_server.session.session import Session
-from lsp_server.store import review
 from lsp_server.tools.read import read
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.edit import edit
@@ -50,8 +49,8 @@ def through_hashline(cases: list[Case]) -> Iterator[str]:
             with suppress(HashlineError):
                 reject(person, Selection())
             yield path.read_bytes().decode()
+            keep(person, Selection())
             path.unlink()
-            review.forget(workspace.store, path.name)
 
 
 def by_git_apply(cases: list[Case]) -> Iterator[str]:

@@ -47,9 +47,9 @@ FAST = (
     "documents/test_following.py",
     "documents/test_links.py",
     "documents/test_pins.py",
-    "features/review/test_listing.py",
-    "features/review/test_real_life.py",
-    "features/review/test_rejecting.py",
+    "review/test_listing.py",
+    "review/test_real_life.py",
+    "review/test_rejecting.py",
     "features/search/test_regex.py",
     "hooks/test_guard.py",
     "tools/test_read.py",
@@ -97,7 +97,7 @@ def project(tmp_path, isolated):
 def author(project):
     author = Author(project)
     yield author
-    author.session.store.close()
+    author.session.workspace.close()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Protocol
 
 from lsp_server.align.arrivals import Arrivals, Losses
 from lsp_server.align.layout import keys_of
@@ -11,10 +12,19 @@ from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run, approximate_span, index_at, joined, map_span
 from lsp_server.anchors.text import Lines
-from lsp_server.anchors.version_history import Departure, Step
 
 
-def across_write(write: Step | Departure, span: Span) -> Placement | None:
+class Trail(Protocol):
+    """Where a write put the lines that it did not replace."""
+
+    @property
+    def kept(self) -> Sequence[Run]: ...
+
+    @property
+    def reindented(self) -> Sequence[Run]: ...
+
+
+def across_write(write: Trail, span: Span) -> Placement | None:
     """Where a write put lines that it kept, moved or only indented. That takes no texts."""
     if now := map_span(write.kept, span):
         return Placement.found(span, now)
@@ -25,7 +35,7 @@ def across_write(write: Step | Departure, span: Span) -> Placement | None:
 class Crossing:
     """`write` is given if Hashline made the change, so that the kept lines are known exactly."""
 
-    def __init__(self, old: Lines, new: Lines, write: Step | Departure | None = None) -> None:
+    def __init__(self, old: Lines, new: Lines, write: Trail | None = None) -> None:
         self._old, self._new, self._write = old, new, write
         self.alignment = align(old, new)
         self._holes: dict[Span, Mapping] = {}
@@ -85,7 +95,7 @@ class Crossing:
         return Arrivals(self._new, [self._old], same_file=True)
 
 
-def _carried(write: Step | Departure) -> Sequence[Run]:
+def _carried(write: Trail) -> Sequence[Run]:
     if not write.reindented:
         return write.kept
     # Runs that come from the store are lists.

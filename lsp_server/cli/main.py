@@ -76,7 +76,7 @@ def _run(tool: Tool, options: Options, arguments: dict[str, Any]) -> int:
         return result.exit_code
     finally:
         session.tidy()
-        workspace.store.close()
+        workspace.close()
 
 
 def _call(tool: Tool, session: Session, options: Options, given: dict[str, Any]) -> Result | int:

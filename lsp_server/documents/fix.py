@@ -16,12 +16,14 @@ from lsp_server.documents.resolved import Resolved
 from lsp_server.edits.document import kind_of, parse_document
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import DEFAULT_SESSION, Session
+from lsp_server.store.operations import Act
 from lsp_server.workspace.files import File
 from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.paths import real_entry, real_path
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
+from lsp_server.write.record import Record
 
 
 def fix_documents(session: Session, names: Sequence[str], links: bool) -> dict[str, int]:
@@ -110,7 +112,8 @@ def _write(
         if changes:
             checked = [checked_change(workspace, c, check_syntax=False) for c in changes]
             # Without a session's name, this is a person or a commit hook, and no agent to review.
-            commit(session, checked, by_person=session.name == DEFAULT_SESSION)
+            record = Record(session, Act.WRITE, is_listed=session.name != DEFAULT_SESSION)
+            commit(session, checked, record.with_changes(checked))
         for document, repair in repairs:
             if not repair.spliced.placed:
                 workspace.notify(

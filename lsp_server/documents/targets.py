@@ -20,7 +20,7 @@ from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
 from lsp_server.resolve.tracker import Tracker, Transition
 from lsp_server.resolve.views import FileViews
-from lsp_server.store import timeline
+from lsp_server.store import steps
 from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
 from lsp_server.workspace.files import File
@@ -257,7 +257,7 @@ class Targets:
         target = self._missing(real)
         home, name = target.history
         if name not in self.known_to_git(home):
-            return target if timeline.latest(home.store, name) else None
+            return target if steps.latest(home.log, name) else None
         if (file := target.file).name not in self.repository.left_out:
             return target
         with suppress(git.GitError):  # The index has the text that a checkout would write.

@@ -72,7 +72,7 @@ def _answer(
         try:
             call = Call(client, event, faults.append, deadline, is_awaited, data)
             remarks.append(call.settings_problem)
-            with closing(call.store):
+            with closing(call.workspace):
                 replies.append(respond(call))
         except BaseException as error:  # A panic in a Rust extension is not an Exception.
             faults.append(_failure(error))

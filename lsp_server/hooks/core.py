@@ -4,22 +4,31 @@ Without a server, a hook is a new process for every tool call. So the modules fo
 the context policy and the cache are imported only by the events that need them.
 """
 
+import time
 from collections.abc import Iterator
 
 from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
-from lsp_server.features.review.notices import take_notices
-from lsp_server.hooks import reads, snapshots
+from lsp_server.hooks import reads
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Command, Delegation, FileEdit, HashlineCall, Read, Reply, Write
+from lsp_server.review.notices import take_notices
 from lsp_server.session import callers, looks, notices
 from lsp_server.session.session import Session
 from lsp_server.session.watches import look_for_changes, update_watches
-from lsp_server.store import sessions
+from lsp_server.store import calls, operations, sessions
 from lsp_server.workspace.files import File
+from lsp_server.write.recovery import recover_interrupted_writes
 
 
 def respond(call: Call) -> Reply:
+    recover_interrupted_writes(call.workspace)
+    log, name = call.workspace.log, call.session.name
+    if call.event.moment == "stop" and not call.event.agent:
+        calls.abandon(log, name)
+    if call.event.moment == "prompt" and not call.event.agent:
+        title = call.event.prompt if call.workspace.settings.review.titles else ""
+        operations.begin_turn(log, name, title, is_prompt=True)
     _inherit(call)
     match call.event.moment:
         case "before":
@@ -55,7 +64,7 @@ def _inherit(call: Call) -> None:
     if call.event.parent and not call.recall(key := f"forked:{call.session.name}"):
         call.keep(key, True)
         parent = callers.session_name(call.client, call.event.parent)
-        for home in (call.workspace, *call.workspace.nested_homes()):
+        for home in (call.workspace, *call.workspace.other_homes()):
             looks.inherit(home.store, parent, call.session.name)
 
 
@@ -72,11 +81,14 @@ def _before(call: Call) -> str:
         return denial
     reads.record_missing(call, to_read)
     if edits:
-        snapshots.take_before(call, edits)
-    if effects and effects.may_write:
-        from lsp_server.hooks import commands
+        from lsp_server.hooks import recording
 
-        commands.prepare(call, effects)
+        recording.before(call, edits)
+    if effects and effects.may_write:
+        from lsp_server.recording.snapshots import before_command
+
+        text, folder = next((each.text, each.folder) for each in _commands(call))
+        before_command(call.session, call.id, text, folder, time.monotonic() + call.seconds_left)
     for action in actions:
         if isinstance(action, HashlineCall):
             callers.announce(call.session, call.event.call, *action)
@@ -143,11 +155,10 @@ def _after(call: Call) -> Reply:
 
 
 def _record_commands(call: Call) -> None:
-    for effects in (each.effects() for each in _commands(call)):
-        if effects.may_write:
-            from lsp_server.hooks import commands
+    if any(_commands(call)) and calls.recall(call.workspace.log, call.id):
+        from lsp_server.recording.commands import after_command
 
-            commands.record(call, effects)
+        after_command(call.session, call.id)
 
 
 def _commands(call: Call) -> Iterator[Command]:
@@ -182,10 +193,7 @@ def _note(call: Call, seen: list[reads.Seen]) -> str:
 
 
 def _inbox(call: Call) -> list[str]:
-    """A subagent is gone by the time that its change is rejected, so its parent is told."""
-    names = [call.session.name, *(call.recall(f"writers:{call.session.name}") or [])]
-    readers = [Session(call.workspace, name) for name in names if call.is_awaited]
-    return [line for reader in readers for line in take_notices(reader)]
+    return take_notices(call.session) if call.is_awaited else []
 
 
 def _count(call: Call, said: str, **edits: int) -> None:

@@ -128,6 +128,7 @@ class Buffer:
         """The last text on disk that the buffer is known to build on."""
         self._base_mtime = 0  # When the editor last read or wrote the file.
         self._has_merged = False
+        self._former_base: Text | None = None
         self._is_neovim = is_neovim
         self._snapshot: BufferSnapshot | None = None
         self._stamp = self._stamp_at_change = stamp_of(identity.path)
@@ -211,7 +212,11 @@ class Buffer:
         self.version, self.maybe_unsaved, self._snapshot = version, True, None
         self._stamp_at_change = self._stamp
 
-    def saved(self) -> None:
+    def saved(self) -> Text | None:
+        """Note a save, and return the text on disk that it replaced, if that is known."""
+        # The save may have been noticed on disk before it was reported.
+        is_noticed = self._base_mtime == self.disk_mtime
+        replaced = self._former_base if is_noticed else self.base
         self._stamp = ()
         self.compare_with_disk()
         text, disk = self.snapshot().text, self._disk
@@ -225,6 +230,7 @@ class Buffer:
                 text.digest, disk.digest if disk.ascii_digest else text.digest
             )
             self.maybe_unsaved = False
+        return replaced
 
     def compare_with_disk(self) -> None:
         """Notice a reload or a save, reported or not. Usually this costs one `stat`."""
@@ -258,6 +264,7 @@ class Buffer:
 
     def _set_base(self) -> None:
         disk = self._disk
+        self._former_base = self.base
         self.base = disk.text if disk and not disk.ascii_digest else None
         self._base_mtime, self._has_merged = self.disk_mtime, False
 

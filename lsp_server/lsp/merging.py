@@ -21,7 +21,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.buffer import Buffer
 from lsp_server.lsp.editing import Editing, Options
-from lsp_server.store import memos, timeline
+from lsp_server.recording.others import may_be_an_agents
 from lsp_server.workspace.editors import BufferEdit
 
 # A file that has not changed for this long is taken to be completely written.
@@ -117,7 +117,8 @@ class Merging:
             return
         merged, overlaps = await asyncio.to_thread(_merged, base, typed.text, written)
         # An agent hears that its lines were undone. Nobody else would, so the editor must ask.
-        if overlaps and not await asyncio.to_thread(_may_be_an_agents, buffer, written):
+        history = buffer.workspace.history_of(typed.path)
+        if overlaps and not await asyncio.to_thread(may_be_an_agents, history, written):
             return
         if buffer.base is not base:  # It was saved or reloaded meanwhile.
             return
@@ -143,11 +144,3 @@ def _merged(base: Text, typed: Text, written: Text) -> tuple[Text, bool]:
     lines, conflicts = merge(base.lines, typed.lines, written.lines)
     splices = [Splice(old, new.of(lines)) for old, new in differences(typed.lines, lines)]
     return apply_splices(typed, splices).text, bool(conflicts)
-
-
-def _may_be_an_agents(buffer: Buffer, written: Text) -> bool:
-    history = buffer.workspace.history_of(buffer.identity.path)
-    latest = timeline.latest_write(history.store, history.name)
-    return memos.any_under(history.store, "hook:call:") or bool(
-        latest and latest[1] == written.digest
-    )

@@ -75,11 +75,11 @@ class Connection:
         if (own := self._callers_root()) == root:
             return self._answer(self._workspace, tool, request)
         workspace = self._open(own)
-        with closing(workspace.store):
+        with closing(workspace):
             return self._answer(workspace, tool, request)
 
     def close(self) -> None:
-        self._workspace.store.close()
+        self._workspace.close()
 
     def _open(self, root: str) -> Workspace:
         options, notify = self._options, self._warnings.append

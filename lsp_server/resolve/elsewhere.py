@@ -11,9 +11,10 @@ from lsp_server.align.layout import keys_of, weight
 from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, Text
+from lsp_server.history.timeline import text_of
 from lsp_server.maps.languages import language_for
 from lsp_server.resolve.surroundings import Base, Surroundings
-from lsp_server.store import texts, timeline
+from lsp_server.store import steps
 from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
 from lsp_server.workspace.changed_files import commits_of
@@ -130,8 +131,8 @@ class Search:
         found = []
         for file in filter(self._changed_since_seen, files):
             history = self._around.workspace.history(file)
-            seen = self._seen_at and timeline.version_at(history.store, history.name, self._seen_at)
-            remembered = texts.load(history.store, seen) if seen else None
+            seen = self._seen_at and steps.version_at(history.log, history.name, self._seen_at)
+            remembered = text_of(history, seen) if seen else None
             committed = self._around.committed(base, file) if base else None
             earlier = [text for text in (remembered, committed) if text and not text.is_empty]
             if all(text.digest != file.text.digest for text in earlier):

@@ -1,32 +1,35 @@
 """Following lines from a remembered version of a file to where they are now."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
 from lsp_server.align.crossing import Crossing, across_write
 from lsp_server.align.mapping import occurrences
 from lsp_server.align.placement import Placement, State
-from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.anchor import Range, Span
 from lsp_server.anchors.runs import Run, approximate_span, composed
-from lsp_server.anchors.text import Text
-from lsp_server.anchors.version_history import Departure, Step
+from lsp_server.anchors.text import Text, version_of
 from lsp_server.errors import HashlineError
+from lsp_server.history.timeline import Timeline, Transition
+from lsp_server.resolve.committed import committed_version
 from lsp_server.resolve.elsewhere import Search
 from lsp_server.resolve.surroundings import Surroundings
-from lsp_server.resolve.versions import Transition, Versions, undo_key
-from lsp_server.store import timeline
+from lsp_server.store import steps, texts
+from lsp_server.store.memos import Memo
+from lsp_server.store.steps import Departure, Step
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
-__all__ = ["Tracker", "Transition", "undo_key"]
+__all__ = ["Tracker", "Transition"]
 
+_RECOVERED = Memo("version", str)
 _MAX_CANDIDATES = 5
 _MAX_FILES_CROSSED = 30
 
 
-class Tracker(Versions):
+class Tracker(Timeline):
     """Finds the old lines of one file as things are now. Make a new one when a file changes."""
 
     def __init__(
@@ -39,6 +42,7 @@ class Tracker(Versions):
         self._searches: dict[str, Search] = {}
         self._followed: dict[tuple[str, Span], Placement] = {}
         self._others: dict[str, Tracker] = {}
+        self._versions: dict[str, list[str]] = {}
         self._files_crossed = 0
 
     @classmethod
@@ -49,6 +53,32 @@ class Tracker(Versions):
         tracker = cls(workspace, workspace.absent(real))
         tracker.surroundings = surroundings or tracker.surroundings
         return tracker
+
+    def digests_of(self, version: str) -> list[str]:
+        """The known versions of this file that start with these eight digits; rarely two."""
+        if version not in self._versions:
+            known = steps.digests_starting(*self._key, version)
+            digests = {self.current_text.digest, *known}
+            found = sorted(d for d in digests if version_of(d) == version and self.text_at(d))
+            self._versions[version] = found or self.recover(version)
+        return self._versions[version]
+
+    def recover(self, version: str) -> list[str]:
+        """Bring a version from git's history into the store, and give its digest."""
+        store, key = self.history.store, (version, self.history.name)
+        if (digest := _RECOVERED.get(store, *key)) and self.text_at(digest):
+            return [digest]
+        file = self.file._replace(name=self.history.name)
+        if not (text := committed_version(self.history.workspace, file, version)):
+            return []
+        texts.save(store, text)
+        _RECOVERED.put(store, text.digest, *key)
+        self._texts[text.digest] = text
+        return [text.digest]
+
+    def matching(self, digests: Iterable[str], anchors: Range) -> list[str]:
+        """Those of the versions in which the anchors name lines."""
+        return [d for d in digests if (text := self.text_at(d)) and anchors.matches(text.lines)]
 
     def renamed_to(self) -> str | None:
         """The name that a missing file has now, if that is certain.
@@ -196,7 +226,7 @@ class Tracker(Versions):
 
     def _search(self, old: Text, origin: str) -> Search:
         if old.digest not in self._searches:
-            seen_at = timeline.first_seen(*self._key, origin)
+            seen_at = steps.first_seen(*self._key, origin)
             self._searches[old.digest] = Search(self.surroundings, self.file, old, seen_at)
         return self._searches[old.digest]
 
@@ -245,7 +275,7 @@ class Tracker(Versions):
         if not self.is_missing or self._files_crossed > _MAX_FILES_CROSSED:
             return None
         seen = None
-        if last := timeline.latest(*self._key):
+        if last := steps.latest(*self._key):
             if renames := [each.path for each in last.departures if each.is_rename]:
                 other = self._other(renames[0])
                 return other._renamed if other.is_missing else other.file

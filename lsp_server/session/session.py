@@ -8,11 +8,12 @@ from lsp_server.anchors import rows
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.rows import RowStyle
 from lsp_server.anchors.text import Lines, Text
+from lsp_server.history.upkeep import expire_if_due
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.session.budget import Budget
 from lsp_server.session.links import note_path_read, refuse_redirected
 from lsp_server.session.looks import note_views
-from lsp_server.store import texts, timeline, views
+from lsp_server.store import steps, texts, views
 from lsp_server.store.upkeep import trim_if_due
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace, expand_home
@@ -65,6 +66,8 @@ class Session:
         self.cwd = cwd or workspace.root
         self.row_style = row_style
         self.limit = limit
+        self.tool = "write"
+        """The tool that is running."""
         # During a tool call, views wait here until it is known that the result is sent whole.
         self.held_views: list[View] | None = None
         # Tells the context policy's `never` documents by name, where there is such a policy.
@@ -138,14 +141,16 @@ class Session:
             note_views(history, self.name, text.digest, view.spans, is_read)
 
     def tidy(self) -> None:
-        """Keep the store within its bounds. A frontend calls this after each tool."""
+        """Keep both databases within their bounds. A frontend calls this after each tool."""
         for home in self.workspace.homes:
             if home.store.is_open:
                 trim_if_due(home.store, home.settings.store.max_size_mb << 20)
+            if home.log.is_open:
+                expire_if_due(home.log, home.settings.store.max_size_mb << 20)
 
 
 def remember(workspace: Workspace, name: str, text: Text) -> None:
     """Keep the current text of a file, so that its version can be resolved later."""
     history = workspace.history_of(name)
     texts.save(history.store, text)
-    timeline.record_sighting(history.store, history.name, text.digest)
+    steps.record_sighting(history.log, history.name, text.digest)

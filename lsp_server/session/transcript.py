@@ -33,7 +33,7 @@ def transcribe(
     early = None if call.tool == "run" else look_for_changes(session)
     views: list[View] = []
     in_call = copy.copy(session)
-    in_call.held_views = views
+    in_call.held_views, in_call.tool = views, call.tool
     if session.limit:
         in_call.limit = session.limit.less(*pending, *notices.LONGEST)
     outcome: Outcome

@@ -26,15 +26,15 @@ def unsaved_edits_warning(workspace: Workspace) -> str | None:
 
 def _has_unsaved_edit(workspace: Workspace, path: str) -> bool:
     history = workspace.history_of(path)
-    last_edit = history.store.rows(
-        "SELECT id, at FROM timeline WHERE path = ? AND before IS NOT NULL AND session != ?"
-        " ORDER BY id DESC LIMIT 1",
+    last_edit = history.log.rows(
+        "SELECT steps.id, steps.at FROM steps JOIN operations ON operations.id = operation"
+        " WHERE path = ? AND before IS NOT NULL AND session != ? ORDER BY steps.id DESC LIMIT 1",
         *(history.name, EDITOR_SESSION),
     )
     for row, edited_at in last_edit:
         with suppress(HashlineError, OSError):
-            since = "SELECT 1 FROM timeline WHERE path = ? AND id >= ? AND digest = ?"
+            since = "SELECT 1 FROM steps WHERE path = ? AND id >= ? AND digest = ?"
             on_disk = workspace.load_from_disk(path).text.digest
-            was_saved = history.store.value(since, history.name, row, on_disk)
+            was_saved = history.log.value(since, history.name, row, on_disk)
             return not was_saved and os.stat(path).st_mtime < edited_at
     return bool(last_edit)

@@ -1,1 +1,1 @@
-"""What Hashline remembers, in one SQLite database per workspace."""
+"""What Hashline remembers of a workspace, in two SQLite databases: a history and a cache."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from lsp_server.errors import HashlineError
 from lsp_server.store.location import make_private
-from lsp_server.store.schema import MIGRATIONS, OLDEST_COMPATIBLE_VERSION, SCHEMA_VERSION
+from lsp_server.store.schema import CACHE, Schema
 
 # It holds the workspace's path, by which `forget` finds the store of a folder that was deleted.
 _ROOT_FILE = "root"
@@ -26,15 +26,18 @@ class _NewerStoreError(Exception):
 class Store:
     """One SQLite database, opened on first use and safe to share between threads.
 
-    No statement fails for the store's sake. A damaged store is started afresh; one that is
-    full, read-only or from a newer release is left as it is, and this process goes on in
-    memory. Either way `notify` is told, and `problem` says why memory is in use.
+    No statement fails for the store's sake. A damaged cache is started afresh, and a damaged
+    history is set aside. One that is full, read-only or from a newer release is left as it is,
+    and this process goes on in memory. `notify` is told, and `problem` says why memory is in use.
     """
 
-    def __init__(self, folder: str, notify: Callable[[str], None], root: str = "") -> None:
+    def __init__(
+        self, folder: str, notify: Callable[[str], None], root: str = "", schema: Schema = CACHE
+    ) -> None:
+        self.schema = schema
         self.folder = folder
         self._root = root
-        self.path = os.path.join(folder, "store.sqlite3")
+        self.path = os.path.join(folder, schema.file)
         self.problem: str | None = None
         self.in_memory_since = 0.0
         self._next_probe = 0.0
@@ -70,12 +73,17 @@ class Store:
         return found[0][0] if found else None
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """Make the statements inside one atomic write. May be nested; keep it short."""
+    def transaction(self, *, synced: bool = False) -> Iterator[None]:
+        """Make the statements inside one atomic write. May be nested; keep it short.
+
+        One that is `synced` is on the disk when it ends, and so outlives a power cut.
+        """
         with self._lock:
             if self._in_transaction():
                 yield
                 return
+            if self.schema.is_durable:
+                self.rows(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
             self.rows("BEGIN IMMEDIATE")
             try:
                 yield
@@ -95,9 +103,10 @@ class Store:
         with self._lock:
             if not self.problem or (started := time.monotonic()) < self._next_probe:
                 return None
-            other = Store(self.folder, lambda _: None)
-            other.rows("REPLACE INTO memos VALUES ('probe', 0, zeroblob(?))", _PROBE_BYTES)
-            other.rows("DELETE FROM memos WHERE key = 'probe'")
+            other = Store(self.folder, lambda _: None, schema=self.schema)
+            with other.transaction():
+                other.rows(f"CREATE TABLE IF NOT EXISTS probe AS SELECT zeroblob({_PROBE_BYTES})")
+            other.rows("DROP TABLE IF EXISTS probe")
             if other.problem:
                 other.close()
                 # A store that is locked makes each try wait.
@@ -133,7 +142,7 @@ class Store:
                 _save_root(self.folder, self._root)
             self._inode = _inode_of(self.path)
             self._connection = _connect(self.path)
-            _migrate(self._connection)
+            _migrate(self._connection, self.schema)
         return self._connection
 
     def _recover(self, error: Exception, last_resort: bool) -> None:
@@ -142,16 +151,13 @@ class Store:
             code = sqlite3.SQLITE_CORRUPT
         # SQLite has one code for a table that damage took away and for a statement that it is
         # too old for. Only the first is a reason to delete anything.
-        if code == sqlite3.SQLITE_ERROR and self._connection and _has_tables(self._connection):
+        is_error = code == sqlite3.SQLITE_ERROR
+        if is_error and self._connection and _has_tables(self._connection, self.schema):
             why = f"SQLite {sqlite3.sqlite_version} cannot run a statement: {error}."
             raise HashlineError("store-unavailable", f"{why} The store was left as it is.")
         if code in (*_DAMAGE, sqlite3.SQLITE_ERROR) and not last_resort and not self.problem:
             self.close()
-            if _inode_of(self.path) == self._inode:  # Else another process has renewed it.
-                for suffix in ("-wal", "-shm", ""):
-                    with suppress(OSError):
-                        os.remove(self.path + suffix)
-            self.notify(f"The store was damaged ({error}), so it was started afresh.")
+            self.notify(f"The {self.schema.noun} was damaged ({error}), so {self._clear_away()}.")
             return
         memory = _connect(":memory:")
         # What the old store knows is still evidence about anchors.
@@ -160,14 +166,28 @@ class Store:
                 self._connection.rollback()
                 self._connection.backup(memory)
         self.close()
-        _migrate(memory)
+        _migrate(memory, self.schema)
         self._connection = memory
         self.problem = _cause_of(error)
         self.in_memory_since = self.in_memory_since or time.time()
         self.notify(
-            f"The store cannot be used ({self.problem}), so nothing is remembered past this "
-            "process: state the version with each edit. See `hashline doctor`."
+            f"The {self.schema.noun} cannot be used ({self.problem}), so nothing is remembered "
+            "past this process: state the version with each edit. See `hashline doctor`."
         )
+
+    def _clear_away(self) -> str:
+        """Make room for a new database, and return what became of the damaged one."""
+        aside = f"{self.path}.damaged-{time.time_ns()}"
+        if _inode_of(self.path) == self._inode:  # Else another process has renewed it.
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(OSError):
+                    if self.schema.is_durable:
+                        os.rename(self.path + suffix, aside + suffix)
+                    else:
+                        os.remove(self.path + suffix)
+        if not os.path.exists(aside):
+            return "it was started afresh"
+        return f"it was set aside as {aside}, and earlier changes are no longer listed"
 
 
 def root_of(folder: str) -> str | None:
@@ -184,7 +204,7 @@ def _save_root(folder: str, root: str) -> None:
             file.write(os.fsencode(root))
 
 
-def _has_tables(connection: sqlite3.Connection) -> bool:
+def _has_tables(connection: sqlite3.Connection, schema: Schema) -> bool:
     """Whether a database has every column that its schema version calls for."""
 
     def columns(database: sqlite3.Connection) -> set[tuple[str, str]]:
@@ -196,12 +216,12 @@ def _has_tables(connection: sqlite3.Connection) -> bool:
         }
 
     try:
-        found, version = columns(connection), _schema_version(connection)
+        found, version = columns(connection), _schema_version(connection, schema)
     except (sqlite3.DatabaseError, UnicodeDecodeError, _NewerStoreError):
         return False
     with closing(_connect(":memory:")) as sound:
         with suppress(sqlite3.OperationalError):  # This SQLite is too old for the schema itself.
-            _run(sound, MIGRATIONS[:version])
+            _run(sound, schema.migrations[:version])
         return found >= columns(sound)
 
 
@@ -239,27 +259,22 @@ def _create(path: str) -> None:
     os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
 
 
-def _schema_version(connection: sqlite3.Connection) -> int:
-    """It may be higher than this release's, if the later migrations only added to the store."""
+def _schema_version(connection: sqlite3.Connection, schema: Schema) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > SCHEMA_VERSION:
+    if version > len(schema.migrations):
         raise _NewerStoreError(f"it is from a newer release of Hashline, schema {version}")
-    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'schema_version'").fetchone():
-        stated = "SELECT CAST(total(version) AS INTEGER) FROM schema_version"
-        version = max(2, connection.execute(stated).fetchone()[0])  # The table came with schema 2.
     return version
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
-    # The store holds no user data and damage is survived, so no write waits for the disk.
-    connection.execute("PRAGMA synchronous = OFF")
-    if _schema_version(connection) >= SCHEMA_VERSION:
+def _migrate(connection: sqlite3.Connection, schema: Schema) -> None:
+    # The cache holds no user data and damage is survived, so no write to it waits for the disk.
+    connection.execute(f"PRAGMA synchronous = {'NORMAL' if schema.is_durable else 'OFF'}")
+    if _schema_version(connection, schema) == len(schema.migrations):
         return
     _enter_wal_mode(connection)
     connection.execute("BEGIN IMMEDIATE")
-    _run(connection, MIGRATIONS[_schema_version(connection) :])
-    connection.execute("UPDATE schema_version SET version = max(version, ?)", (SCHEMA_VERSION,))
-    connection.execute(f"PRAGMA user_version = {OLDEST_COMPATIBLE_VERSION}")
+    _run(connection, schema.migrations[_schema_version(connection, schema) :])
+    connection.execute(f"PRAGMA user_version = {len(schema.migrations)}")
     connection.commit()
 
 

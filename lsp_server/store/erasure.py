@@ -4,23 +4,20 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from lsp_server.anchors.text import Text
-from lsp_server.store import context, memos, pins, review, undo
+from lsp_server.store import context, memos, pins
 from lsp_server.store.database import Store
 
 _DIGEST = re.compile(r"[0-9a-f]{32}")
-_BY_PATH = ("timeline", "views", "watches", "indexed", "review", "review_authors")
-_KEPT = ("schema_version", "review_ids")
+_BY_PATH = ("views", "watches", "indexed")
 # Every table is listed, and a test checks that. A new one must say how a file is erased from it.
 TABLES = {
     **dict.fromkeys(_BY_PATH, "the file's rows go"),
     **dict.fromkeys(("texts", "maps"), "the file's versions go, and those that no file claims"),
     "pins": "a document's own pins go; the others hold only digests",
-    "undo": "each write that touched the file goes",
     "memos": "each memo that names the file or a version of it goes",
     "context_tracks": "tracks no longer hold the file",
     **dict.fromkeys(("results", "result_tickets"), "the result cache erases its own"),
-    **dict.fromkeys(("sessions", "result_totals", *_KEPT), "only counts and fingerprints"),
+    **dict.fromkeys(("sessions", "result_totals"), "only counts and fingerprints"),
 }
 
 
@@ -47,36 +44,34 @@ def versions_by_file(store: Store) -> dict[str, set[str]]:
 
 def _mentions(store: Store) -> Iterator[tuple[str, str | None]]:
     yield from store.rows(
-        "SELECT path, digest FROM timeline UNION SELECT path, before FROM timeline"
-        " UNION SELECT path, digest FROM views UNION SELECT path, digest FROM watches"
-        " UNION SELECT path, key FROM indexed UNION SELECT path, digests FROM review"
+        "SELECT path, digest FROM views UNION SELECT path, digest FROM watches"
+        " UNION SELECT path, key FROM indexed"
     )
     for key, value in store.rows("SELECT key, value FROM memos WHERE key GLOB 'version:*:*'"):
         yield key.split(":", 2)[2], value
     for (document,) in store.rows("SELECT document FROM pins"):
         yield document.removeprefix("links:"), None
         yield from ((pin.target, " ".join(pin.digests)) for pin in pins.load(store, document))
-    for _, files in undo.all_writes(store):
-        yield from ((file.name, file.after) for file in files)
     for track in context.tracks(store):
         yield from ((name, held.digest) for name, held in track.held.items())
 
 
-def erase(store: Store, is_meant: Callable[[str], bool], digests: set[str]) -> Erased:
-    """Delete the rows of the files whose names are meant, and these versions of any file."""
+def erase(
+    store: Store, is_meant: Callable[[str], bool], digests: set[str], others: set[str]
+) -> Erased:
+    """Delete the rows of the files whose names are meant, and these versions of any file.
+
+    `others` are the versions that the history knows to be other files'.
+    """
     with store.transaction():
         versions = versions_by_file(store)
         names = set(filter(is_meant, versions))
-        changes = sum(
-            n for name, n in store.rows("SELECT path, listed FROM review") if name in names
-        )
         for name in names:
-            review.forget(store, name)
             for table in _BY_PATH:
                 store.rows(f"DELETE FROM {table} WHERE path = ?", name)
             store.rows("DELETE FROM pins WHERE document IN (?, ?)", name, f"links:{name}")
         # A text whose timeline was evicted, or that came from git, may be any file's.
-        kept = {d for name in versions.keys() - names for d in versions[name]} - digests
+        kept = others.union(*(versions[name] for name in versions.keys() - names)) - digests
         stored = {digest for (digest,) in store.rows("SELECT digest FROM texts")}
         for digest in stored - kept:
             store.rows("DELETE FROM texts WHERE digest = ?", digest)
@@ -91,20 +86,7 @@ def erase(store: Store, is_meant: Callable[[str], bool], digests: set[str]) -> E
             if not names.isdisjoint(track.held):
                 held = {name: each for name, each in track.held.items() if name not in names}
                 context.save(store, track._replace(held=held))
-        return Erased(len(stored & digests), _erase_writes(store, names, digests), changes)
-
-
-def _erase_writes(store: Store, names: set[str], digests: set[str]) -> int:
-    """A write is undone whole or not at all, so its record goes whole. A damaged one goes too."""
-    unwanted = [
-        entry
-        for entry, files in undo.all_writes(store)
-        if not files
-        or any(f.name in names or Text(f.before or "").digest in digests for f in files)
-    ]
-    for entry in unwanted:
-        undo.drop(store, entry)
-    return len(unwanted)
+        return Erased(len(stored & digests))
 
 
 def erase_memos(store: Store, holds_text: Callable[[object], bool]) -> None:
@@ -116,11 +98,10 @@ def erase_memos(store: Store, holds_text: Callable[[object], bool]) -> None:
 
 def erase_everything(store: Store) -> Erased:
     with store.transaction():
-        counts = ("count(*) FROM texts", "count(*) FROM undo", "total(listed) FROM review")
-        erased = Erased(*(int(store.value(f"SELECT {count}")) for count in counts))
+        erased = Erased(store.value("SELECT count(*) FROM texts"))
         # This includes tables that a newer release has added.
         for (table,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'table'"):
-            if table not in _KEPT and not table.startswith("sqlite_"):
+            if not table.startswith("sqlite_"):
                 store.rows(f'DELETE FROM "{table}"')
     return erased
 

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from platformdirs import user_cache_dir
+from platformdirs import user_cache_dir, user_state_dir
 
 from lsp_server.anchors.text import digest_of
 
@@ -30,8 +30,23 @@ def shared_root() -> str:
     return os.path.join(usual, "hashline") if is_writable and os.name == "posix" else cache_root()
 
 
+def state_root() -> str:
+    """The folder of all of this user's histories, which no cleaner of caches empties."""
+    if os.environ.get("HASHLINE_CACHE_DIR"):
+        return shared_root()
+    return user_state_dir("hashline", appauthor=False)
+
+
 def store_folder(workspace_root: str) -> str:
-    return os.path.join(cache_root(), digest_of(os.fsencode(workspace_root))[:16])
+    return os.path.join(cache_root(), _folder_name(workspace_root))
+
+
+def history_folder(workspace_root: str) -> str:
+    return os.path.join(state_root(), _folder_name(workspace_root))
+
+
+def _folder_name(workspace_root: str) -> str:
+    return digest_of(os.fsencode(workspace_root))[:16]
 
 
 def make_private(folder: str) -> str:

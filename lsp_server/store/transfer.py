@@ -1,48 +1,51 @@
-"""Copying what is remembered of a file to another name, or to another store."""
+"""Copying what is remembered of a file to another name, or to another database."""
 
 from contextlib import closing
 
-from lsp_server.store import review
+from lsp_server.store import operations, steps
 from lsp_server.store.database import Store
+from lsp_server.store.steps import Entry
 
 
-def copy_history(
-    source: Store, name: str, target: Store, new_name: str, *, is_rename: bool = False
-) -> None:
-    """A file's timeline and views. They are merged by time with those that `new_name` has.
-
-    In a rename, those are of an earlier file of that name, so they all come first.
-    """
+def copy_views(source: Store, name: str, target: Store, new_name: str) -> None:
+    """Give a file the views of another, after those that it has."""
+    columns = "session, digest, start, stop, anchored, at, hashes"
     with target.transaction():
-        for table in ("timeline", "views"):
-            columns = [row[1] for row in target.rows(f"PRAGMA table_info({table})")]
-            listed = ", ".join(["at", *(c for c in columns if c not in ("id", "path", "at"))])
-            select = f"SELECT {listed} FROM {table} WHERE path = ? ORDER BY id"
-            copied = dict.fromkeys(source.rows(select, name))
-            rows = [*(row for row in target.rows(select, new_name) if row not in copied), *copied]
-            target.rows(f"DELETE FROM {table} WHERE path = ?", new_name)
-            for row in rows if is_rename else sorted(rows, key=lambda row: row[0]):
-                marks = ", ?" * len(row)
-                target.rows(
-                    f"REPLACE INTO {table} (path, {listed}) VALUES (?{marks})", new_name, *row
-                )
+        for row in source.rows(f"SELECT {columns} FROM views WHERE path = ? ORDER BY id", name):
+            query = f"REPLACE INTO views (path, {columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            target.rows(query, new_name, *row)
         if source is not target:
-            digests = "SELECT digest FROM timeline WHERE path = ?"
+            digests = "SELECT digest FROM views WHERE path = ?"
             for row in source.rows(f"SELECT * FROM texts WHERE digest IN ({digests})", name):
                 target.rows("INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)", *row)
 
 
-def leave_memory(store: Store) -> None:
-    """Go back to the disk once it can be used again, with all that was seen meanwhile."""
-    if not (memory := store.return_to_disk()):
-        return
-    with closing(memory):
-        since = memory.in_memory_since
-        touched = (
-            "SELECT path FROM views WHERE at >= ? UNION SELECT path FROM timeline WHERE at >= ?"
-        )
-        for (name,) in memory.rows(touched, since, since):
-            copy_history(memory, name, store, name)
-        review.copy_since(memory, store, since)
-        for row in memory.rows("SELECT session, at, packed FROM undo WHERE at >= ?", since):
-            store.rows("INSERT INTO undo (session, at, packed) VALUES (?, ?, ?)", *row)
+def leave_memory(store: Store, log: Store) -> None:
+    """Go back to the disk once it can be used again, with all that was seen and done meanwhile."""
+    if memory := store.return_to_disk():
+        with closing(memory):
+            seen = "SELECT DISTINCT path FROM views WHERE at >= ?"
+            for (name,) in memory.rows(seen, memory.in_memory_since):
+                copy_views(memory, name, store, name)
+    if memory := log.return_to_disk():
+        with closing(memory), log.transaction(synced=True):
+            _copy_log(memory, log, memory.in_memory_since)
+
+
+def _copy_log(source: Store, target: Store, since: float) -> None:
+    """Append the versions and writes. Their pieces get ids that the target has not given out."""
+    for row in source.rows("SELECT * FROM blobs"):
+        target.rows("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?, ?)", *row)
+    for (name,) in source.rows("SELECT DISTINCT path FROM steps WHERE at >= ?", since):
+        steps.copy_timeline(source, name, target, name, since)
+    for operation in operations.select(source, "WHERE at >= ? AND target = 0 ORDER BY id", since):
+        entries = [
+            Entry(path, None, each._replace(pieces=[p._replace(id=0) for p in each.pieces]))
+            for _, path, each in steps.effects(source, "operation = ?", operation.id)
+            if each.pieces
+        ]
+        for turn in operations.turns(source, [operation.turn]).values():
+            number = operations.begin_turn(target, turn.session, turn.title, is_prompt=False)
+            operation = operation._replace(turn=number)
+        if entries:
+            operations.append(target, operation, entries)

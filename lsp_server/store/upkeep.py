@@ -1,17 +1,14 @@
-"""Keeping what the store knows about lines within its bounds."""
+"""Keeping the cache within its bounds."""
 
 import time
 
-from lsp_server.store import review
 from lsp_server.store.database import Store
 
 _DAY_S = 86_400
 _IDLE_VIEW_DAYS = 30
 _IDLE_PIN_DAYS = 365
-_STEPS_PER_FILE = 1_000
-_ROW_CAPS = {"timeline": 200_000, "memos": 20_000, "pins": 50_000, "context_tracks": 200}
+_ROW_CAPS = {"memos": 20_000, "pins": 50_000, "context_tracks": 200}
 _MAX_VIEWS = 100_000
-_UNDO_DEPTH = 100
 _INTERVAL_S = 60
 
 
@@ -23,20 +20,11 @@ def trim_if_due(store: Store, max_bytes: int) -> None:
         return
     with store.transaction():
         _trim_rows(store)
-        trim_by_size(store, "undo", "id", "length(packed)", max_bytes // 4)
-        _trim_texts(store, max_bytes // 2)
+        trim_by_size(store, "texts", "used", "size", max_bytes // 2)
         trim_by_size(store, "maps", "used", "size", max_bytes // 4)
         trim_by_size(store, "context_tracks", "at", "length(packed)", max_bytes // 20)
         store.rows("REPLACE INTO memos VALUES ('upkeep', ?, ?)", time.time(), _bytes_in_use(store))
     store.rows("PRAGMA incremental_vacuum")
-
-
-def _trim_texts(store: Store, max_bytes: int) -> None:
-    """Listed changes and the texts that they need come first, and other texts get the rest."""
-    if lost := review.evict(store, max_bytes):
-        store.notify(review.eviction_note(lost))
-    unpinned = f"digest NOT IN ({review.PINNED_DIGESTS})"
-    trim_by_size(store, "texts", "used", "size", max_bytes - review.size(store), unpinned)
 
 
 def _bytes_in_use(store: Store) -> int:
@@ -55,14 +43,7 @@ def _trim_rows(store: Store) -> None:
         max(now - _IDLE_VIEW_DAYS * _DAY_S, newest_to_drop or 0),
     )
     store.rows("DELETE FROM pins WHERE at < ?", now - _IDLE_PIN_DAYS * _DAY_S)
-    crowded = "SELECT path FROM timeline GROUP BY path HAVING count(*) > ?"
-    for (path,) in store.rows(crowded, _STEPS_PER_FILE):
-        store.rows(
-            "DELETE FROM timeline WHERE id IN"
-            " (SELECT id FROM timeline WHERE path = ? ORDER BY id DESC LIMIT ?, -1)",
-            *(path, _STEPS_PER_FILE),
-        )
-    for table, cap in {**_ROW_CAPS, "undo": _UNDO_DEPTH}.items():
+    for table, cap in _ROW_CAPS.items():
         if store.value(f"SELECT count(*) FROM {table}") > cap:
             oldest = f"SELECT rowid FROM {table} ORDER BY at DESC LIMIT ?, -1"
             store.rows(f"DELETE FROM {table} WHERE rowid IN ({oldest})", cap)

@@ -15,7 +15,6 @@ from lsp_server.maps.languages import EXTRA_PACKAGE, LANGUAGES, package_folder
 from lsp_server.maps.parsing import ParseFailure, query_of
 from lsp_server.session.session import Result, Session
 from lsp_server.store import hook_problems
-from lsp_server.store.schema import SCHEMA_VERSION
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace import git
 from lsp_server.workspace.editors import RunningEditors
@@ -85,7 +84,9 @@ def _store(workspace: Workspace) -> Verdict:
         advice = "Deleting it loses no user data; HASHLINE_CACHE_DIR chooses another folder."
         return Verdict("fault", f"{store.path}: {problem}. {advice}")
     size = store.value("PRAGMA page_count") * store.value("PRAGMA page_size")
-    return Verdict("ok", f"{store.path}, schema {SCHEMA_VERSION}, {size / 1e6:.1f} MB")
+    return Verdict(
+        "ok", f"{store.path}, schema {len(store.schema.migrations)}, {size / 1e6:.1f} MB"
+    )
 
 
 def _grammars(workspace: Workspace) -> Verdict:

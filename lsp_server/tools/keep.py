@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lsp_server.features.review import decisions
+from lsp_server.review import decisions
 from lsp_server.session.session import Result, Session
 from lsp_server.tools.changes import CHOICE, chosen, decided
 from lsp_server.tools.tool import Tool
@@ -10,7 +10,7 @@ from lsp_server.tools.tool import Tool
 
 def keep(session: Session, **choice: Any) -> Result:
     session, selection = chosen(session, **choice)
-    return decided("kept", decisions.keep(session.workspace, selection), session, selection)
+    return decided("kept", decisions.keep(session, selection), session, selection)
 
 
 TOOL = Tool(
@@ -18,6 +18,7 @@ TOOL = Tool(
     "Accept listed changes",
     CHOICE,
     keep,
-    details="Takes them off the list that `changes` prints. No file is written.",
+    details="Takes them off the list that `changes` prints. No file is written.\n"
+    "`hashline undo` lists them again.",
     changes="state",
 )

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from lsp_server.errors import NOTHING_WRITTEN, HashlineError
-from lsp_server.features.review.notices import take_notices
+from lsp_server.review.notices import take_notices
 from lsp_server.session.calls import Call, Classification
 from lsp_server.session.session import Result, Session
 from lsp_server.session.transcript import transcribe

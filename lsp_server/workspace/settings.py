@@ -46,6 +46,10 @@ class Hooks(NamedTuple):
     compact_output: bool = False
 
 
+class Review(NamedTuple):
+    titles: bool = True
+
+
 class StoreLimits(NamedTuple):
     max_size_mb: Annotated[int, Rule("1 or more", lambda size: size >= 1)] = 200
 
@@ -58,6 +62,7 @@ class Settings(NamedTuple):
     maps: Maps = Maps()
     agent: Agent = Agent()
     hooks: Hooks = Hooks()
+    review: Review = Review()
     store: StoreLimits = StoreLimits()
     # Each feature checks its table when it runs, so that a mistake there stops nothing else.
     context: dict[str, Any] = {}

@@ -3,16 +3,16 @@
 import copy
 import os
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.store.database import Store
-from lsp_server.store.location import store_folder
+from lsp_server.store.location import history_folder, store_folder
 from lsp_server.store.memos import Memo
+from lsp_server.store.schema import HISTORY
 from lsp_server.store.transfer import leave_memory
-from lsp_server.workspace.adoption import adopt, adopt_undo
 from lsp_server.workspace.editors import Editors, RunningEditors
 from lsp_server.workspace.files import File, decode, read_bytes
 from lsp_server.workspace.globs import matcher
@@ -55,6 +55,10 @@ class History(NamedTuple):
     def store(self) -> Store:
         return self.workspace.store
 
+    @property
+    def log(self) -> Store:
+        return self.workspace.log
+
 
 class Workspace:
     """`notify` is given what the user should hear about but that is no part of a result."""
@@ -71,6 +75,9 @@ class Workspace:
         self.root = real_path(root)
         self.notify = notify
         self.store = Store(store_folder(self.root), notify, self.root)
+        """The cache, which may be deleted."""
+        self.log = Store(history_folder(self.root), notify, self.root, HISTORY)
+        """The history, which is the user's data."""
         self.editors = editors or RunningEditors()
         self.settings = Settings()
         self._encoding = encoding
@@ -86,11 +93,17 @@ class Workspace:
             raise HashlineError("file-not-found", why)
         self._roots.clear()
         self.store.reopen_if_replaced()
-        leave_memory(self.store)
+        self.log.reopen_if_replaced()
+        leave_memory(self.store, self.log)
         source = (settings_bytes(self.root), overrides or {})
         if source != self._settings_source:
             self.settings = load_settings(*source)
             self._settings_source = source
+
+    def close(self) -> None:
+        for home in self.homes:
+            home.store.close()
+            home.log.close()
 
     def with_editors(self, editors: Editors) -> "Workspace":
         """This workspace as some other editors see it. The store and the settings are shared."""
@@ -112,26 +125,9 @@ class Workspace:
                 self._homes[root] = Workspace(
                     root, self.notify, editors=self.editors, encoding=self._encoding
                 )
-                adopt(self.store, self._homes[root].store, self._homes[root]._names_from(self.root))
             if root != self.root:
                 self._homes[root].refresh()
         return self._homes[self._roots[folder]]
-
-    def adopt_store_of(self, folder: str) -> None:
-        """For an editor's folder below the root, which version 0.1.0 took for a workspace."""
-        if (folder := real_path(folder)) != self.root:
-            with closing(Store(store_folder(folder), self.notify)) as old:
-                adopt(old, self.store, self._names_from(folder))
-                adopt_undo(old, self.store, self._names_from(folder))
-
-    def _names_from(self, folder: str) -> Callable[[str], str | None]:
-        """Turns a name that is relative to `folder` into one of this workspace, if it is in it."""
-
-        def name_here(name: str) -> str | None:
-            real = os.path.normpath(os.path.join(folder, name))
-            return self.name_of(real) if is_within(real, self.root) else None
-
-        return name_here
 
     @property
     def homes(self) -> list["Workspace"]:
@@ -139,13 +135,13 @@ class Workspace:
         return list(self._homes.values())
 
     def note_write_in(self, home: "Workspace") -> None:
-        """So that later processes find the changes that are listed in a nested workspace."""
-        if home.root != self.root and is_within(home.root, self.root):
+        """So that later processes find what was written to another workspace from this one."""
+        if home.root != self.root:
             names = {*(_NESTED.get(self.store) or ()), self.name_of(home.root)}
             _NESTED.put(self.store, sorted(names))
 
-    def nested_homes(self) -> list["Workspace"]:
-        """The nested workspaces that were written to from this one, and still exist."""
+    def other_homes(self) -> list["Workspace"]:
+        """The other workspaces that were written to from this one, and still exist."""
         homes = []
         for folder in map(self.path_of, _NESTED.get(self.store) or ()):
             # Its broken settings must not stop calls that are about other files.

@@ -12,7 +12,7 @@ from lsp_server.maps.languages import language_for
 from lsp_server.workspace.files import File, encode, encoding_advice
 from lsp_server.workspace.outlines import syntax_errors
 from lsp_server.workspace.workspace import Workspace
-from lsp_server.write.disk import check_writable
+from lsp_server.write.staging import check_writable
 
 _NO_OP_ROWS = 5
 _MAX_WARNINGS = 10
@@ -31,6 +31,10 @@ class Change(NamedTuple):
     """From `Workspace.absent`. The text may be edited on the way."""
     mode: int | None = None
     """The permissions to give the file, where they are not its own or the usual ones."""
+    old_mode: int | None = None
+    """For a change that another tool has made already: the permissions that the file had."""
+    new_folders: Sequence[str] = ()
+    """For such a change: the folders that were made for the file, innermost first."""
 
     @classmethod
     def removal(cls, file: File) -> "Change":

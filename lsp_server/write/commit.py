@@ -1,24 +1,21 @@
 """The one way that text is changed."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from lsp_server.anchors.text import digest_of, utf8
 from lsp_server.errors import NOTHING_WRITTEN, HashlineError
 from lsp_server.session.session import Session
 from lsp_server.session.watches import follow_own_write
-from lsp_server.store import undo
+from lsp_server.store.operations import Act
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import encode
 from lsp_server.workspace.workspace import Workspace
-from lsp_server.write import attribution
 from lsp_server.write.changes import Change
 from lsp_server.write.disk import locked, write_files
-from lsp_server.write.history import record_steps, steps_of
-from lsp_server.write.journal import Entries, Job, Rename, Write, is_finished, retract
-from lsp_server.write.staging import missing_folders, mode_of
+from lsp_server.write.journal import Job, Rename, Write, is_finished
+from lsp_server.write.record import Record, retract
+from lsp_server.write.staging import mode_of
 
 T = TypeVar("T")
 
@@ -51,38 +48,26 @@ def with_lock_and_retry(session: Session, paths: Iterable[str], attempt: Callabl
 
 
 def commit(
-    session: Session,
-    changes: Sequence[Change],
-    *,
-    undoes: int | None = None,
-    by_person: bool = False,
-    review: Callable[[float], list[attribution.Update]] | None = None,
+    session: Session, changes: Sequence[Change], record: Record | None = None
 ) -> list[Change]:
     """Make all of the changes or none: through the editors that hold their files, else on disk.
 
     Call it inside `with_lock_and_retry`. In the changes that it returns, `file.unsaved` says
-    whether the result is still only in an editor. A rejection is no change to be reviewed, so it
-    gives `review`, which makes the files' records for the time of the write. A write that is
-    `by_person` is not listed for review either, whichever session makes it.
+    whether the result is still only in an editor. `record` is given for anything but a plain
+    write by the session.
     """
+    record = record or Record(session, Act.WRITE).with_changes(changes)
     workspace, editors = session.workspace, session.workspace.editors
     held = [each for each in changes if each.file.unsaved or editors.holds(buffer_edit(each))]
     held_paths = {change.file.path for change in held}
     on_disk = [change for change in changes if change.file.path not in held_paths]
-    before = [(change.file.path, change.file.text.digest) for change in changes]
+    paths = [change.file.path for change in changes]
     job = Job(
         [_write(change) for change in on_disk if change.edits_text],
         [Rename(change.file.path, change.result.path) for change in on_disk if change.renamed_to],
         [(change.result.path, "" if change.deletes else change.after.digest) for change in held],
-        Entries(time.time(), before, undoes),
+        record.at,
     )
-    steps = steps_of(session, changes)
-    at = job.entries.at
-    if review:
-        updates = review(at)
-    else:
-        updates = attribution.updates_for(session, changes, at, undoes, by_person=by_person)
-    undo_record = [] if undoes else [_replaced(workspace, change) for change in changes]
     recorded = False
     unsaved: set[str] | None = None
 
@@ -90,11 +75,7 @@ def commit(
         nonlocal recorded, unsaved
         # Recorded before it is made, as an unrecorded write could be applied a second time; and
         # only now, as there is a journal by which a recovery can retract the record.
-        with session.store.transaction():
-            record_steps(session, changes, steps, undoing=bool(undoes))
-            attribution.begin(updates, at)
-            if undo_record:
-                undo.push(session.store, session.name, undo_record, at)
+        record.append()
         recorded = True
         if held:
             unsaved = editors.apply(list(map(buffer_edit, held)))
@@ -105,15 +86,12 @@ def commit(
         if recorded and error.code not in UNCERTAIN_CODES:
             if unsaved is not None:
                 _take_back(workspace, held, error)
-            retract(workspace, job.entries)
+            retract(workspace, paths, record.at)
         raise
     except KeyboardInterrupt:
         if recorded and not is_finished(job):  # Else it came too late to stop the write.
-            retract(workspace, job.entries)
+            retract(workspace, paths, record.at)
         raise
-    attribution.confirm(updates, at)
-    if undoes:
-        undo.drop(session.store, undoes)
     with session.store.transaction():
         for change in changes:
             follow_own_write(session, change.file, None if change.deletes else change.result)
@@ -146,34 +124,8 @@ def _take_back(workspace: Workspace, held: Sequence[Change], cause: HashlineErro
         raise HashlineError("write-interrupted", why + cause.message) from None
 
 
-def record_outside(session: Session, changes: Sequence[Change]) -> None:
-    """Remember changes that the session has made with another tool. `undo` leaves them alone."""
-    steps, at = steps_of(session, changes), time.time()
-    updates = attribution.updates_for(session, changes, at)
-    with session.store.transaction():
-        record_steps(session, changes, steps)
-        attribution.begin(updates, at)
-        attribution.confirm(updates, at)
-
-
 def _write(change: Change) -> Write:
     file = change.file
     if change.deletes:
         return Write(file.path, file.data, None, mode_of(file.path))
     return Write(file.path, file.data, encode(file, change.after), change.mode)
-
-
-def _replaced(workspace: Workspace, change: Change) -> undo.Replaced:
-    file = change.file
-    return undo.Replaced(
-        file.name,
-        file.text.raw if file.exists else None,
-        change.after.digest,
-        digest_of(utf8(change.after.raw)),
-        [(*splice.span, *place) for splice, place in change.spliced.placed],
-        file.encoding,
-        removed=change.deletes,
-        mode=mode_of(file.path) if change.deletes else None,
-        renamed_to=change.result.name if change.renamed_to else None,
-        new_folders=list(map(workspace.name_of, missing_folders([change.result.path]))),
-    )

@@ -22,12 +22,6 @@ def locked(workspace: Workspace, paths: Iterable[str]) -> Iterator[None]:
         yield
 
 
-def check_writable(path: str, name: str) -> None:
-    # The mode is looked at too, because root may write to anything.
-    if os.path.exists(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise HashlineError("read-only-file", f"{name} is read-only.")
-
-
 def write_files(
     workspace: Workspace, job: Job, once_staged: Callable[[], None] = lambda: None
 ) -> None:
@@ -36,7 +30,7 @@ def write_files(
         once_staged()
         return
     for write in job.writes:
-        check_writable(write.path, workspace.name_of(write.path))
+        staging.check_writable(write.path, workspace.name_of(write.path))
     for path in job.paths:
         _check_folder(path, workspace.name_of(path))
     job = job._replace(new_folders=staging.missing_folders(job.paths))

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from lsp_server.store import review, timeline, undo
 from lsp_server.store.location import make_private
 from lsp_server.workspace.open_files import when_closed
 from lsp_server.workspace.workspace import Workspace
@@ -34,16 +33,6 @@ class Rename(NamedTuple):
     to: str
 
 
-class Entries(NamedTuple):
-    """What the store is told of a write, so that a recovery can keep it in line with the files."""
-
-    at: float = 0
-    """The time on its undo record."""
-    before: Sequence[tuple[str, str]] = ()
-    """Each file's real path and digest. Version 0.1.0 wrote its name instead."""
-    undoes: int | None = None
-
-
 class Job(NamedTuple):
     """All that one write does. Editors take their part first, then come writes, then renames."""
 
@@ -51,7 +40,8 @@ class Job(NamedTuple):
     renames: Sequence[Rename] = ()
     buffers: Sequence[tuple[str, str]] = ()
     """The path of each file that an editor changes, and the digest that it will have."""
-    entries: Entries = Entries()
+    at: float = 0
+    """The time of its operation, by which a recovery finds that in the log."""
     new_folders: Sequence[str] = ()
 
     @property
@@ -62,7 +52,7 @@ class Job(NamedTuple):
 
 
 def journal_folder(workspace: Workspace) -> str:
-    return os.path.join(workspace.store.folder, "journal")
+    return os.path.join(workspace.log.folder, "journal")
 
 
 def begin(workspace: Workspace, job: Job) -> str:
@@ -71,9 +61,9 @@ def begin(workspace: Workspace, job: Job) -> str:
     index = [(path, _size(old), _size(new), mode) for path, old, new, mode in job.writes]
     contents = [data or b"" for write in job.writes for data in (write.before, write.after)]
     try:
-        make_private(workspace.store.folder)
+        make_private(workspace.log.folder)
         make_private(journal_folder(workspace))
-        header = json.dumps([index, job.entries, job.renames, job.buffers, job.new_folders])
+        header = json.dumps([index, job.at, job.renames, job.buffers, job.new_folders])
         staging.write_new(journal, b"".join([header.encode(), b"\n", *contents]), 0o600)
     except OSError as error:
         with suppress(OSError):
@@ -102,10 +92,9 @@ def read(journal: str) -> tuple[Job, bool]:
             return data
 
         try:
-            index, entries, *rest = json.loads(file.readline())
-            writes = [Write(path, take(old), take(new), *mode) for path, old, new, *mode in index]
-            renames, buffers, folders = rest or ((), (), ())
-            job = Job(writes, [Rename(*r) for r in renames], buffers, Entries(*entries), folders)
+            index, at, renames, buffers, folders = json.loads(file.readline())
+            writes = [Write(path, take(old), take(new), mode) for path, old, new, mode in index]
+            job = Job(writes, [Rename(*r) for r in renames], buffers, at, folders)
         except (ValueError, TypeError):
             return Job([]), False
         return job, file.read() == _EDITORS_DONE
@@ -143,17 +132,6 @@ def roll_forward(job: Job) -> list[str]:
         elif path not in done:
             left.append(path)
     return left
-
-
-def retract(workspace: Workspace, entries: Entries) -> None:
-    """Tell the store that a write which it recorded did not happen."""
-    with workspace.store.transaction():
-        for path, digest in entries.before:
-            history = workspace.history_of(path)
-            timeline.record_sighting(history.store, history.name, digest)
-        for home in workspace.homes:
-            review.retract(home.store, entries.at)
-        undo.drop_made_at(workspace.store, entries.at)
 
 
 def _size(data: bytes | None) -> int | None:

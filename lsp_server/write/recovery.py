@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 
 from lsp_server.errors import HashlineError
-from lsp_server.store import review, undo
 from lsp_server.workspace.open_files import when_closed
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import journal
@@ -49,13 +48,11 @@ def _finish_or_roll_back(workspace: Workspace, job: journal.Job, editors_done: b
         return "A write was interrupted before it began, and was rolled back."
     if editors_done or _editor_took_part(workspace, job) or journal.is_finished(job):
         outcome, left = "finished", journal.roll_forward(job)
-        for home in {workspace.home_of(path) for path in job.paths}:
-            review.confirm(home.store, job.entries.at)
-        if job.entries.undoes:
-            undo.drop(workspace.store, job.entries.undoes)
     else:
         outcome, left = "rolled back", journal.roll_back(job)
-        journal.retract(workspace, job.entries)
+        from lsp_server.write.record import retract  # Every call looks here, and few need it.
+
+        retract(workspace, [*job.paths, *(path for path, _ in job.buffers)], job.at)
     caveat = f" Changed since, and so left as found: {names(left)}." if left else ""
     return f"An interrupted write was {outcome}: {names(job.paths)}.{caveat}"
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from lsp_server.anchors.text import digest_of
+from lsp_server.errors import HashlineError
 from lsp_server.workspace.open_files import when_closed
 from lsp_server.workspace.paths import folded
 
@@ -17,6 +18,12 @@ def staging_path(path: str) -> str:
     """Beside the file, so that a rename is atomic. The file's lock guards this name too."""
     folder, name = os.path.split(path)
     return os.path.join(folder, f".hashline-{digest_of(os.fsencode(name))[:12]}.tmp")
+
+
+def check_writable(path: str, name: str) -> None:
+    # The mode is looked at too, because root may write to anything.
+    if os.path.exists(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise HashlineError("read-only-file", f"{name} is read-only.")
 
 
 def stage(path: str, data: bytes | None, mode: int | None = None) -> None:

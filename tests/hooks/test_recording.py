@@ -1,11 +1,9 @@
 """What goes into review from a client's built-in tools and its shell."""
 
 import shutil
-import time
 
 import pytest
 
-from lsp_server.hooks import worktree
 from tests.support.hooked import Claude, numbered
 
 pytestmark = pytest.mark.posix
@@ -104,7 +102,7 @@ def test_rejecting_a_commands_changes_leaves_the_persons(committed, claude, comm
         f"{GIT} stash -q && sync && git stash pop -q",
         f"{GIT} merge -q other",
         f"{GIT} commit -qam mine && git reset -q --soft HEAD~ && sync",
-        "touch a.py b.py; chmod +x b.py",
+        "touch a.py b.py; chmod g+w b.py",
         "head -c 99 /dev/zero > image.bin; ln -s a.py link.py",
     ],
 )
@@ -146,7 +144,7 @@ def test_a_file_that_git_stores_through_a_filter_is_not_compared_with_its_blob(c
 
 
 def test_a_git_that_fails_after_the_command_makes_no_file_look_new(committed, claude):
-    claude.shell("sed -i s/v1/one/ a.py b.py; echo broken > .git/index")
+    claude.shell("ls *.py | xargs sed -i s/v1/one/; echo broken > .git/index")
     assert [name for name, _, _ in changes(committed)] == ["a.py"]
     assert "changes may be missed" in claude.problems[0]
 
@@ -174,15 +172,3 @@ def test_a_workspace_below_the_repositorys_root_has_its_own_names(committed):
     Claude(committed, cwd=str(committed.root / "app")).shell("sed -i s/1/2/ app/c.py b.py")
     listed = committed.json("changes", cwd=committed.root / "app")["changes"]
     assert [(c["path"], c["before"]) for c in listed] == [("c.py", "c = 1\n")]
-
-
-def test_changes_for_which_there_is_no_time_are_recorded_in_the_background(
-    committed, claude, monkeypatch
-):
-    claude.meanwhile = lambda: monkeypatch.setattr(worktree, "SPARE_SECONDS", 10_000)
-    claude.shell("for n in 1 2 3; do echo $n > n$n.py; done; mv b.py z.py")
-    deadline = time.monotonic() + 120
-    while len(listed := changes(committed)) < 4:
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    assert [name for name, _, _ in listed] == ["n1.py", "n2.py", "n3.py", "z.py"]

@@ -12,11 +12,11 @@ from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
 
 from lsp_server import HashlineError
+from lsp_server.review.undo import undo
 from lsp_server.session.session import Session
 from lsp_server.tools.read import read
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.edit import edit
-from lsp_server.write.undo import undo
 from tests.support.author import copy_lines, insert_before, move_lines
 from tests.support.identity import BOM, Line, Moment, allowed_places, bodies, parse, well_formed
 from tests.support.project import insert_after, replace_lines

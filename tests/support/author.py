@@ -3,11 +3,11 @@
 import pytest
 
 from lsp_server.errors import HashlineError
+from lsp_server.review.undo import undo
 from lsp_server.tools.read import read
 from lsp_server.write.edit import edit, edit_files
 from lsp_server.write.overwrite import write
 from lsp_server.write.replace import replace as replace_in_files
-from lsp_server.write.undo import undo
 from tests.support.project import anchors_in
 
 

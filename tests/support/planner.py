@@ -9,8 +9,8 @@ from lsp_server.anchors.text import Text, line_hash
 from lsp_server.documents.apply import apply
 from lsp_server.documents.check import check
 from lsp_server.errors import HashlineError
+from lsp_server.review.undo import undo
 from lsp_server.tools.read import read
-from lsp_server.write.undo import undo
 
 # Two lines on top make `4:b18`, which was the end of b, the end of a.
 BRACES = "a() {\n}\nb() {\n}\n"

@@ -3,9 +3,9 @@
 import pytest
 
 from lsp_server.errors import HashlineError
-from lsp_server.features.review import decisions, report
-from lsp_server.features.review.listing import Selection, all_listed
-from lsp_server.features.review.notices import take_notices
+from lsp_server.review import decisions, report
+from lsp_server.review.listing import Selection, all_listed
+from lsp_server.review.notices import take_notices
 from tests.support.author import Author, insert_before
 from tests.support.project import insert_after, replace_lines
 
@@ -55,10 +55,11 @@ class Reviewer(Author):
         ]
 
     def keep(self, *ids, by=None):
-        return decisions.keep(self.session.workspace, Selection(ids, by))
+        return decisions.keep(self.session, Selection(ids, by)).changes
 
-    def reject(self, *ids, by=None, reason=""):
-        return decisions.reject(self.session, Selection(ids, by), reason)
+    def reject(self, *ids, by=None, turn=None, reason="", force=False):
+        selection = Selection(ids, by, turn=turn)
+        return decisions.reject(self.session, selection, reason, force=force).changes
 
     def cannot_reject(self, *ids, by=None):
         before = self.files(), self.changes("id", "state")

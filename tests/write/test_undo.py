@@ -45,7 +45,7 @@ def test_restored_lines_follow_a_conversion_of_line_endings(project, author):
     assert project.text("a.txt") == "a\r\nb\r\n"
 
 
-@pytest.mark.parametrize(("text", "today"), [("x", "a\nx, typed on\nc\n"), ("", "a\ntyped\nc\n")])
+@pytest.mark.parametrize(("text", "today"), [("x", "a\nx, typed on\nc\n"), ("", "a\n  b\nc\n")])
 def test_a_change_to_what_was_written_stops_it(project, author, text, today):
     author.edit("a.txt", set_line(author.given("a.txt", "a\nb\nc\n")[2], text))
     project.write("a.txt", today)

@@ -13,8 +13,9 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.forget import stores
 from lsp_server.features.forget.excerpts import Excerpts
 from lsp_server.features.forget.stores import Paths, Place
+from lsp_server.history import erasure as history_erasure
 from lsp_server.session.session import Result, Session
-from lsp_server.store import erasure, review, texts, undo
+from lsp_server.store import erasure, texts
 from lsp_server.store.database import Store
 from lsp_server.store.erasure import Erased
 from lsp_server.workspace.workspace import Workspace, expand_home, is_within
@@ -43,6 +44,7 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
         places = stores.all_places(workspace, paths)
         for place in places:
             stack.enter_context(closing(place.store))
+            stack.enter_context(closing(place.log))
         problems = [why for place in places for why in _finish_writes(workspace, place, paths)]
         places = [p for p in places if p.overlaps(paths) or any(map(paths.covers, p.versions()))]
         excerpts, digests = Excerpts(), set[str]()
@@ -56,11 +58,12 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
         total, last_change = Erased(), _last_change(named)
         for place in places:
             if not given and place.root and is_within(place.root, workspace.root):
-                total = total.plus(_erase_everything(place.store, erasers))
+                total = total.plus(_erase_everything(place, erasers))
             else:
                 total = total.plus(_erase(place, paths, excerpts, digests, last_change, erasers))
-            if problem := erasure.scrub(place.store):
-                problems.append(f"{place.store.folder} could not be cleared: {problem}.")
+            for store in (place.store, place.log):
+                if problem := erasure.scrub(store):
+                    problems.append(f"{store.folder} could not be cleared: {problem}.")
     if problems:
         advice = "Some text may remain. Run this again once that is mended, or delete that folder."
         raise HashlineError("store-unavailable", " ".join([*problems, advice]))
@@ -80,7 +83,7 @@ def _real_paths(session: Session, path: str) -> set[str]:
 def _finish_writes(workspace: Workspace, place: Place, paths: Paths) -> Iterator[str]:
     """A journal holds whole files. Wait for each one's writer, or recover from its death."""
     owner = Workspace(place.root or workspace.root, workspace.notify)
-    owner.store = place.store
+    owner.store, owner.log = place.store, place.log
     folder = journal.journal_folder(owner)
 
     def is_in(name: str) -> bool:
@@ -118,12 +121,7 @@ def _gather(
 
 def _stored_texts(place: Place, paths: Paths, digests: set[str]) -> Iterator[Text]:
     yield from filter(None, (texts.load(place.store, digest) for digest in digests))
-    for _, files in undo.all_writes(place.store):
-        yield from (Text(f.before or "") for f in files if paths.covers(place.path_of(f.name)))
-    for ledger in review.load_all(place.store):
-        if paths.covers(place.path_of(ledger.name)):
-            edits = (r for r in ledger.records if r.kind is not review.Kind.RENAME)
-            yield from (Text(side) for r in edits for side in (r.before, r.after))
+    yield from history_erasure.texts(place.log, digests, lambda n: paths.covers(place.path_of(n)))
 
 
 def _files_on_disk(paths: Paths) -> Iterator[str]:
@@ -152,16 +150,22 @@ def _erase(
         return paths.covers(place.path_of(name))
 
     erasure.erase_memos(place.store, excerpts.are_in)
-    return erasure.erase(place.store, is_meant, digests)._replace(
+    others = {d for path, some in place.versions().items() if not paths.covers(path) for d in some}
+    erased = history_erasure.erase(place.log, is_meant, digests, excerpts.are_in)
+    cached = erasure.erase(place.store, is_meant, digests, others).versions
+    return erased._replace(
+        versions=max(erased.versions, cached),
         results=erasers.results(place.store, is_meant, excerpts.are_in),
         logs=erasers.logs(place.store, excerpts.are_in, last_change),
     )
 
 
-def _erase_everything(store: Store, erasers: Erasers) -> Erased:
+def _erase_everything(place: Place, erasers: Erasers) -> Erased:
+    store = place.store
     results = erasers.results(store, lambda _: True, lambda _: True)
     logs = erasers.logs(store, lambda _: True, time.time())
-    return erasure.erase_everything(store)._replace(results=results, logs=logs)
+    erased = erasure.erase_everything(store).plus(history_erasure.erase_everything(place.log))
+    return erased._replace(results=results, logs=logs)
 
 
 def _report(

@@ -10,9 +10,11 @@ from typing import NamedTuple
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.features.forget.excerpts import telling_lines
-from lsp_server.store import erasure, texts, timeline
+from lsp_server.history import erasure as history_erasure
+from lsp_server.store import blobs, erasure, steps, texts
 from lsp_server.store.database import Store, root_of
-from lsp_server.store.location import cache_root, shared_root, store_folder
+from lsp_server.store.location import cache_root, shared_root, state_root, store_folder
+from lsp_server.store.schema import HISTORY
 from lsp_server.workspace import git
 from lsp_server.workspace.workspace import Workspace, is_within
 
@@ -39,9 +41,10 @@ class Paths:
 
 
 class Place(NamedTuple):
-    """One store. Without its root, only the absolute names in it can be recognized."""
+    """One workspace's databases. Without its root, only absolute names can be recognized."""
 
     store: Store
+    log: Store
     root: str | None
 
     def path_of(self, name: str) -> str:
@@ -52,7 +55,14 @@ class Place(NamedTuple):
         found: dict[str, set[str]] = {}
         for name, digests in erasure.versions_by_file(self.store).items():
             found.setdefault(self.path_of(name), set()).update(digests - {EMPTY_DIGEST})
+        for name, digest in history_erasure.versions(self.log):
+            found.setdefault(self.path_of(name), set()).update(
+                {digest or EMPTY_DIGEST} - {EMPTY_DIGEST}
+            )
         return found
+
+    def text_of(self, digest: str) -> Text | None:
+        return texts.load(self.store, digest) or blobs.with_lines(self.log, digest)
 
     def overlaps(self, paths: Paths) -> bool:
         root = self.root
@@ -65,11 +75,17 @@ def all_places(workspace: Workspace, paths: Paths) -> list[Place]:
     folders = {str(parent) for path in paths.all for parent in PurePath(path, "_").parents}
     folders.update(folder for path in paths.all for folder, _, _ in os.walk(path))
     roots = {os.path.basename(store_folder(folder)): folder for folder in folders}
+    caches = {os.path.realpath(cache_root()), os.path.realpath(shared_root())}
     places = []
-    for top in {os.path.realpath(cache_root()), os.path.realpath(shared_root())}:
+    for top in {*caches, os.path.realpath(state_root())}:
         for folder in sorted(glob.glob(os.path.join(glob.escape(top), _STORE_NAME))):
-            root = roots.get(os.path.basename(folder)) or root_of(folder)
-            places.append(Place(Store(folder, lambda _: None), root))
+            name = os.path.basename(folder)
+            cache = folder if top in caches else os.path.join(cache_root(), name)
+            if top in caches or not os.path.isdir(cache):
+                log = Store(os.path.join(state_root(), name), lambda _: None, schema=HISTORY)
+                places.append(
+                    Place(Store(cache, lambda _: None), log, roots.get(name) or root_of(folder))
+                )
     return places
 
 
@@ -91,7 +107,7 @@ def missing_lookalikes(place: Place, paths: Paths, lines: set[str]) -> list[str]
     found = []
     for path, digests in place.versions().items():
         if os.path.isabs(path) and not paths.covers(path) and not os.path.lexists(path):
-            versions = filter(None, (texts.load(place.store, digest) for digest in digests))
+            versions = filter(None, map(place.text_of, digests))
             if any(
                 own and 2 * len(own & lines) >= len(own) for own in map(telling_lines, versions)
             ):
@@ -100,11 +116,11 @@ def missing_lookalikes(place: Place, paths: Paths, lines: set[str]) -> list[str]
 
 
 def _renames(place: Place) -> set[tuple[str, str]]:
-    departed = "SELECT DISTINCT path FROM timeline WHERE departures != '[]'"
+    departed = "SELECT DISTINCT path FROM steps WHERE instr(trail, 'is_rename')"
     return {
         (place.path_of(name), place.path_of(departure.path))
-        for (name,) in place.store.rows(departed)
-        for step in timeline.steps(place.store, name)
+        for (name,) in place.log.rows(departed)
+        for step in steps.timeline(place.log, name)
         for departure in step.departures
         if departure.is_rename
     }

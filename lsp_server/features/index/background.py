@@ -47,5 +47,5 @@ def _index(root: str, settings: Settings, listener: Callable[..., None]) -> Inde
     workspace.settings = settings
     report = index(workspace, progress=lambda done, total: listener("", done, total))
     trim_if_due(workspace.store, settings.store.max_size_mb << 20)
-    workspace.store.close()
+    workspace.close()
     return report

@@ -1,11 +1,12 @@
 """Running a command, and showing its output as it fits a transcript."""
 
 import codecs
+import math
 import os
+import shlex
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 
 from lsp_server.anchors.rows import counted, shown
 from lsp_server.anchors.text import utf8
@@ -16,15 +17,33 @@ from lsp_server.features.run.pointers import pointer_for
 from lsp_server.features.run.screen import Screen
 from lsp_server.features.run.transcript import Transcript
 from lsp_server.process.commands import Consumer, Ending, execute
-from lsp_server.session.session import Result, Session
+from lsp_server.recording.commands import after_command
+from lsp_server.recording.snapshots import before_command
+from lsp_server.session.session import DEFAULT_SESSION, Result, Session
 from lsp_server.session.unsaved import unsaved_edits_warning
+from lsp_server.shell.effects import effects_of
+from lsp_server.store import calls
 from lsp_server.workspace.paths import real_path
 
 DEFAULT_BUDGET = 16_000
 
 
 def run_command(session: Session, command: Sequence[str], budget: int = DEFAULT_BUDGET) -> Result:
-    return _shown(session, command, budget, partial(execute, command, session.cwd))
+    """Run a command. What it changes is the session's, as with a hooked shell."""
+
+    def run(consume: Consumer) -> Ending:
+        call, text = os.urandom(8).hex(), shlex.join(command)
+        is_hooked = session.name == DEFAULT_SESSION and calls.running_hashline(log, "run")
+        if is_hooked or not effects_of(text, session.cwd).may_write:
+            return execute(command, session.cwd, consume)
+        before_command(session, call, text, session.cwd, math.inf)
+        try:
+            return execute(command, session.cwd, consume)
+        finally:
+            after_command(session, call)
+
+    log = session.workspace.log
+    return _shown(session, command, budget, run)
 
 
 def compact(session: Session, command: Sequence[str], output: str) -> str:

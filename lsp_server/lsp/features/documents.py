@@ -11,7 +11,7 @@ from lsp_server.lsp.folders import path_of
 from lsp_server.lsp.line_buffer import LineBuffer
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
-from lsp_server.session import saves
+from lsp_server.recording.others import record_save
 
 _KINDS = {"hashline": Kind.PLAN, "markdown": Kind.MARKDOWN}
 
@@ -69,11 +69,11 @@ async def will_save(params: types.WillSaveTextDocumentParams) -> None:
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE, types.SaveOptions(include_text=False))
 def did_save(params: types.DidSaveTextDocumentParams) -> None:
     if buffer := server.buffers.get(params.text_document.uri):
-        buffer.saved()
+        before = buffer.saved()
         server.merging.saved(buffer)
         if (path := buffer.identity.path) and buffer.workspace.contains(path):
             # So that hooks do not credit an agent's shell command with the person's save.
-            saves.record(buffer.workspace.history_of(path), lambda: buffer.snapshot().text)
+            record_save(buffer.workspace.history_of(path), before, lambda: buffer.snapshot().text)
         is_our_save = server.editing.is_editing(buffer) and not buffer.is_auto_saving
         if server.client.applies_edits and not is_our_save:
             buffer.save_times.append(time.monotonic())

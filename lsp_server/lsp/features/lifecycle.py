@@ -90,8 +90,6 @@ def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
 
 def _open_folder(root: str) -> None:
     workspace = server.folders.of(root)
-    # On the worker, so that no document is analyzed before its history is there.
-    server.query(lambda _: workspace.adopt_store_of(root))
     server.spawn(asyncio.to_thread(recover_interrupted_writes, workspace))
     server.spawn(index_folder(server, root))
 

@@ -1,18 +1,15 @@
 """Review for an editor: the listed changes, word of when they change, and keep and reject."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import attrs
 from lsprotocol import types
 
 from lsp_server.anchors.rows import encodable
-from lsp_server.anchors.text import BOM
+from lsp_server.anchors.text import BOM, Text
 from lsp_server.errors import HashlineError
-from lsp_server.features.review import decisions, report
-from lsp_server.features.review.listing import Listed, Selection, all_listed, examine
-from lsp_server.features.review.unwinding import text_before
 from lsp_server.lsp.features.applying import answered
 from lsp_server.lsp.folders import path_of, uri_of
 from lsp_server.lsp.protocol import Json
@@ -20,6 +17,9 @@ from lsp_server.lsp.review_index import ReviewIndex
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.lsp.writing import WritableSnapshot
+from lsp_server.review import decisions, report
+from lsp_server.review.changes import Decided, Listed
+from lsp_server.review.listing import Selection, examine
 from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.workspace import Workspace
 
@@ -91,12 +91,14 @@ async def before_changes(params: Before) -> Json:
 
     def compared(snapshot: ServerSnapshot) -> Json:
         name = home.name_of(path_of(uri))
-        examined = examine(snapshot.overlaid(home), [name])[name]
-        if examined.problem:
-            raise examined.problem
-        chosen = Selection(params.ids or (), params.session).of(examined.listed)
-        before = text_before(examined.changes, {each.record.id for each in chosen})
-        texts = {"before": before, "after": examined.changes.file.text}
+        workspace = snapshot.overlaid(home)
+        files = [each for each in examine(workspace, [name]) if each.tracked.file.name == name]
+        now = before = workspace.load_or_absent(path_of(uri)).text
+        for file in files[-1:]:
+            chosen = Selection(params.ids or (), params.session).of([file])
+            going = file.tracked.layers.with_those_above([n for each in chosen for n in each.ids])
+            before = file.tracked.switched(going).text or Text("")
+        texts = {"before": before, "after": now}
         return {key: encodable(text.raw.removeprefix(BOM)) for key, text in texts.items()}
 
     return await server.query(compared)
@@ -104,9 +106,7 @@ async def before_changes(params: Before) -> Json:
 
 @server.command("hashline.keep")
 async def keep(params: Choice) -> Json:
-    return await _decide(
-        params, "kept", lambda session, one: decisions.keep(session.workspace, one)
-    )
+    return await _decide(params, "kept", decisions.keep)
 
 
 @server.command("hashline.reject")
@@ -116,7 +116,7 @@ async def reject(params: Choice) -> Json:
 
 
 async def _decide(
-    params: Choice, verb: str, decide: Callable[[Session, Selection], Sequence[Listed]]
+    params: Choice, verb: str, decide: Callable[[Session, Selection], Decided]
 ) -> Json:
     place = params.workspace or params.uri
     homes = [server.workspace_of(place)] if place else _workspaces()
@@ -125,9 +125,11 @@ async def _decide(
         selection = _selection(params, len(homes))
         sessions = [Session(snapshot.overlaid(home), EDITOR_SESSION) for home in homes]
         concerned = (
-            [s for s in sessions if selection.of(all_listed(s.workspace))] if sessions[1:] else []
+            [s for s in sessions if selection.of(examine(s.workspace))] if sessions[1:] else []
         )
-        return {verb: sum(len(decide(each, selection)) for each in concerned or sessions[:1])}
+        return {
+            verb: sum(len(decide(each, selection).changes) for each in concerned or sessions[:1])
+        }
 
     try:
         return await answered(decided, {verb: 0}, save=True)

@@ -7,14 +7,12 @@ from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import escape_controls, shown, shown_name
-from lsp_server.attribution.states import Status
-from lsp_server.features.review import report
-from lsp_server.features.review.listing import Listed
 from lsp_server.lsp.features.review import changes_in
 from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
-from lsp_server.store.review import Kind
+from lsp_server.review import report
+from lsp_server.review.changes import ChangeKind, Listed
 
 _HOVER_LINES = 40
 _HOVERED_CHANGES = 3
@@ -36,7 +34,7 @@ def hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> types.Hover
     listed = changes_in(snapshot, snapshot.home(uri), uri)
     here = _at(listed, Span(at.line, at.line + 1))
     # A new file would otherwise put a hover on every one of its lines.
-    if not (here := [each for each in here if each.record.kind is Kind.EDIT or at.line == 0]):
+    if not (here := [each for each in here if each.kind is ChangeKind.EDIT or at.line == 0]):
         return None
     markdown = "markdown" in (snapshot.client.capability("textDocument.hover.contentFormat") or ())
     kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
@@ -48,14 +46,14 @@ def _at(listed: Sequence[Listed], lines: Span) -> list[Listed]:
     """The changes on these lines. Failing those, the deletions just above and below them."""
     on = [c for c in listed if c.span.start < lines.stop and lines.start < c.span.stop]
     beside = [c for c in listed if not c.span.size and c.span.start in lines]
-    edits = [each for each in on if each.record.kind is Kind.EDIT]
-    return edits or [each for each in beside if each.record.kind is Kind.EDIT] or on or beside
+    edits = [each for each in on if each.kind is ChangeKind.EDIT]
+    return edits or [each for each in beside if each.kind is ChangeKind.EDIT] or on or beside
 
 
 def _decisions(uri: str, changes: Sequence[Listed], name: str) -> Iterator[types.CodeAction]:
     # By id, so that what an agent writes after the offer is not decided unseen.
-    argument = {"uri": uri, "ids": [each.record.id for each in changes]}
-    can_reject = any(each.status is Status.PENDING for each in changes)
+    argument = {"uri": uri, "ids": [each.id for each in changes]}
+    can_reject = any(not each.is_touched for each in changes)
     for verb in ("Keep", "Reject") if can_reject else ("Keep",):
         title, command = f"{verb} {name}", f"hashline.{verb.lower()}"
         run = types.Command(title=title, command=command, arguments=[argument])
@@ -63,27 +61,28 @@ def _decisions(uri: str, changes: Sequence[Listed], name: str) -> Iterator[types
 
 
 def _noun(change: Listed) -> str:
-    nouns = {Kind.EDIT: "change", Kind.CREATE: "new file", Kind.REMOVE: "removal"}
-    is_deletion = change.record.kind is Kind.EDIT and not change.record.after
-    return "deletion" if is_deletion else nouns.get(change.record.kind, "rename")
+    nouns = {ChangeKind.EDIT: "change", ChangeKind.CREATE: "new file", ChangeKind.REMOVE: "removal"}
+    is_deletion = change.kind is ChangeKind.EDIT and not change.after
+    return "deletion" if is_deletion else nouns.get(change.kind, "rename")
 
 
 def _authors(changes: Sequence[Listed]) -> str:
-    names = dict.fromkeys(shown_name(each.record.session) for each in changes)
+    names = dict.fromkeys(shown_name(each.session) for each in changes)
     return next(iter(names)) if len(names) == 1 else f"{len(names)} sessions"
 
 
 def _describe(change: Listed, markdown: bool) -> str:
-    record = change.record
-    what = "changed" if record.kind is Kind.EDIT else report.summary(change)
-    title = f"{what[0].upper()}{what[1:]} by {shown_name(record.session)} (change {record.id})"
-    if change.status is Status.TOUCHED:
+    what = "changed" if change.kind is ChangeKind.EDIT else report.summary(change)
+    title = f"{what[0].upper()}{what[1:]} by {shown_name(change.session)} (change {change.id})"
+    if change.is_touched:
         title += (
-            ", and by someone else since" if record.kind is Kind.EDIT else ", and changed since"
+            ", and by someone else since"
+            if change.kind is ChangeKind.EDIT
+            else ", and changed since"
         )
     if markdown:
         title = re.sub(r"[\\`*_\[\]<>&~$|:@]", r"\\\g<0>", title)
-    if record.kind is not Kind.EDIT:
+    if change.kind is not ChangeKind.EDIT:
         return f"{title}."
     lines = report.diff_lines(change, _HOVER_LINES // 2)
     diff = "\n".join(escape_controls(shown(line)) for line in lines)

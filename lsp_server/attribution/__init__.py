@@ -1,1 +1,0 @@
-"""Who wrote which lines, and where those are now. Nothing here changes a file."""

@@ -1,1 +1,0 @@
-"""Listing, keeping and rejecting what sessions wrote."""

@@ -1,0 +1,4 @@
+"""What follows from the log: where lines are, who wrote them, and what takes them back.
+
+Nothing here changes a file.
+"""

@@ -1,0 +1,92 @@
+"""Each file's weave as of the last operation that was woven in, so that none is woven twice."""
+
+import json
+import time
+import zlib
+from typing import NamedTuple
+
+from lsp_server.history.weave import Delta, Form, Segment, Weave
+from lsp_server.store.database import Store
+from lsp_server.store.steps import without_defaults
+
+
+class Checkpoint(NamedTuple):
+    """What is known of a weave without loading it."""
+
+    file: int
+    path: str
+    present: bool
+    revision: int
+    """The last operation that changed it."""
+    head: str | None
+    """The commit in which its deltas were last looked for."""
+
+
+def select(log: Store, condition: str, *values: object) -> list[Checkpoint]:
+    """The checkpoints that meet an SQL condition. Of one name, the file that has it comes last."""
+    query = f"SELECT {', '.join(Checkpoint._fields)} FROM checkpoints WHERE {condition}"
+    return list(
+        map(Checkpoint._make, log.rows(f"{query} ORDER BY path, present, revision", *values))
+    )
+
+
+def load(log: Store, file: int) -> Weave | None:
+    """None for one that has expired or was erased. A damaged one is reported."""
+    for path, packed in log.rows("SELECT path, packed FROM checkpoints WHERE file = ?", file):
+        try:
+            fields = json.loads(zlib.decompress(packed))
+        except (zlib.error, TypeError):
+            log.notify(f"The record of changes to {path} is damaged, so they are not listed.")
+            return None
+        weave = Weave(file, Form(**fields["form"]), fields["encoding"])
+        weave.last_found = fields["last_found"]
+        weave.deltas = {each["id"]: Delta(**each) for each in fields["deltas"]}
+        weave.off = {number for number, delta in weave.deltas.items() if not delta.is_on}
+        columns = fields["segments"]
+        weave.segments = list(
+            map(
+                Segment,
+                (text.split("\n") for text in columns["lines"]),
+                columns["ending"],
+                map(tuple, columns["added_by"]),
+                map(tuple, columns["removed_by"]),
+                columns["author"],
+            )
+        )
+        return weave
+    return None
+
+
+def packed(weave: Weave) -> bytes:
+    columns = {name: [s[n] for s in weave.segments] for n, name in enumerate(Segment._fields)}
+    fields = {
+        "form": weave.form._asdict(),
+        "encoding": weave.encoding,
+        "last_found": weave.last_found,
+        "deltas": list(map(without_defaults, weave.deltas.values())),
+        "segments": columns | {"lines": ["\n".join(each.lines) for each in weave.segments]},
+    }
+    return zlib.compress(json.dumps(fields).encode(), 1)
+
+
+def save(log: Store, weave: Weave, data: bytes, revision: int) -> None:
+    """`data` is from `packed`, which is too slow for a transaction."""
+    row = (weave.file, weave.form.name, weave.form.exists, weave.is_open, revision)
+    log.rows("REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, NULL, ?)", *row, time.time(), data)
+
+
+def shrink(log: Store, checkpoint: Checkpoint, weave: Weave) -> None:
+    """Store a weave that was only settled, unless an operation has changed it meanwhile."""
+    query = "UPDATE checkpoints SET packed = ?, is_open = ? WHERE file = ? AND revision = ?"
+    log.rows(query, packed(weave), weave.is_open, checkpoint.file, checkpoint.revision)
+
+
+def note_head(log: Store, checkpoint: Checkpoint, head: str) -> None:
+    query = "UPDATE checkpoints SET head = ? WHERE file = ? AND revision = ?"
+    log.rows(query, head, checkpoint.file, checkpoint.revision)
+
+
+def files_of(log: Store, operation: int) -> list[int]:
+    """The checkpoints that have had a delta of an operation."""
+    query = "SELECT DISTINCT file FROM deltas WHERE operation = ?"
+    return [file for (file,) in log.rows(query, operation)]

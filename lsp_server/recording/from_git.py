@@ -1,0 +1,214 @@
+"""What git had of some files before a command, and what it brought to them from its history."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from lsp_server.anchors.text import Text
+from lsp_server.errors import HashlineError
+from lsp_server.recording.others import Contribution, saved_like
+from lsp_server.recording.snapshots import Snapshot
+from lsp_server.recording.subtracting import with_conflicts, with_from_git
+from lsp_server.shell.effects import Effects
+from lsp_server.workspace import git, git_status
+from lsp_server.workspace.changed_files import without_filters
+from lsp_server.workspace.files import File, decode
+from lsp_server.workspace.git_index import checked_out
+from lsp_server.workspace.git_status import GitStatus, HeadMove, TreeEntry
+from lsp_server.workspace.workspace import Workspace
+
+# These can put text from history into the files and the index while HEAD stays where it is.
+_MERGING = {"merge", "cherry-pick", "revert", "pull", "rebase", "am", "stash"}
+_FETCHING = {*_MERGING, "checkout", "restore", "switch", "reset", "read-tree"}
+_CONVERSIONS = ("filter", "ident", "working-tree-encoding", "eol", "text")
+
+
+class _Source(NamedTuple):
+    """A change in history, from one object to another. None stands for no file."""
+
+    old: str | None
+    new: str | None
+    is_certain: bool = False
+
+
+class GitHistory:
+    """For one command. The methods raise `git.GitError`."""
+
+    def __init__(self, home: Workspace, before: Snapshot, now: GitStatus, effects: Effects) -> None:
+        self._home, self._before, self._now, self._effects = home, before, now, effects
+        self._verbs = set(effects.git_verbs)
+        self._blobs: dict[str, bytes | None] = {}
+        self._entries: dict[str, TreeEntry] = {}
+        self._attributes: dict[str, dict[str, str]] = {}
+
+    @property
+    def has_committed(self) -> bool:
+        return any(move.verb in ("commit", "revert", "cherry-pick") for move in self._moves)
+
+    def committed_names(self) -> set[str]:
+        """The files in the commits that the command made, which hide its changes from `status`."""
+        names: set[str] = set()
+        for old, new, _ in (move for move in self._moves if move.verb == "commit"):
+            trees = (old, new) if old else ("--root", "--no-commit-id", new)
+            command = ("diff-tree", "-r", "-z", "--name-only", "--relative", *trees, "--")
+            names.update(git.fields(git.output(self._home.root, *command)))
+        return names
+
+    def fetch(self, names: Sequence[str]) -> None:
+        """Ask git at once for all that these files need."""
+        root, before = self._home.root, self._before
+        clean = [name for name in names if name not in before.files]
+        if before.head and before.head != self._now.head:
+            self._entries = git_status.entries_at(root, before.head, clean)
+        else:
+            self._entries = {n: each for n in clean if (each := self._now.changed.get(n))}
+        objects = [each.blob for each in self._entries.values() if each.mode.startswith("100")]
+        if objects:
+            self._attributes = git.attributes(root, list(self._entries), *_CONVERSIONS)
+        objects += [
+            each for name in names for source in self._sources(name) for each in source[:2] if each
+        ]
+        self._blobs = dict(zip(objects, git.blobs(root, objects), strict=True))
+
+    def entry(self, name: str) -> TreeEntry | None:
+        """What HEAD had before, for a file that did not differ from it."""
+        return self._entries.get(name)
+
+    def committed(self, file: File) -> Text | None:
+        """The text that such a file had on disk. None where git cannot tell."""
+        entry, attributes = self._entries[file.name], self._attributes.get(file.name, {})
+        # With a filter, as for Git LFS, the blob is not the file's text.
+        if "filter" in attributes or not (text := self._text(entry.blob, file)):
+            return None
+        # A file that is still there shows its own line endings, which spares a call for each.
+        if attributes.keys() - {"text"} or (not file.exists and (attributes or self._converts)):
+            root = self._home.root
+            data = checked_out(root, entry.blob, file.name, without_filters(root))
+            text = decode(data, file.name, file.encoding)
+        is_converted = "\r" not in text.raw and file.text.endings[0] == "\r\n"
+        if file.exists and is_converted and (attributes or self._converts):
+            return Text(text.raw.replace("\n", "\r\n"))
+        return text
+
+    def renamed_from(self, name: str) -> str | None:
+        """The name that a file had, if history has renamed it."""
+        return self._renames.get(name)
+
+    def brought(self, before: Text | None, file: File) -> Text | None:
+        """A file's earlier text, with all that git has brought to it since."""
+        after, name = file.text if file.exists else None, file.name
+        for old, new, is_certain in self._sources(name):
+            if self._blobs.get(old or "") != self._blobs.get(new or ""):
+                step = Contribution(self._text(old, file), self._text(new, file))
+                if step.new and after:
+                    step = step._replace(
+                        new=saved_like(step.new, after) if not step.new.is_empty else step.new
+                    )
+                before = with_from_git(before, after, step, is_certain=is_certain)
+        if before and after and name in self._now.unmerged and name not in self._before.unmerged:
+            return with_conflicts(before, after, were_resolved=False)
+        if before and after and name in self._before.unmerged and self._verbs & _FETCHING:
+            return with_conflicts(before, after, were_resolved=True)
+        return before
+
+    def _sources(self, name: str) -> Iterator[_Source]:
+        """In the order in which they would have come."""
+        before, verbs = self._before, self._verbs
+        is_own = self._effects.writes(self._home.path_of(name))
+        for stash in self._stashes:
+            if stash not in before.stashes:
+                yield from (
+                    _Source(new, old)
+                    for old, new in _stashed(stash, name, self._has_untracked(stash))
+                )
+        was_staged = before.staged.get(name)
+        if was_staged and (before.is_unfinished or name in before.unmerged) and verbs & _FETCHING:
+            yield _Source(was_staged[1], was_staged[0])  # A merge that is given up.
+        for old, new, verb in self._moves:
+            # A commit has the command's own work, unless that was to merge without committing.
+            if verb != "commit" or (
+                verbs & (_MERGING - {"stash", "pull"}) and not is_own and self._is_squash
+            ):
+                former = self._renames.get(name, name)
+                is_certain = verb not in ("reset", "commit")
+                yield _Source(old and git.at(old, former), git.at(new, name), is_certain)
+        is_added = is_own and verbs & {"add", "rm", "mv"}
+        if (
+            (staged := self._now.staged.get(name))
+            and staged != was_staged
+            and verbs & _FETCHING
+            and not is_added
+        ):
+            yield _Source(staged[0], staged[1])
+        for stash in before.stashes:
+            is_dropped = stash not in self._stashes
+            if is_dropped or "stash" in verbs:
+                yield from (
+                    _Source(*each, is_dropped)
+                    for each in _stashed(stash, name, self._has_untracked(stash))
+                )
+
+    @property
+    def _is_squash(self) -> bool:
+        """Whether a merging command made no commit of its own."""
+        return all(move.verb == "commit" for move in self._moves) and not self._before.is_unfinished
+
+    @cached_property
+    def _moves(self) -> list[HeadMove]:
+        """Moves that follow each other and are no commits are given as one."""
+        old, new = self._before.head, self._now.head
+        if not new or (old == new and not self._verbs & _FETCHING):
+            return []
+        moves = git_status.head_moves(self._home.root, old, self._before.at)
+        if moves is None:
+            return [HeadMove(old, new, "merge" if self._verbs & _FETCHING else "commit")]
+        joined: list[HeadMove] = []
+        for move in moves:
+            if joined and (joined[-1].verb == "commit") == (move.verb == "commit"):
+                last = joined.pop()
+                move = HeadMove(last.old, move.new, "reset" if last.verb == "reset" else move.verb)
+            joined.append(move)
+        return [move for move in joined if move.old != move.new]
+
+    @cached_property
+    def _stashes(self) -> list[str]:
+        return git_status.stashes(self._home.root) if self._now.head else []
+
+    def _has_untracked(self, stash: str) -> bool:
+        return f"{stash}^3" in self._third_parents
+
+    @cached_property
+    def _third_parents(self) -> set[str]:
+        names = [f"{stash}^3" for stash in {*self._stashes, *self._before.stashes}]
+        request = "".join(f"{name}\n" for name in names).encode()
+        found = git.output(self._home.root, "cat-file", "--batch-check", stdin=request).splitlines()
+        return {name for name, line in zip(names, found, strict=True) if b" commit " in line}
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        """Only those of files with uncommitted work, which git carries over to the new name."""
+        found: dict[str, str] = {}
+        for old, new, verb in self._moves if self._before.files else ():
+            if old and verb != "commit":
+                found |= git.renames(self._home.root, "diff-tree", old, new)
+        return {new: old for new, old in found.items() if old in self._before.files}
+
+    @cached_property
+    def _converts(self) -> bool:
+        """Whether git's settings give files CRLF."""
+        asked = ("config", "--get", "--bool-or-str", "core.autocrlf")
+        return (git.run(self._home.root, *asked) or b"").strip() == b"true"
+
+    def _text(self, name: str | None, file: File) -> Text | None:
+        with suppress(HashlineError):
+            if (blob := self._blobs.get(name or "")) is not None:
+                return decode(blob, file.name, file.encoding)
+        return None
+
+
+def _stashed(stash: str, name: str, has_untracked: bool) -> Iterator[tuple[str | None, str]]:
+    """The changes that a stash holds. Its third parent has the untracked files."""
+    yield git.at(f"{stash}^", name), git.at(stash, name)
+    if has_untracked:
+        yield None, git.at(f"{stash}^3", name)

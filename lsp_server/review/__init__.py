@@ -1,0 +1,1 @@
+"""Listing what sessions wrote, and keeping, rejecting, staging or undoing it."""
