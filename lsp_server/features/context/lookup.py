@@ -73,6 +73,11 @@ class _TextConstructor(BaseConstructor):
     def construct_scalar(self, node: Any) -> Any:
         return None if node.style is None and node.value in _YAML_NULLS else node.value
 
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        if node in self.recursive_objects:
+            raise ValueError("an alias is recursive")
+        return super().construct_object(node, deep)
+
     def check_mapping_key(self, *_: Any) -> bool:
         return True  # Of two equal keys, the last counts.
 
