@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from lsp_server.anchors.text import Text
 from lsp_server.history import checkpoints
 from lsp_server.history.replay import update_checkpoints
-from lsp_server.store import blobs, operations
+from lsp_server.store import blobs, comments, operations
 from lsp_server.store.database import Store
 from lsp_server.store.erasure import Erased
 from lsp_server.store.operations import Act, Operation
@@ -17,6 +17,7 @@ _BY_PATH = ("steps", "checkpoints", "authors", "inbox")
 TABLES = {
     **dict.fromkeys(_BY_PATH, "the file's rows go"),
     "blobs": "the file's versions go, and those that no file claims",
+    **dict.fromkeys(("comments", "remarks", "hearers"), "those on the file, or that quote it, go"),
     "calls": "a snapshot that names the file goes",
     "turns": "a title that quotes the file is cleared, and so is that of a turn with nothing left",
     **dict.fromkeys(
@@ -27,6 +28,7 @@ _VERSIONS = (
     "SELECT path, digest FROM steps UNION SELECT path, before FROM steps UNION"
     " SELECT path, blobs.digest FROM steps JOIN blobs ON key = old_blob UNION"
     " SELECT path, blobs.digest FROM steps JOIN blobs ON key = new_blob UNION"
+    " SELECT path, digest FROM comments JOIN blobs ON key = blob UNION"
     " SELECT path, NULL FROM checkpoints"
 )
 
@@ -62,6 +64,7 @@ def erase(
                 operations.append(log, Operation(Act.SKIP, "", time.time(), target=number), [])
             for table in _BY_PATH:
                 log.rows(f"DELETE FROM {table} WHERE path = ?", name)
+            comments.delete(log, "path = ?", name)
             log.rows("DELETE FROM calls WHERE instr(snapshot, ?)", json.dumps(name))
         kept = {digest for name, digest in known if name not in names} - digests
         stored = {digest for (digest,) in log.rows("SELECT digest FROM blobs")}
@@ -100,6 +103,9 @@ def _clear_titles(log: Store, quotes: Callable[[str], bool]) -> None:
     for number, title in log.rows("SELECT id, title FROM turns"):
         if quotes(title):
             log.rows("UPDATE turns SET title = '' WHERE id = ?", number)
+    for number, text in log.rows("SELECT comment, text FROM remarks"):
+        if quotes(text):
+            comments.delete(log, "id = ?", number)
     for number, *words in log.rows("SELECT id, place, reason FROM inbox"):
         if any(map(quotes, words)):
             log.rows("DELETE FROM inbox WHERE id = ?", number)

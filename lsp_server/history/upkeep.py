@@ -2,7 +2,7 @@
 
 import time
 
-from lsp_server.store import operations
+from lsp_server.store import comments, operations
 from lsp_server.store.database import Store
 from lsp_server.store.upkeep import trim_by_size
 
@@ -11,11 +11,12 @@ _TEXT_DAYS = 30
 _AUTHOR_DAYS = 365
 _INTERVAL_S = 60
 # A command that is still running needs its snapshot, and a step its texts until it is woven in.
+_UNWOVEN = "operation > coalesce((SELECT value FROM counters WHERE name = 'woven'), 0)"
 _UNNEEDED = (
     "NOT EXISTS (SELECT 1 FROM calls WHERE is_running AND instr(snapshot, blobs.key))"
-    " AND key NOT IN (SELECT new_blob FROM steps WHERE new_blob IS NOT NULL AND operation >"
-    " (SELECT value FROM counters WHERE name = 'woven') UNION SELECT old_blob FROM steps WHERE"
-    " old_blob IS NOT NULL AND operation > (SELECT value FROM counters WHERE name = 'woven'))"
+    " AND key NOT IN (SELECT blob FROM comments"
+    f" UNION SELECT new_blob FROM steps WHERE new_blob IS NOT NULL AND {_UNWOVEN}"
+    f" UNION SELECT old_blob FROM steps WHERE old_blob IS NOT NULL AND {_UNWOVEN})"
 )
 
 
@@ -38,6 +39,7 @@ def expire_if_due(log: Store, max_bytes: int) -> None:
     with log.transaction():
         operations.set_counter(log, "daily upkeep", int(now))
         log.rows("DELETE FROM calls WHERE at < ?", now - _DAY_S)
+        comments.delete(log, "resolved_at < ?", month)
         log.rows(f"DELETE FROM blobs WHERE used < ? AND {_UNNEEDED}", month)
         if size > max_bytes:
             trim_by_size(log, "blobs", "used", "size", max_bytes // 2, _UNNEEDED)

@@ -12,7 +12,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.hooks import reads
 from lsp_server.hooks.call import Call
 from lsp_server.hooks.events import Command, Delegation, FileEdit, HashlineCall, Read, Reply, Write
-from lsp_server.review.notices import take_notices
+from lsp_server.review.notices import comments_for, last_words, take_notices
 from lsp_server.session import callers, looks, notices
 from lsp_server.session.session import Session
 from lsp_server.session.watches import look_for_changes, update_watches
@@ -42,7 +42,7 @@ def respond(call: Call) -> Reply:
             call.take(f"introduced:{call.session.name}")
             return Reply()
         case "stop":
-            return Reply()
+            return Reply(keep_going="\n".join(last_words(call.session)))
         case "agent-start" | "agent-stop" | "compacted":
             _follow_subagents(call)
             return Reply()
@@ -84,7 +84,7 @@ def _before(call: Call) -> str:
         from lsp_server.hooks import recording
 
         recording.before(call, edits)
-    if effects and effects.may_write:
+    if effects and (effects.may_write or any("hashline" in c.text for c in _commands(call))):
         from lsp_server.recording.snapshots import before_command
 
         text, folder = next((each.text, each.folder) for each in _commands(call))
@@ -193,7 +193,10 @@ def _note(call: Call, seen: list[reads.Seen]) -> str:
 
 
 def _inbox(call: Call) -> list[str]:
-    return take_notices(call.session) if call.is_awaited else []
+    if not call.is_awaited:
+        return []
+    take_comments = comments_for(call.session, call.event.moment)
+    return [*take_notices(call.session), *(take_comments() if take_comments else ())]
 
 
 def _count(call: Call, said: str, **edits: int) -> None:

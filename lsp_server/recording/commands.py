@@ -48,6 +48,9 @@ def after_command(session: Session, call: str) -> None:
     if not (running := calls.recall(home.log, call)):
         return
     before, record = Snapshot.of(running), Record(session, Act.COMMAND)
+    if not before.effects().may_write:
+        calls.finish(home.log, call, session.name)
+        return
     status, _ = snapshots.uncommitted(session)
     command = _Command(session, call, before, status)
     record.heads[home.root] = before.head

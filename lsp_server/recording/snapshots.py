@@ -108,6 +108,9 @@ def before_edit(session: Session, call: str, files: Iterable[File]) -> None:
 def before_command(session: Session, call: str, command: str, folder: str, deadline: float) -> None:
     """Keep all that a command could destroy. `deadline` is by `time.monotonic`."""
     at, home, effects = time.time(), session.workspace, effects_of(command, folder)
+    if not effects.may_write:  # It is noted only so that Hashline's own commands know their caller.
+        _begin(session, call, Snapshot(at, {}, command, folder))
+        return
     status, is_complete = uncommitted(session)
     named = [
         os.path.realpath(os.path.dirname(p)) + os.sep + os.path.basename(p) for p in effects.named

@@ -13,8 +13,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lsp_server.session.calls import fingerprint
-from lsp_server.session.session import Session
-from lsp_server.store import memos
+from lsp_server.session.session import DEFAULT_SESSION, EDITOR_SESSION, Session
+from lsp_server.store import calls, memos
 from lsp_server.store.database import Store
 from lsp_server.store.location import make_private, shared_root
 from lsp_server.workspace.git_folders import common_folder
@@ -90,6 +90,17 @@ def _paths(root: str, call: str, tool: str, arguments: Mapping[str, Any]) -> lis
 
 def _folder() -> str:
     return os.path.join(shared_root(), "callers")
+
+
+def agent_of(session: Session) -> str | None:
+    """The agent that is calling a tool, if it is one. It may be running it in its shell."""
+    if session.name != DEFAULT_SESSION or session.limit:
+        return None if session.name == EDITOR_SESSION and not session.limit else session.name
+    if name := calls.running_hashline(session.workspace.log, session.tool):
+        return name
+    shells = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_SESSION_ID"}
+    named = ((client, os.environ.get(variable)) for client, variable in shells.items())
+    return next((session_name(client, value) for client, value in named if value), None)
 
 
 def _short(identifier: str) -> str:

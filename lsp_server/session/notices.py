@@ -19,6 +19,8 @@ _MAX_NAMES = 5
 _MAX_NAMES_BYTES = 400
 LONGEST = (LOOP, *(words.format("x" * (_MAX_NAMES_BYTES + 20)) for words in (_STALE, _SUPERSEDED)))
 """What the notices of `about` take at most."""
+LATE = ("x" * 99 + "\n") * 70
+"""The room for comments, which are added to a result once its tool has run."""
 
 
 def about(stale: list[str], superseded: list[str], looping: bool) -> list[str]:

@@ -21,12 +21,17 @@ _REMEMBERED_MISMATCHES = 200
 
 
 def transcribe(
-    session: Session, call: Call, run: Callable[[Session], Result], pending: Sequence[str] = ()
+    session: Session,
+    call: Call,
+    run: Callable[[Session], Result],
+    pending: Sequence[str] = (),
+    late: Callable[[], list[str]] | None = None,
 ) -> Result:
     """Run a tool. Its `data`, or its refusal's `details`, gains `meta`.
 
     A frontend shows `meta["notices"]` with the result; a refusal has them in its message.
-    `pending` are notices from elsewhere that this result is to carry.
+    `pending` are notices from elsewhere that this result is to carry. `late` gives more once
+    the tool has run, within `notices.LATE`.
     """
     # Look before the tool runs, so that the session's own edit is not taken for someone else's.
     # For `run`, look afterwards: the session should hear of what a formatter changed.
@@ -35,7 +40,7 @@ def transcribe(
     in_call = copy.copy(session)
     in_call.held_views, in_call.tool = views, call.tool
     if session.limit:
-        in_call.limit = session.limit.less(*pending, *notices.LONGEST)
+        in_call.limit = session.limit.less(*pending, *notices.LONGEST, *[notices.LATE] * bool(late))
     outcome: Outcome
     try:
         outcome = run(in_call)
@@ -48,6 +53,8 @@ def transcribe(
     with session.store.transaction():
         for view in views:
             session.save_view(view, is_read=isinstance(outcome, Result) and not is_echo)
+    pending = [*pending, *(late() if late else ())]
+    with session.store.transaction():
         outcome = _conclude(session, call, outcome, views, changes, pending)
     if isinstance(outcome, HashlineError):
         raise outcome

@@ -1,5 +1,6 @@
 """The tool calls of hooked agents that are under way, and the commits that their commands made."""
 
+import re
 import time
 from typing import NamedTuple
 
@@ -53,7 +54,10 @@ def running(log: Store) -> list[Running]:
 
 def running_hashline(log: Store, tool: str) -> str | None:
     """The one session whose shell command is running `hashline TOOL` now."""
-    found = {each.session for each in running(log) if f"hashline {tool} " in each.snapshot}
+    command = re.compile(rf"hashline\b[^;|&]*?\s{re.escape(tool)}\b")
+    found = {
+        each.session for each in running(log) if command.search(each.snapshot.replace("\\n", ";"))
+    }
     return found.pop() if len(found) == 1 else None
 
 

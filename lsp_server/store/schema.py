@@ -113,5 +113,20 @@ CREATE INDEX calls_by_state ON calls (is_running, at);
 CREATE TABLE agent_commits (head TEXT PRIMARY KEY, previous TEXT, at REAL NOT NULL);
 """
 
+_COMMENTS = """
+CREATE TABLE comments (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL,
+    blob TEXT NOT NULL, start INTEGER NOT NULL, stop INTEGER NOT NULL, resolved_at REAL);
+CREATE INDEX comments_by_state ON comments (resolved_at);
+
+CREATE TABLE remarks (id INTEGER PRIMARY KEY AUTOINCREMENT, comment INTEGER NOT NULL,
+    author TEXT NOT NULL, at REAL NOT NULL, text TEXT NOT NULL);
+CREATE INDEX remarks_by_comment ON remarks (comment);
+
+CREATE TABLE hearers (comment INTEGER NOT NULL, session TEXT NOT NULL, remark INTEGER NOT NULL,
+    PRIMARY KEY (comment, session)) WITHOUT ROWID;
+"""
+
 CACHE = Schema("store", "cache.sqlite3", [_CACHE], is_durable=False)
-HISTORY = Schema("history", "history.sqlite3", [_LOG + _CHECKPOINTS + _AGENTS], is_durable=True)
+HISTORY = Schema(
+    "history", "history.sqlite3", [_LOG + _CHECKPOINTS + _AGENTS + _COMMENTS], is_durable=True
+)

@@ -19,6 +19,7 @@ _TOOLS = {
     "keep": (CLI,),
     "reject": (CLI,),
     "stage": (CLI,),
+    "comment": (CLI, MCP),
     "check": (CLI, MCP),
     "grep": (CLI, MCP),
     "ast_search": (CLI, MCP),

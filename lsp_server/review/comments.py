@@ -1,0 +1,180 @@
+"""Comments on lines: adding and answering them, and finding their lines again."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from lsp_server.align.placement import Placement, State
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.rows import counted, encodable, shown_name
+from lsp_server.anchors.text import Lines, Text
+from lsp_server.errors import HashlineError
+from lsp_server.history.current import tracked_files
+from lsp_server.history.replay import update_checkpoints
+from lsp_server.limits import MAX_COMMENT_CHARS
+from lsp_server.resolve.surroundings import Surroundings
+from lsp_server.resolve.tracker import Tracker
+from lsp_server.review.report import as_text
+from lsp_server.store import blobs, comments, sessions, steps
+from lsp_server.store.comments import PERSON, Comment
+from lsp_server.workspace.files import File
+from lsp_server.workspace.workspace import Workspace
+
+
+class Thread(NamedTuple):
+    """A comment, where its lines are now."""
+
+    comment: Comment
+    file: File
+    span: Span
+    """Empty where they are gone, or cannot be told from a twin."""
+    then: Lines
+    is_changed: bool
+
+    @property
+    def now(self) -> Lines:
+        return self.span.of(self.file.text.lines)
+
+    @property
+    def state(self) -> Literal["open", "changed", "resolved"]:
+        return "resolved" if self.comment.is_resolved else "changed" if self.is_changed else "open"
+
+    def as_data(self) -> dict[str, Any]:
+        first, *replies = (
+            {"author": author_name(each.author), "text": each.text, "time": int(each.at)}
+            for each in self.comment.remarks
+        )
+        place = {"path": self.file.name, "line": self.span.start + 1, "end_line": self.span.stop}
+        texts = {"then": as_text(self.then), "now": as_text(self.now)}
+        return {
+            "id": self.comment.id,
+            **first,
+            **place,
+            "state": self.state,
+            **texts,
+            "replies": replies,
+        }
+
+
+def author_name(author: str) -> str:
+    """`person` for a person, which no agent can pass for."""
+    return "person" if author == PERSON else f"{author} (agent)" if author == "person" else author
+
+
+def add(workspace: Workspace, file: File, span: Span, author: str, text: str, to: str = "") -> int:
+    """Attach a comment to lines of a file's current text, and return its id.
+
+    It is for the session `to`, or else for those that wrote the lines.
+    """
+    text, count = _checked(text), len(file.text.lines)
+    if span.size < 1 or span.start < 0 or span.stop > count:
+        why = f"{shown_name(file.name)} has {counted(count, 'line')}, so there is no {span}."
+        raise HashlineError("invalid-request", why)
+    history = workspace.history(file)
+    home, log = history.workspace, history.log
+    if to and not _is_known(workspace, to) and not _is_known(home, to):
+        why = f"No session {shown_name(to)} is known here. See `hashline turns --json` or `stats`."
+        raise HashlineError("session-not-found", why)
+    recipients = [to] if to else _authors(home, history.name, span)
+    with log.transaction(synced=True):
+        steps.record_sighting(log, history.name, file.text.digest)
+        number = comments.add(log, history.name, blobs.save(log, file.text), span, recipients)
+        comments.say(log, number, author, text)
+    _require_stored(home)
+    workspace.note_write_in(home)
+    return number
+
+
+def reply(home: Workspace, number: int, author: str, text: str) -> None:
+    text = _checked(text)
+    with home.log.transaction(synced=True):
+        comments.say(home.log, _existing(home, number), author, text)
+    _require_stored(home)
+
+
+def resolve(home: Workspace, number: int) -> None:
+    with home.log.transaction(synced=True):
+        comments.resolve(home.log, _existing(home, number))
+    _require_stored(home)
+
+
+def listed(home: Workspace, *, with_resolved: bool = False) -> list[Thread]:
+    """A workspace's comments, by path and line."""
+    found = comments.select(home.log, "true") if with_resolved else comments.select(home.log)
+    return sorted(located(home, found), key=lambda each: (each.file.name, each.span))
+
+
+def located(home: Workspace, found: Iterable[Comment]) -> list[Thread]:
+    """Each comment, followed as an anchor is."""
+    surroundings, trackers, texts = Surroundings(home), dict[str, Tracker](), dict[str, Text]()
+    threads = []
+    for comment in found:
+        if comment.path not in trackers:
+            path = home.path_of(comment.path)
+            file = surroundings.file(path) or File(path, comment.path, Text(""))
+            trackers[comment.path] = Tracker(home, file, surroundings)
+        if comment.blob not in texts:
+            texts[comment.blob] = blobs.load(home.log, comment.blob) or Text("")
+        threads.append(_thread(comment, texts[comment.blob], trackers[comment.path]))
+    return threads
+
+
+def _thread(comment: Comment, text: Text, tracker: Tracker) -> Thread:
+    then, placement = comment.span.of(text.lines), tracker.follow(text.digest, comment.span)
+    writes = (each.write for each in tracker.transitions(text.digest))
+    if not placement.vouched and (placement.state is State.UNKNOWN or not any(writes)):
+        # The lines may have been away and come back, or a text on the way may have expired.
+        direct = tracker.follow_directly(text.digest, comment.span)
+        placement = direct if direct.vouched and tracker.file.exists else placement
+    if placement.state in (State.AMBIGUOUS, State.UNKNOWN) or not tracker.file_of(placement).exists:
+        start = tracker.clamped(comment.span).start
+        placement = Placement(State.GONE, Span(start, start))
+    file = tracker.file_of(placement)
+    is_same = placement.vouched or then == placement.span.of(file.text.lines)
+    return Thread(comment, file, placement.span, then, not is_same)
+
+
+def _authors(home: Workspace, name: str, span: Span) -> Sequence[str]:
+    """The sessions that wrote some lines, or whose deletion among them is still listed."""
+    update_checkpoints(home.log)
+    pieces: set[int] = set()
+    for tracked in tracked_files(home, "path = ? AND present", name):
+        starts = tracked.layers.starts
+        for index, segment in enumerate(tracked.weave.segments):
+            start, stop = starts[index : index + 2]
+            if start < span.stop and span.start < stop + (start == stop):
+                deleters = (
+                    d.id for d in tracked.deltas(segment.removed_by) if d.is_open and d.is_on
+                )
+                pieces.update([segment.author] if start < stop else deleters)
+    query = (
+        "SELECT DISTINCT session FROM deltas JOIN operations ON operations.id = operation"
+        " WHERE turn AND deltas.id IN (SELECT value FROM json_each(?))"
+    )
+    return [session for (session,) in home.log.rows(query, str(list(pieces)))]
+
+
+def _is_known(home: Workspace, session: str) -> bool:
+    named = "SELECT 1 FROM turns WHERE session = ?1 UNION SELECT 1 FROM authors WHERE session = ?1"
+    return bool(home.log.value(named, session) or sessions.records(home.store, session))
+
+
+def _existing(home: Workspace, number: int) -> int:
+    if not 0 < number < 2**62 or not comments.select(home.log, "id = ?", number):
+        why = f"There is no comment {number}. See `hashline comment list --all`."
+        raise HashlineError("comment-not-found", why)
+    return number
+
+
+def _checked(text: str) -> str:
+    if not text.strip():
+        raise HashlineError("invalid-request", "The comment is empty.")
+    if len(text) > MAX_COMMENT_CHARS:
+        why = f"The comment is longer than the limit of {MAX_COMMENT_CHARS:,} characters."
+        raise HashlineError("too-large", why)
+    return encodable(text.strip())
+
+
+def _require_stored(home: Workspace) -> None:
+    if home.log.problem:
+        why = f"The history cannot be written ({home.log.problem}), so nobody would get this."
+        raise HashlineError("store-unavailable", why)

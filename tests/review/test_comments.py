@@ -1,0 +1,157 @@
+"""Comments: where they are, and who hears them."""
+
+import shutil
+
+import pytest
+
+from lsp_server.errors import HashlineError
+from lsp_server.store.location import store_folder
+from lsp_server.tools.comment import comment
+from tests.support.agent import connect
+from tests.support.hooked import TWINS, Claude
+from tests.support.reviewer import Reviewer, values
+
+
+@pytest.fixture(autouse=True)
+def no_agents_shell(monkeypatch):
+    for name in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def claude(person, project):
+    claude = Claude(project)
+    claude.edit("a.py", "v3 = 3", "three = 3")
+    project.write("b.py", "b = 1\n")
+    return claude
+
+
+def say(person, place, text="Why?", **more):
+    return comment(person.session, "add", place=place, text=text, **more).data["id"]
+
+
+def threads(person, *fields):
+    found = comment(person.session, "list").data["comments"]
+    return [tuple(each[name] for name in fields or ("path", "line", "state")) for each in found]
+
+
+def test_the_author_hears_once_with_the_current_rows(project, person, claude):
+    other = Claude(project, "other-one")
+    other.read("b.py")
+    say(person, "a.py:3", "Make it\n[a float].")
+    person.types("a.py", "v1 = 1\n", "# mine\nv1 = 1\n")
+    assert "Comment" not in other.read("b.py")
+    assert "[Comment 1 on a.py line 4: Make it [a float].]\n4\tthree = 3\n" in claude.read("b.py")
+    assert "Comment" not in claude.read("a.py")
+    assert "Comment" not in other.read("a.py", 10, 3)
+    assert "[Comment 1" in other.read("a.py", 3, 3)
+
+
+def test_one_that_nobody_has_had_goes_to_the_next_session(project, person):
+    say(person, "a.py:5-6")
+    first, second = (Claude(project, name).fire("SessionStart") for name in ("first", "second"))
+    assert "[Comment 1 on a.py lines 5-6: Why?]" in first["additionalContext"]
+    assert not second
+
+
+def test_an_agent_goes_on_once_for_a_comment_or_a_reason(person, claude):
+    assert not claude.fire("Stop")
+    number = say(person, "a.py:3")
+    assert "Why?" in claude.fire("Stop")["reason"]
+    assert not claude.fire("Stop", stop_hook_active=True)
+    comment(person.session, "reply", id=number, text="And now?")
+    assert claude.fire("Stop")["reason"].startswith("[Reply to comment 1 on a.py line 3: And now?]")
+    person.reject(reason="No.")
+    assert "[Rejected: a.py line 3. No.]" in claude.fire("Stop")["reason"]
+
+
+def test_a_rejection_without_a_reason_waits_for_the_next_prompt(person, claude):
+    person.reject()
+    assert not claude.fire("Stop")
+    assert "Rejected" in claude.fire("UserPromptSubmit", prompt="Go.")["additionalContext"]
+
+
+def test_rewritten_lines_are_shown_then_and_now(person, claude):
+    say(person, "a.py:3")
+    claude.edit("a.py", "three = 3", "three = 3.0")
+    assert threads(person, "state", "then", "now") == [("changed", "three = 3\n", "three = 3.0\n")]
+
+
+@pytest.mark.parametrize("text", [TWINS.replace("    return 0\n", "", 1), TWINS * 2])
+def test_it_is_never_moved_to_a_twin(project, person, text):
+    project.write("m.py", TWINS)
+    say(person, "m.py:2")
+    project.write("m.py", text)
+    assert threads(person, "state", "now") == [("changed", "")]
+
+
+def test_it_survives_a_stash_a_branch_a_rename_and_a_deleted_cache(project, person, claude):
+    say(person, "a.py:3")
+    project.git("stash", "-u")
+    project.git("switch", "-qc", "other")
+    assert threads(person, "state") == [("changed",)]
+    claude.edit("a.py", "v9 = 9", "nine = 9")
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.git("stash", "pop")
+    person.session.workspace.close()
+    for path in (project.root / store_folder(str(project.root))).glob("cache.*"):
+        path.unlink()
+    assert threads(Reviewer(project)) == [("a.py", 3, "open")]
+    shutil.move(project.root / "a.py", project.root / "c.py")
+    assert threads(Reviewer(project)) == [("c.py", 3, "open")]
+
+
+def test_an_agent_replies_and_resolves_over_mcp_and_in_its_own_name(project, person):
+    number = say(person, "a.py:3")
+    with connect(project, "--session", "one") as agent:
+        assert "[Comment 1 on a.py line 3: Why?]" in agent.call("read", path="a.py")
+        agent.call("comment", action="reply", id=number, text="Because.")
+        agent.call("comment", action="add", place="a.py:9", text="Mine.")
+        [(first, [reply]), (second, _)] = threads(person, "author", "replies")
+        assert (first, reply["author"], reply["text"], second) == (
+            "person",
+            "one",
+            "Because.",
+            "one",
+        )
+        agent.call("comment", action="resolve", id=number)
+    assert threads(person, "id") == [(2,)]
+    assert "[Comment 2 by the agent one on" in Claude(project).read("a.py")
+
+
+def test_what_an_agent_says_in_its_shell_is_not_the_persons(person, claude):
+    def run():
+        say(person, "a.py:1")
+        return {"stdout": ""}
+
+    claude.use("Bash", {"command": "hashline comment add a.py:1 'Why?'"}, run)
+    assert threads(person, "author") == [("claude-5f0c2d1e",)]
+
+
+def test_the_rows_of_an_ignored_file_are_not_sent_along(project, person, claude):
+    project.write(".gitignore", ".env\n")
+    project.write(".env", "KEY=fake-1234\n")
+    say(person, ".env:1", to="claude-5f0c2d1e")
+    said = claude.read("b.py")
+    assert "Why?" in said and "fake" not in said
+
+
+@pytest.mark.parametrize(
+    ("action", "given", "code"),
+    [
+        ("add", {"place": "a.py:1", "text": " \n"}, "invalid-request"),
+        ("add", {"place": "a.py:1", "text": "x" * 2001}, "too-large"),
+        ("add", {"place": "a.py:20-21", "text": "x"}, "invalid-request"),
+        ("add", {"place": "a.py:0", "text": "x"}, "invalid-request"),
+        ("add", {"place": "a.py", "text": "x"}, "invalid-usage"),
+        ("add", {"place": "no.py:1", "text": "x"}, "file-not-found"),
+        ("add", {"place": "a.py:1", "text": "x", "to": "nobody"}, "session-not-found"),
+        ("reply", {"id": 7, "text": "x"}, "comment-not-found"),
+        ("resolve", {"id": 10**30}, "comment-not-found"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(project, person, action, given, code):
+    with pytest.raises(HashlineError) as caught:
+        comment(person.session, action, **given)
+    assert (caught.value.code, threads(person), project.text("a.py")) == (code, [], values(20))
