@@ -121,7 +121,8 @@ def stage_client(stage: Path, pythons: list[str]) -> None:
     for name in ("package.json", "language-configuration.json", "README.md"):
         shutil.copy(CLIENT / name, stage)
     shutil.copy(ROOT / "LICENSE", stage)
-    shutil.copytree(CLIENT / "icons", stage / "icons")
+    for name in ("icons", "walkthrough"):
+        shutil.copytree(CLIENT / name, stage / name)
     shutil.copytree(ROOT / "syntaxes", stage / "syntaxes", ignore=shutil.ignore_patterns("tests"))
     (stage / ".vscodeignore").touch()
     run("npm", "install", "--no-save", "--ignore-scripts", "--prefer-offline", cwd=CLIENT)

@@ -41,9 +41,11 @@ class PathResolver:
         errors = []
         for written, spelling, base in places:
             try:
-                return CitedFile(self._targets.named(spelling, base), written, base)
+                own = CitedFile(self._targets.named(spelling, base), written, base)
             except HashlineError as error:
                 errors.append(error)
+            else:
+                return self._namesake_cited(citation, places, own) or own
         for cause in (each for each in errors if each.code not in _ABSENT):
             raise cause
         if citation.anchors or likeliest_path(citation.paths):
@@ -81,6 +83,16 @@ class PathResolver:
         if citation.anchors:
             for base in self.folders_above(document)[1:]:
                 yield from ((written, written, base) for written in citation.paths)
+
+    def _namesake_cited(
+        self, citation: Citation, places: list[tuple[str, str, str]], own: CitedFile
+    ) -> CitedFile | None:
+        """Another workspace's file of the same name, if only that one ever had the version."""
+        version = citation.version
+        if not (version and self._neighbours) or own.target.digests_of(version):
+            return None
+        other = self._in_neighbour(citation, places)
+        return other if other and other.target.digests_of(version) else None
 
     def _in_neighbour(
         self, citation: Citation, places: list[tuple[str, str, str]]

@@ -31,6 +31,10 @@ class Planned(NamedTuple):
     def unverified(self) -> int:
         return sum(not edit.verified for edit in self.edits)
 
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{each.result.name}: {why}" for each in self.changes for why in each.warnings]
+
     def unseen(self) -> list[tuple[File, list[Span]]]:
         """The lines that would be lost, and were not shown although their anchors were.
 

@@ -4,11 +4,18 @@ import os
 
 from lsp_server.edits.document import parse_document
 from lsp_server.lsp.buffer import Buffer
+from lsp_server.lsp.folders import Folders, path_of
 from lsp_server.workspace.workspace import Workspace
 
 
+def intended_path(uri: str) -> str:
+    """Where an untitled document will be saved, if its URI says so, as `untitled:/a/b` does."""
+    return path_of(uri.replace("untitled:", "file:", 1)) if uri.startswith("untitled:/") else ""
+
+
 class Origins:
-    def __init__(self) -> None:
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
         self._known: dict[str, Workspace] = {}
         # The first line and the workspace of a new plan that the editor has yet to open.
         self._started: tuple[str, Workspace] | None = None
@@ -28,6 +35,8 @@ class Origins:
         uri, first_line = buffer.identity.uri, buffer.content.lines[0].rstrip("\r\n")
         if self._started and self._started[0] == first_line and uri not in self._known:
             self._known[uri], self._started = self._started[1], None
+        if path := intended_path(uri):
+            self._known[uri] = self._folders.of(path)
         fitting = [self._known[uri]] if uri in self._known else _best_fits(buffer, candidates)
         buffer.workspace = fitting[0]
         buffer.ambiguous_roots = [each.root for each in fitting] if len(fitting) > 1 else []

@@ -73,7 +73,8 @@ class ReferenceIndex:
     def changed(self) -> None:
         client = self._server.client
         client.refresh("codeLens")
-        if any(each.settings.hints.lines == "cited" for each in self._server.folders.open):
+        is_chosen = any(each.settings.hints.lines == "cited" for each in self._server.folders.open)
+        if is_chosen or client.has_extension("endHints"):
             client.refresh("inlayHint")
 
     def _scan(self, workspace: Workspace, now: bool) -> _Scan | None:

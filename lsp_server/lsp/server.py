@@ -34,7 +34,7 @@ class Server(BaseServer):
         self.merging = Merging(self, self.editing)
         self.bridge = Bridge(self, self.editing, self.merging)
         self.publisher = Publisher(self, self.references)
-        self.origins = Origins()
+        self.origins = Origins(self.folders)
         self.hints_enabled: bool | None = None
         """Overrides the setting, until the editor's settings change."""
         self.action_providers: list[ActionProvider] = []

@@ -7,7 +7,7 @@ from lsp_server.anchors.text import Text
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.editing import Editing, Options, Outcome
-from lsp_server.lsp.rewrites import buffer_of, operation_of
+from lsp_server.lsp.rewrites import buffer_of, operation_of, prepare
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.editors import BufferEdit
@@ -52,6 +52,13 @@ class WritableSnapshot(ServerSnapshot):
         options = Options(self._label, self._save, time.time() + _PATIENCE_S, trust_reply=True)
         self.outcome = self.client.wait_for(self._editing.apply(edits, options))
         return self.outcome.unsaved
+
+
+def check_applicable(snapshot: ServerSnapshot, changes: Sequence[Change]) -> None:
+    """Raises what the editor's part of these changes would be refused with."""
+    for edit in map(buffer_edit, changes):
+        if goes_through_editor(snapshot, edit):
+            prepare(snapshot, edit)
 
 
 def goes_through_editor(snapshot: ServerSnapshot, edit: BufferEdit) -> bool:

@@ -18,7 +18,7 @@ _KEY_PART = r"""[ \t]*+(?:[\w-]++|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+")[ \t]*+"""
 class Hints(NamedTuple):
     enabled: bool = True
     style: Literal["auto", "hash", "anchor", "end"] = "auto"
-    lines: Literal["all", "cited"] = "all"
+    lines: Literal["auto", "all", "cited"] = "auto"
 
 
 class Edit(NamedTuple):

@@ -15,7 +15,13 @@ return {
   capabilities = {
     workspace = { fileOperations = { willRename = true, didRename = true } },
     experimental = {
-      hashline = { applyEdit = true, changedOnDisk = true, merge = true, review = true },
+      hashline = {
+        applyEdit = true,
+        changedOnDisk = true,
+        endHints = true,
+        merge = true,
+        review = true,
+      },
     },
   },
   handlers = {

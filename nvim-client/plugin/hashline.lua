@@ -10,6 +10,8 @@ local function command(name, action, options)
 end
 
 command('HashlineToggle', 'toggle_hints', { desc = 'Show or hide the anchors' })
+command('HashlineToggleAll', 'toggle_all', { desc = 'Show the anchors on all lines, or not' })
+command('HashlineUndo', 'undo', { desc = 'Undo the last plan, keep or rejection' })
 command('HashlineYank', 'yank_citation', { desc = 'Yank a citation', range = true, register = true })
 command('HashlineYankRows', 'yank_rows', { desc = 'Yank as rows', range = true, register = true })
 command('HashlinePlan', 'start_plan', { desc = 'Start a plan from these lines', range = true })
@@ -42,6 +44,15 @@ on('FileChangedShellPost', function(event) -- A reload starts the versions afres
     require('hashline.hints').show(event.buf)
   end)
 end)
-on({ 'WinScrolled', 'BufWinEnter', 'TabEnter', 'LspNotify' }, function()
+on({ 'WinScrolled', 'BufWinEnter', 'TabEnter', 'LspNotify', 'DiffUpdated' }, function()
   vim.schedule(require('hashline.hints').catch_up) -- After Neovim's own request, if it makes one.
+end)
+on({ 'CursorMoved', 'CursorMovedI', 'ModeChanged', 'BufEnter' }, function()
+  require('hashline.anchors').draw_visible()
+end)
+on('LspDetach', function(event)
+  local client = vim.lsp.get_client_by_id(event.data.client_id)
+  if client and client.name == 'hashline' then
+    require('hashline.anchors').forget(event.buf)
+  end
 end)

@@ -173,3 +173,12 @@ def test_a_citation_into_another_open_folder(twins, tmp_path, prefix):
     editor.run(editor.actions("NOTES.md", (0, 6))["Update the moved anchor"])
     assert editor.text("NOTES.md").startswith(f"See {prefix}only.py:3:")
     editor.diagnostics("NOTES.md", [])
+
+
+def test_a_citation_of_another_folders_namesake_is_known_by_its_version(twins):
+    editor, other_cart = twins
+    editor.type(other_cart, "# other\n", (0, 0))
+    citation = editor.ask("hashline/citation", other_cart, range=between((1, 0)))["text"]
+    editor.open("NOTES.md", f"See {citation}.\n")
+    place = {"line": 0, "character": 6}
+    assert other_cart in str(editor.ask("textDocument/definition", "NOTES.md", position=place))

@@ -115,6 +115,8 @@ def shop(project):
 @pytest.fixture
 def nvim(shop, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    (tmp_path / "state/nvim").mkdir(parents=True, exist_ok=True)
+    (tmp_path / "state/nvim/hashline-introduced").touch()
     monkeypatch.chdir(shop.root)
     editor = Neovim(shop.root)
     yield editor

@@ -9,13 +9,21 @@ from tests.support.shop import CART, CART_AFTER, PLAN, RECEIPT, RECEIPT_AFTER, a
 NOTE = "# café 🛒\n"
 
 
-def hinted(*lines):
-    return [f"{line_hash(line)} {line}".rstrip() for line in lines]
+def hinted(*lines, first=1, on=None):
+    """The screen's rows, with anchors on the lines whose numbers are in `on`, or on all."""
+    return [
+        f"{line}  {number}:{line_hash(line)}" if line and (on is None or number in on) else line
+        for number, line in enumerate(lines, first)
+    ]
+
+
+def edit_with_all_anchors(nvim, name):
+    nvim.edit(name)
+    nvim.command("HashlineToggleAll")
 
 
 def test_the_main_job(nvim, shop):
     nvim.edit("cart.py")
-    nvim.expect(lambda: nvim.screen()[:6], hinted(*CART.splitlines()))
     nvim.edit("fix.hashline")
     nvim.command("buffer cart.py")
     nvim.keys(f"ggO{NOTE.strip()}<Esc>")
@@ -91,7 +99,7 @@ def test_a_change_on_disk_is_noticed(nvim, shop):
 
 @pytest.mark.parametrize("hidden", [False, True])
 def test_hints_follow_an_edit_to_a_buffer_that_is_not_the_current_one(nvim, hidden):
-    nvim.edit("cart.py")
+    edit_with_all_anchors(nvim, "cart.py")
     nvim.expect(lambda: nvim.screen()[:6], hinted(*CART.splitlines()))
     if not hidden:
         nvim.command("belowright split")
@@ -105,11 +113,53 @@ def test_hints_follow_an_edit_to_a_buffer_that_is_not_the_current_one(nvim, hidd
 
 @pytest.mark.parametrize("reload", ["checktime", "edit!"])
 def test_hints_follow_a_reload(nvim, shop, reload):
-    nvim.edit("cart.py")
+    edit_with_all_anchors(nvim, "cart.py")
     nvim.expect(lambda: nvim.screen()[:6], hinted(*CART.splitlines()))
     shop.write("cart.py", "# new\n" + CART)
     nvim.command(reload)
     nvim.expect(lambda: nvim.screen()[:7], hinted("# new", *CART.splitlines()))
+
+
+def test_anchors_are_on_the_cursor_the_selection_and_cited_lines(nvim, tmp_path):
+    def expect_on(*numbers):
+        nvim.expect(lambda: nvim.screen()[:6], hinted(*CART.splitlines(), on=numbers))
+
+    (tmp_path / "state/nvim/hashline-introduced").unlink()
+    nvim.edit("cart.py")
+    expect_on(1, 6)  # fix.hashline cites the last line.
+    nvim.keys("4G")
+    expect_on(4, 6)
+    nvim.keys("Vj")
+    expect_on(4, 5, 6)
+    nvim.keys("<Esc>")
+    expect_on(5, 6)
+    nvim.command("HashlineToggleAll")
+    expect_on(*range(7))
+    nvim.command("HashlineToggleAll")
+    expect_on(5, 6)
+    assert [":HashlineToggle hides them" in each for each in nvim.said()] == [True]
+
+
+@pytest.mark.parametrize("style", ["auto", "hash"])
+def test_a_diff_has_no_anchors(nvim, style):
+    def has_anchor():
+        return line_hash("TAX = 0.2") in nvim.screen()[0]
+
+    nvim.lua(
+        "vim.lsp.config('hashline', { settings = ... })", {"hashline": {"hints": {"style": style}}}
+    )
+    nvim.edit("cart.py")
+    nvim.expect(has_anchor, True)
+    nvim.command("diffthis | vnew | diffthis | wincmd p")
+    nvim.expect(has_anchor, False)
+    nvim.command("diffoff!")
+    nvim.expect(has_anchor, True)
+
+
+def test_enter_in_a_body_keeps_the_indentation(nvim):
+    nvim.edit("fix.hashline")
+    nvim.command("normal 3GA\rmore")
+    assert nvim.text("%").splitlines()[3] == "+    more"
 
 
 def test_hints_toggle(nvim):
@@ -122,11 +172,11 @@ def test_hints_toggle(nvim):
 def test_a_long_file_gets_hints_near_the_window_alone(nvim, shop):
     lines = [f"line {number}" for number in range(20_000)]
     shop.write("long.txt", "\n".join(lines))
-    nvim.edit("long.txt")
+    edit_with_all_anchors(nvim, "long.txt")
     nvim.expect(lambda: nvim.screen()[:2], hinted(*lines[:2]))
     nvim.keys("15001Gzt")
-    nvim.expect(lambda: nvim.screen()[:2], hinted(*lines[15_000:15_002]))
-    assert nvim.lua("return #vim.lsp.inlay_hint.get({ bufnr = 0 })") < 2_000
+    nvim.expect(lambda: nvim.screen()[:2], hinted(*lines[15_000:15_002], first=15_001))
+    assert nvim.lua("return #vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, {})") < 2_000
 
 
 def test_a_yanked_citation_and_a_new_plan(nvim, shop):

@@ -42,6 +42,7 @@ def apply_plan(window, name):
 def test_plans_and_rows_belong_to_their_own_folder(browser, address, folders, tmp_path):
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": str(each.root)} for each in folders]}))
+    folders[0].write("notes.md", "")
     for project in folders:
         query = ["--prompt", "Audit", "--scope", "main.py"]
         project.run("cache", "run", *query, "--", sys.executable, "-c", "print('fine')")
@@ -49,8 +50,20 @@ def test_plans_and_rows_belong_to_their_own_folder(browser, address, folders, tm
     with opened(browser, address, tmp_path.resolve(), {"workspace": workspace}) as window:
         expect(window.status).to_contain_text("0 stale")
         expect(row(window.view("Result Cache"), "Audit")).to_contain_text(["first", "second"])
+
+        window.open("second/main.py")
+        window.command("Hashline: Copy Citation")
+        citation = eventually(window.clipboard)
+        window.open("first/notes.md")
+        window.keyboard.press("Control+v")
+        eventually(lambda: window.lines() == [f"../second/{citation}"])
+        window.keyboard.press("Control+s")
+
         start_plan(window, "second/main.py")
-        window.command("Hashline: Restart Server")
+        window.reload()
+        window.expect_tab("main.hashline")
+        window.command("Hashline: Preview Plan")
+        window.expect_tab("Preview: main.py in second")
         apply_plan(window, "second/main.py")
 
 

@@ -22,7 +22,7 @@ def test_a_plan_is_previewed_and_applied_over_unsaved_typing(window, shop):
 
     window.open("round.hashline")
     window.editor.get_by_role("button", name="Preview Plan").click()
-    window.expect_tab("Preview: typed.py")
+    window.expect_tab("Preview: typed.py in my shop")
     after = window.editor.locator(".editor.modified .view-lines:not(.line-delete)")
     eventually(lambda: window.lines(after) == expected)
 
@@ -131,18 +131,43 @@ def test_a_plan_creates_renames_and_removes_files_that_are_open(window, shop):
     eventually(lambda: window.lines() == ["# Not saved.", *LINES[:2], *LINES[3:], ""])
     assert shop.text("part.py") == CART
 
+    window.command("Hashline: Undo Last Action")
+    expect(window.notifications).to_contain_text("Undid")
+    assert not (shop.root / "rates").exists() and not (shop.root / "part.py").exists()
+    assert shop.text("unused.py") == shop.text("whole.py") == CART
+    window.open("whole.py")
+    eventually(lambda: window.lines() == ["# Not saved.", *LINES, ""])
+
+
+def test_a_preview_warns_of_what_apply_would_refuse(window, shop):
+    anchors, version = write_cart(shop, "pasted.py")
+    rows = f"+{anchors[3]}|TAX = 0.25\n+{anchors[4]}|\n"
+    plan = f"file pasted.py @{version}\nreplace {anchors[3]}..{anchors[4]}\n{rows}"
+    shop.write("pasted.hashline", plan)
+    window.open("pasted.hashline")
+    window.command("Hashline: Preview Plan")
+    window.expect_tab("Preview: pasted.py")
+    expect(window.notifications).to_contain_text("Apply would refuse this plan")
+
 
 def test_a_selection_starts_an_untitled_plan(window, shop):
     anchors, version = write_cart(shop, "chosen.py")
     files = sorted(shop.root.iterdir())
-    for start in (
-        lambda: window.command("Hashline: New Plan from Selection"),
-        lambda: window.quick_fix("plan"),
+    for name, start in (
+        ("chosen.hashline", lambda: window.command("Hashline: New Plan from Selection")),
+        ("chosen-2.hashline", lambda: window.quick_fix("plan")),
     ):
         window.open("chosen.py")
         window.select_lines(14, 15)
         start()
+        window.expect_tab(name)
         eventually(lambda: f"replace {anchors[14]}..{anchors[15]}" in window.lines())
         assert f"file chosen.py @{version}" in window.lines()
         expect(window.page.locator('[id="status.editor.mode"]')).to_have_text("Hashline Plan")
     assert sorted(shop.root.iterdir()) == files
+
+    window.keyboard.type("\nmore")
+    eventually(lambda: window.lines()[-2] == "+        more")
+    window.keyboard.press("Control+s")
+    eventually(lambda: (shop.root / name).exists() and "+        more" in shop.text(name))
+    (shop.root / name).unlink()

@@ -51,6 +51,7 @@ def test_results_show_why_they_are_stale_and_can_be_opened_and_cleared(window, s
 
     shop.write("auth.py", "x = 22\n")
     expect(row(view, "stale")).to_contain_text(["auth.py"])
+    assert row(view, "auth.py").inner_text().startswith("stale")  # So a narrow view shows it.
     activate(row(view, "billing"), window.active_tab("Audit billing"))
     eventually(lambda: window.lines() == ["fine", ""])
     row(view, "billing").hover()

@@ -106,6 +106,13 @@ class Window:
         self.pick(str(path), path.name)
         self.editor.locator(f'.monaco-editor.focused[data-uri$="/{quote(name)}"]').wait_for()
 
+    def reload(self):
+        self.page.wait_for_timeout(3000)  # VS Code backs unsaved text up a second after typing.
+        self.page.once("dialog", lambda leaving: leaving.accept())
+        with self.page.expect_navigation():
+            self.command("Developer: Reload Window")
+        expect(self.status).to_contain_text("stale")
+
     def active_tab(self, title):
         return self.editor.locator(".tab.active", has_text=title)
 

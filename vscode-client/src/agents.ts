@@ -1,12 +1,9 @@
 /** Runs `hashline setup`, which adds Hashline's hooks and MCP server to an agent's settings. */
 
-import { execFile } from "node:child_process";
 import { homedir } from "node:os";
-import { promisify } from "node:util";
 import { window, workspace } from "vscode";
-import { messageOf } from "./errors";
 import { isLauncher, LAUNCHER } from "./launcher";
-import type { ProgramFinder } from "./program";
+import { type ProgramFinder, runHashline } from "./program";
 import { isProgram, type Program } from "./search-path";
 import type { Server } from "./server";
 
@@ -95,16 +92,6 @@ async function commandForHooks(finder: ProgramFinder) {
   return LAUNCHER;
 }
 
-async function runSetup(program: Program, { args, cwd }: Omit<Choice, "label">, env = {}) {
-  const options = { cwd, env: { ...process.env, ...env } };
-  try {
-    const done = await promisify(execFile)(
-      program.command,
-      [...program.args, "setup", ...args],
-      options,
-    );
-    return { stdout: done.stdout, text: (done.stdout + done.stderr).trim() };
-  } catch (error) {
-    throw new Error((error as { stderr?: string }).stderr?.trim() || messageOf(error));
-  }
+function runSetup(program: Program, { args, cwd }: Omit<Choice, "label">, env = {}) {
+  return runHashline(program, ["setup", ...args], cwd, env);
 }

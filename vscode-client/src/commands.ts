@@ -1,25 +1,25 @@
 /** The extension's commands. vscode-languageclient registers the server's own. */
 
-import { commands, Disposable, Uri, window } from "vscode";
+import { commands, Disposable, Uri, window, workspace } from "vscode";
 import type { ExecuteCommandSignature } from "vscode-languageclient";
 import { removeFromAgent, setUpAgent } from "./agents";
 import { toLocation, toPosition } from "./convert";
-import { messageOf } from "./errors";
-import { toggleHints } from "./hints";
+import { messageOf, withoutLinks } from "./errors";
+import { toggleAllHints, toggleHints } from "./hints";
 import { Plans } from "./plans";
 import type { ProgramFinder } from "./program";
 import type { Citations } from "./protocol";
 import {
   activeEditor,
+  adjustPastedCitations,
   copyCitation,
   copyRows,
   type Lines,
   newPlan,
   notify,
-  resendPlanOrigins,
   selectedLines,
 } from "./selection";
-import type { Server } from "./server";
+import { SCHEMES, type Server } from "./server";
 import { copySymbolCitation, revealSymbol, type SymbolNode } from "./views/map";
 import type { ResultNode, ResultsView } from "./views/results";
 
@@ -33,8 +33,10 @@ export function registerCommands(
   const active = () => activeEditor().document.uri;
   return Disposable.from(
     plans,
-    server.onDidChange(() => resendPlanOrigins(server)),
+    adjustPastedCitations(server),
     register("hints.toggle", () => toggleHints(server)),
+    register("hints.toggleAll", toggleAllHints),
+    register("action.undo", () => undoLastAction(server)),
     register("copy.citation", () => copyCitation(server, selectedLines())),
     register("copy.rows", () => copyRows(server, selectedLines())),
     register("plan.new", () => newPlan(server, selectedLines())),
@@ -58,6 +60,17 @@ export function registerCommands(
     register("agent.remove", () => removeFromAgent(server)),
     register("server.restart", () => server.restart()),
   );
+}
+
+/** In the active file's workspace. Without one, in the only folder or the one that is chosen. */
+async function undoLastAction(server: Server): Promise<void> {
+  const active = window.activeTextEditor?.document.uri;
+  let uri = active && SCHEMES.includes(active.scheme) ? active : undefined;
+  const folders = workspace.workspaceFolders ?? [];
+  uri ??= (folders.length > 1 ? await window.showWorkspaceFolderPick() : folders[0])?.uri;
+  if (uri) {
+    await server.execute("hashline.undo", { uri: uri.toString() });
+  }
 }
 
 /** Replaces two of the server's commands with VS Code's untitled editor and peek view. */
@@ -93,7 +106,7 @@ export function register<Args extends unknown[]>(
     try {
       await run(...args);
     } catch (error) {
-      void window.showErrorMessage(messageOf(error));
+      void window.showErrorMessage(withoutLinks(messageOf(error)));
     }
   });
 }

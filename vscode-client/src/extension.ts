@@ -6,6 +6,7 @@ import { EndHints } from "./hints";
 import { registerMcpServers } from "./mcp";
 import { ProgramFinder } from "./program";
 import { registerReview } from "./review";
+import { registerSample } from "./sample";
 import { Server } from "./server";
 import { serverSettings } from "./settings";
 import { showStatus } from "./status";
@@ -17,9 +18,11 @@ let activeServer: Server | undefined;
 
 export function activate(context: ExtensionContext): void {
   const log = window.createOutputChannel("Hashline", { log: true });
-  const hints = new EndHints();
+  const hints = new EndHints((uri) =>
+    server.request("hashline/citedLines", { textDocument: { uri } }),
+  );
   const finder = new ProgramFinder(context, log);
-  const server = new Server(finder, log, middleware(hints));
+  const server: Server = new Server(finder, log, middleware(hints));
   activeServer = server;
 
   const results = new ResultsView(server);
@@ -35,6 +38,7 @@ export function activate(context: ExtensionContext): void {
     showContext(server),
     showStatus(server),
     registerCommands(server, finder, results),
+    registerSample(server),
     registerMcpServers(server, context.extension.packageJSON.version),
     commands.registerCommand("hashline.server.showOutput", () => log.show()),
     workspace.onDidGrantWorkspaceTrust(() => server.restart()),

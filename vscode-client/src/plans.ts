@@ -1,6 +1,7 @@
 /** Previewing a plan in the diff editor, and applying it. */
 
-import { Disposable, type Tab, Uri, window, workspace } from "vscode";
+import { Disposable, IndentAction, languages, type Tab, Uri, window, workspace } from "vscode";
+import { withoutLinks } from "./errors";
 import { ignoringRepeats } from "./repeats";
 import type { Server } from "./server";
 import {
@@ -13,6 +14,8 @@ import {
 } from "./tabs";
 
 const SCHEME = "hashline-preview";
+const UNVERIFIED = "Some of this plan's anchors are unverified.";
+const MAX_KEPT_INDENT = 64;
 
 interface OpenPreview {
   plan: Uri;
@@ -32,6 +35,7 @@ export class Plans implements Disposable {
       workspace.registerTextDocumentContentProvider(SCHEME, {
         provideTextDocumentContent: (uri) => this.previews.get(uri.query)?.texts[+uri.fragment],
       }),
+      continueBodies(),
       onDidChangeTabs(() => setContext("inPreview", Boolean(this.previewIn(activeTab())))),
     );
   }
@@ -42,7 +46,7 @@ export class Plans implements Disposable {
 
   async preview(plan: Uri): Promise<void> {
     const planText = (await workspace.openTextDocument(plan)).getText();
-    const { files } = await this.requestPreview(plan);
+    const { files, folder, unverified, warnings } = await this.requestPreview(plan);
     if (!files.length) {
       void window.showInformationMessage("This plan has nothing left to change.");
       return;
@@ -62,7 +66,14 @@ export class Plans implements Disposable {
       right: side(newName ?? name, after),
     }));
     const names = files.map(({ name, newName }) => (newName ? `${name} → ${newName}` : name));
-    await showComparisons(files.length === 1 ? `Preview: ${names[0]}` : "Preview", comparisons);
+    const title = files.length === 1 ? `Preview: ${names[0]} in ${folder}` : `Preview in ${folder}`;
+    await showComparisons(title, comparisons);
+    if (unverified) {
+      warnings.push(`${UNVERIFIED} Check where the edits land.`);
+    }
+    if (warnings.length) {
+      void window.showWarningMessage(withoutLinks(warnings.join(" ")));
+    }
   }
 
   /** The server tells the user how it went. Once the plan is applied, its previews close. */
@@ -123,12 +134,23 @@ export class Plans implements Disposable {
   }
 }
 
+/** Enter in a body starts a line with `+` and the same indentation. A rule's text is fixed. */
+function continueBodies(): Disposable {
+  const widths = Array.from({ length: MAX_KEPT_INDENT + 1 }, (_, n) => MAX_KEPT_INDENT - n);
+  const onEnterRules = widths
+    .flatMap((width) => [" ".repeat(width), "\t".repeat(width)])
+    .map((indent) => ({
+      beforeText: new RegExp(`^\\+${indent}`),
+      action: { indentAction: IndentAction.None, appendText: `+${indent}` },
+    }));
+  return languages.setLanguageConfiguration("hashline", { onEnterRules });
+}
+
 async function confirmUnverified(): Promise<boolean> {
   const detail =
     "Their hashes match the current text, but Hashline has no record of the text that the plan's " +
     "author saw. Preview the plan to check where they land.";
-  const question = "Some of this plan's anchors are unverified.";
   return Boolean(
-    await window.showWarningMessage(question, { modal: true, detail }, "Apply Anyway"),
+    await window.showWarningMessage(UNVERIFIED, { modal: true, detail }, "Apply Anyway"),
   );
 }

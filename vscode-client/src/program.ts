@@ -12,6 +12,17 @@ import { findProgram, type Program, pathFolders, pathFoldersOutsideWorkspace } f
 
 const PROBE_TIMEOUT_MS = 30_000;
 
+/** What a command prints. If it fails, that is the error's message. */
+export async function runHashline(program: Program, args: string[], cwd: string, env = {}) {
+  const options = { cwd, env: { ...process.env, ...env } };
+  try {
+    const done = await promisify(execFile)(program.command, [...program.args, ...args], options);
+    return { stdout: done.stdout, text: (done.stdout + done.stderr).trim() };
+  } catch (error) {
+    throw new Error((error as { stderr?: string }).stderr?.trim() || messageOf(error));
+  }
+}
+
 export class ProgramFinder {
   constructor(
     private readonly context: ExtensionContext,

@@ -21,9 +21,15 @@ interface TextOfRange {
   result: { text: string };
 }
 
+/** Lines from 0, without the last. */
+export type Span = [start: number, stop: number];
+
 export interface Preview {
   edits: number;
   unverified: number;
+  /** The name of the workspace's folder. */
+  folder: string;
+  warnings: string[];
   files: { uri: string; name: string; newName?: string; before: string; after: string }[];
 }
 
@@ -130,7 +136,12 @@ export interface Requests {
   "textDocument/willSaveWaitUntil": { params: WillSaveTextDocumentParams; result: null };
   "hashline/citation": TextOfRange;
   "hashline/rows": TextOfRange;
-  "hashline/newPlan": TextOfRange;
+  "hashline/newPlan": TextOfRange & { result: { uri: string } };
+  "hashline/pastedCitation": {
+    params: OfDocument & { text: string; source: string };
+    result: { text: string };
+  };
+  "hashline/citedLines": { params: OfDocument; result: Span[] | null };
   "hashline/preview": { params: OfDocument; result: Preview };
   "hashline/map": { params: OfDocument; result: StructuralMap | null };
   "hashline/results": { params: object; result: { entries: CachedResult[] } };
@@ -148,7 +159,6 @@ export interface Requests {
 
 export interface Notifications {
   "hashline/writable": { uris: string[] };
-  "hashline/planOrigin": { uri: string; origin: string };
 }
 
 export interface ServerRequests {
@@ -164,6 +174,7 @@ export interface ServerNotifications {
 /** Each takes one argument in `workspace/executeCommand`. */
 export interface Commands {
   "hashline.apply": { params: { uri: string; trust: boolean }; result: Outcome };
+  "hashline.undo": { params: { uri: string }; result: Outcome };
   "hashline.updateAnchors": { params: { uri: string }; result: Outcome };
   "hashline.toggleHints": { params: { uri?: string }; result: { enabled: boolean } };
   "hashline.clearMaps": { params: object; result: unknown };

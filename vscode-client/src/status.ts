@@ -8,6 +8,7 @@ import {
   ThemeColor,
   window,
 } from "vscode";
+import { explanation } from "./hints";
 import type { Server } from "./server";
 
 const STALE_CODES: unknown[] = [
@@ -33,7 +34,9 @@ export function showStatus(server: Server): Disposable {
     } else {
       const all = languages.getDiagnostics().flatMap(([, diagnostics]) => diagnostics);
       item.text = `$(symbol-numeric) ${all.filter(isStaleAnchor).length} stale`;
-      item.tooltip = "Hashline: stale anchors in plans and citations";
+      item.tooltip = explanation("12:3c8").appendMarkdown(
+        "\n\nThis counts the stale ones in plans and citations. Click to list them.",
+      );
       item.command = "workbench.actions.view.problems";
       item.backgroundColor = undefined;
     }

@@ -17,11 +17,9 @@ from lsp_server.edits.literal import LITERAL_CODES
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.diagnostics import as_diagnostic
 from lsp_server.lsp.positions import selected_lines
-from lsp_server.lsp.rewrites import prepare
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
-from lsp_server.lsp.writing import goes_through_editor
-from lsp_server.write.commit import buffer_edit
+from lsp_server.lsp.writing import check_applicable
 
 _QUICK_FIX = "quickfix"
 _FIX_ALL = "source.fixAll.hashline"
@@ -106,9 +104,7 @@ def _application(
     for literal in (False, True):
         try:
             planned = plan_changes(analysis, line, trust=True, literal=literal, warns=False)
-            for each in map(buffer_edit, planned.changes):
-                if goes_through_editor(snapshot, each):
-                    prepare(snapshot, each)
+            check_applicable(snapshot, planned.changes)
         except HashlineError as error:
             if error.code in LITERAL_CODES:
                 continue

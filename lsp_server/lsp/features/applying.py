@@ -1,4 +1,4 @@
-"""The commands that change texts: applying a plan, and repairing anchors."""
+"""The commands that change texts: applying a plan, undoing, and repairing anchors."""
 
 import math
 import time
@@ -21,7 +21,9 @@ from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.lsp.writing import WritableSnapshot
+from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.write.changes import Change
+from lsp_server.write.undo import undo
 
 _DOUBLE_CLICK_S = 2
 _being_applied: set[str] = set()
@@ -37,6 +39,12 @@ class Apply:
     # Not coerced to booleans, which would make "false" true.
     trust: Any = False
     literal: Any = False
+
+
+@attrs.define
+class Undo:
+    uri: str = ""
+    """Of any document or folder in the workspace."""
 
 
 @attrs.define
@@ -82,6 +90,19 @@ async def apply(params: Apply) -> Json:
     if result["applied"]:
         _applied_at[params.uri] = time.monotonic()
     return result
+
+
+@server.command("hashline.undo")
+async def undo_last(params: Undo) -> Json:
+    home = server.workspace_of(params.uri)
+
+    def undone(snapshot: WritableSnapshot) -> Json:
+        result = undo(Session(snapshot.overlaid(home), EDITOR_SESSION))
+        names = [each["path"] for each in result.data["files"]]
+        server.client.tell(f"Undid the last action{' on ' if names else ''}{', '.join(names)}.")
+        return {"undone": True}
+
+    return await answered(undone, {"undone": False}, save=True)
 
 
 @server.command("hashline.updateAnchors")
@@ -149,7 +170,7 @@ def _tell_applied(planned: Planned, outcome: Outcome) -> None:
         message += f" {files} unsaved."
     elif unsaved:
         message += f" Unsaved: {', '.join(unsaved)}."
-    warnings = [f"{each.result.name}: {why}" for each in changes for why in each.warnings]
+    warnings = planned.warnings
 
     def tell() -> None:
         kind = types.MessageType.Warning if warnings else types.MessageType.Info

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+import attrs
 from lsprotocol import types
 
+from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import BOM, line_hash, line_hashes
 from lsp_server.lsp.buffer import Buffer
 from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.protocol import Json
-from lsp_server.lsp.references import Reference
 from lsp_server.lsp.server import server
-from lsp_server.lsp.snapshot import ServerSnapshot
 
 # A hint at column 0 that is no multiple of the tab size would distort tab-indented code.
 _TAB_STOP = 8
@@ -25,15 +25,27 @@ async def inlay_hints(params: types.InlayHintParams) -> list[Json]:
     start, end = params.range.start.line, params.range.end.line
     lines: Iterable[int] = range(start, min(end + 1, len(buffer.content.lines)))
     if buffer.workspace.settings.hints.lines == "cited":
-
-        def cited(snapshot: ServerSnapshot, references: list[Reference]) -> set[int]:
-            spans = (reference.anchor.span for reference in references)
-            return {
-                n for span in spans for n in range(max(span.start, start), min(span.stop, end + 1))
-            }
-
-        lines = sorted(await server.references.query(uri, cited))
+        spans = await _cited_spans(uri)
+        lines = sorted({n for s in spans for n in range(max(s.start, start), min(s.stop, end + 1))})
     return _hints(buffer, lines, server.client.positions)
+
+
+@attrs.define
+class CitedLines:
+    text_document: types.TextDocumentIdentifier
+
+
+@server.feature("hashline/citedLines")
+async def cited_lines(params: CitedLines) -> list[Span] | None:
+    """The lines whose hints a client draws besides the selected ones. None if it draws them all."""
+    uri = params.text_document.uri
+    if uri not in server.buffers or server.workspace_of(uri).settings.hints.lines != "auto":
+        return None
+    return await _cited_spans(uri)
+
+
+async def _cited_spans(uri: str) -> list[Span]:
+    return await server.references.query(uri, lambda _, found: [r.anchor.span for r in found])
 
 
 def hints_are_on(uri: str) -> bool:
@@ -44,7 +56,7 @@ def hints_are_on(uri: str) -> bool:
 
 def _hints(buffer: Buffer, indexes: Iterable[int], positions: Positions) -> list[Json]:
     lines, style = buffer.content.lines, buffer.workspace.settings.hints.style
-    if style == "auto":  # Our VS Code client can draw hints that move no text.
+    if style == "auto":  # Our clients can draw hints that move no text.
         style = "end" if server.client.has_extension("endHints") else "hash"
     count = len(lines) - (len(lines) > 1 and not lines[-1])
     width = -(-len(f"{count}:fff ") // _TAB_STOP) * _TAB_STOP

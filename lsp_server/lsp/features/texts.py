@@ -8,14 +8,17 @@ import attrs
 from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.citation import needs_quotes
 from lsp_server.documents import citing
 from lsp_server.documents.planned import plan_changes
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.folders import uri_of
+from lsp_server.lsp.folders import path_of, uri_of
+from lsp_server.lsp.origins import intended_path
 from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import Document, ServerSnapshot
+from lsp_server.lsp.writing import check_applicable
 from lsp_server.write.changes import Change
 from lsp_server.write.overwrite import write
 
@@ -24,6 +27,14 @@ from lsp_server.write.overwrite import write
 class Selection:
     text_document: types.TextDocumentIdentifier
     range: types.Range
+
+
+@attrs.define
+class PastedCitation:
+    text_document: types.TextDocumentIdentifier
+    text: str
+    source: str
+    """The URI of the cited file."""
 
 
 @attrs.define
@@ -43,6 +54,19 @@ async def citation(params: Selection) -> Json:
     return await _text(params, lambda d, span: citing.citation_of(d.workspace, d.file, span))
 
 
+@server.feature("hashline/pastedCitation")
+async def pasted_citation(params: PastedCitation) -> Json:
+    """A copied citation as it must be written in this document, to name the same file."""
+    source, uri = path_of(params.source), params.text_document.uri
+    home, here = server.workspace_of(params.source), server.workspace_of(uri)
+    if home is here:
+        return {"text": params.text}
+    folder = os.path.dirname(path_of(uri)) or here.root
+    name = os.path.relpath(source, folder).replace(os.sep, "/")
+    place = params.text.strip("`").removeprefix(home.name_of(source))
+    return {"text": f"`{name}{place}`" if needs_quotes(name) else name + place}
+
+
 @server.feature("hashline/rows")
 async def rows(params: Selection) -> Json:
     return await _text(params, lambda d, span: citing.rows_of(d.session, d.file, span))
@@ -50,9 +74,20 @@ async def rows(params: Selection) -> Json:
 
 @server.feature("hashline/newPlan")
 async def new_plan(params: Selection) -> Json:
+    uri, home = params.text_document.uri, server.workspace_of(params.text_document.uri)
     plan = await _text(params, lambda d, span: citing.plan_for(d.workspace, d.file, span))
-    server.origins.plan_started(plan["text"], server.workspace_of(params.text_document.uri))
-    return plan
+    server.origins.plan_started(plan["text"], home)
+    path = await server.query(lambda snapshot: _plan_path(snapshot, snapshot.document(uri, home)))
+    return {**plan, "uri": uri_of(path)}
+
+
+def _plan_path(snapshot: ServerSnapshot, document: Document) -> str:
+    """A free path in the workspace's root, named after the document."""
+    stem = os.path.splitext(os.path.basename(document.file.path))[0]
+    names = chain([f"{stem}.hashline"], (f"{stem}-{n}.hashline" for n in count(2)))
+    paths = (os.path.join(document.workspace.root, name) for name in names)
+    taken = {each.path or intended_path(uri) for uri, each in snapshot.buffers.items()}
+    return next(path for path in paths if not os.path.lexists(path) and path not in taken)
 
 
 @server.command("hashline.startPlan")
@@ -62,9 +97,7 @@ async def start_plan(params: StartPlan) -> Json:
     def create(snapshot: ServerSnapshot) -> str:
         document = snapshot.document(params.uri, home)
         workspace, file, _ = document
-        stem = os.path.join(workspace.root, os.path.splitext(os.path.basename(file.path))[0])
-        paths = chain([f"{stem}.hashline"], (f"{stem}-{n}.hashline" for n in count(2)))
-        path = next(p for p in paths if not os.path.lexists(p) and not snapshot.buffer_at(p))
+        path = _plan_path(snapshot, document)
         plan = citing.plan_for(workspace, file, selected_lines(file.text, params.range))
         write(document.session, path, plan)
         return path
@@ -81,11 +114,20 @@ async def preview(params: Preview) -> Json:
     home = server.workspace_of(uri)
 
     def compared(snapshot: ServerSnapshot) -> Json:
-        planned = plan_changes(
-            snapshot.fresh_analysis(uri, home), params.line, trust=True, literal=True
-        )
-        files = [_previewed(snapshot, change) for change in planned.changes]
-        return {"edits": len(planned.edits), "unverified": planned.unverified, "files": files}
+        analysis = snapshot.fresh_analysis(uri, home)
+        planned = plan_changes(analysis, params.line, trust=True, literal=True)
+        warnings = planned.warnings
+        try:
+            check_applicable(snapshot, plan_changes(analysis, params.line, trust=True).changes)
+        except HashlineError as error:
+            warnings.insert(0, f"Apply would refuse this plan. {error.message}")
+        return {
+            "edits": len(planned.edits),
+            "unverified": planned.unverified,
+            "folder": os.path.basename(home.root),
+            "warnings": warnings,
+            "files": [_previewed(snapshot, change) for change in planned.changes],
+        }
 
     return await server.query(compared)
 

@@ -45,6 +45,25 @@ function M.toggle_hints()
   execute('hashline.toggleHints', { uri = vim.uri_from_bufnr(0) })
 end
 
+function M.toggle_all()
+  with_client(function(current)
+    local function settings_of(client)
+      local options = client.config.init_options or {}
+      return client.settings.hashline or options.hashline or options
+    end
+    local lines = vim.tbl_get(settings_of(current), 'hints', 'lines') == 'all' and 'auto' or 'all'
+    local change = { hints = { enabled = true, lines = lines } }
+    for _, client in ipairs(vim.lsp.get_clients({ name = 'hashline' })) do
+      client.settings.hashline = vim.tbl_deep_extend('force', settings_of(client), change)
+      client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+    end
+  end)
+end
+
+function M.undo()
+  execute('hashline.undo', { uri = vim.uri_from_bufnr(0) })
+end
+
 function M.yank_citation(options)
   yank('hashline/citation', options)
 end

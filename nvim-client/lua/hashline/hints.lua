@@ -4,13 +4,14 @@
 -- lines near a window. And it draws a line's hints once for each version of the text, even if
 -- better ones then arrive; only a refresh makes it draw again, so a refresh is made twice. Nor
 -- does it ask after a change to any buffer but the current one, as a plan or an agent makes.
+local anchors = require('hashline.anchors')
 local buffers = require('hashline.buffers')
 
 local M = {}
 
 local MARGIN = 500
 local SLOWER_SERVER_MS = 500
-local covered = {} -- By buffer: the lines and the version last asked for.
+local covered = {} -- By buffer: the lines last asked for, and its state at the time.
 local to_redraw = {} -- By client.
 
 --- The first and the last line that any window shows, from 0.
@@ -21,6 +22,10 @@ local function visible(bufnr)
     last = math.max(last or 0, vim.fn.line('w$', window) - 1)
   end
   return first or 0, last or 0
+end
+
+local function state_of(bufnr)
+  return { vim.lsp.util.buf_versions[bufnr], anchors.is_in_diff(bufnr) }
 end
 
 local function ask_again(client_id)
@@ -38,7 +43,7 @@ function M.narrow_requests(client)
     if method == 'textDocument/inlayHint' and bufnr then
       local first, last = visible(bufnr)
       first, last = math.max(first - MARGIN, 0), last + MARGIN
-      covered[bufnr] = { first = first, last = last, version = vim.lsp.util.buf_versions[bufnr] }
+      covered[bufnr] = { first = first, last = last, state = state_of(bufnr) }
       params.range = {
         start = { line = first, character = 0 },
         ['end'] = { line = last, character = 0 },
@@ -49,6 +54,7 @@ function M.narrow_requests(client)
 end
 
 function M.on_hints(failure, hints, context)
+  hints = hints and anchors.take(hints, context)
   vim.lsp.handlers['textDocument/inlayHint'](failure, hints, context)
   if to_redraw[context.client_id] then
     to_redraw[context.client_id] = nil
@@ -80,13 +86,13 @@ function M.show(bufnr)
   end
 end
 
---- Ask again for any window whose hints are of other lines, or of an older text.
+--- Ask again for any window whose hints are of other lines, an older text, or before a diff.
 function M.catch_up()
   for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
     local bufnr = vim.api.nvim_win_get_buf(window)
     local asked, first, last = covered[bufnr], visible(bufnr)
-    local version = vim.lsp.util.buf_versions[bufnr]
-    if asked and (first < asked.first or last > asked.last or version ~= asked.version) then
+    local is_covered = asked and first >= asked.first and last <= asked.last
+    if asked and not (is_covered and vim.deep_equal(asked.state, state_of(bufnr))) then
       M.show(bufnr)
     end
   end

@@ -76,8 +76,9 @@ function resultNode(entry: CachedResult): ResultNode {
   return {
     entry,
     id: `${workspace} ${id}`,
-    label: shortened(prompt),
-    description: described(folderLabel(workspace), state),
+    // A narrow view cuts a row's end off, so the state comes first.
+    label: `${fresh ? "fresh" : "stale"}: ${shortened(prompt)}`,
+    description: described(folderLabel(workspace), !fresh && reason),
     command: { command: "hashline.results.open", title: "Open", arguments: [{ entry }] },
     tooltip: [prompt, state, ...facts].filter(Boolean).join("\n"),
     iconPath: fresh
