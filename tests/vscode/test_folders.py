@@ -61,7 +61,8 @@ def test_plans_and_rows_belong_to_their_own_folder(browser, address, folders, tm
 
         start_plan(window, "second/main.py")
         window.reload()
-        window.expect_tab("main.hashline")
+        window.page.locator(".tab", has_text="main.hashline").click()
+        eventually(lambda: "+TAX = 0.25" in window.lines())
         window.command("Hashline: Preview Plan")
         window.expect_tab("Preview: main.py in second")
         apply_plan(window, "second/main.py")
