@@ -21,9 +21,9 @@ from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.lsp.writing import WritableSnapshot
+from lsp_server.review.undo import undo
 from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.write.changes import Change
-from lsp_server.write.undo import undo
 
 _DOUBLE_CLICK_S = 2
 _being_applied: set[str] = set()
@@ -98,8 +98,8 @@ async def undo_last(params: Undo) -> Json:
 
     def undone(snapshot: WritableSnapshot) -> Json:
         result = undo(Session(snapshot.overlaid(home), EDITOR_SESSION))
-        names = [each["path"] for each in result.data["files"]]
-        server.client.tell(f"Undid the last action{' on ' if names else ''}{', '.join(names)}.")
+        names = ", ".join(each["path"] for each in result.data["files"])
+        server.client.tell(f"Undid the last action, in {names}." if names else "Undid the Keep.")
         return {"undone": True}
 
     return await answered(undone, {"undone": False}, save=True)
