@@ -9,7 +9,7 @@ NAMES = (
     *("server_memory", "c_outlines", "check_moves", "refactor"),
     *("review_drift", "review_speed"),
     *("long_session", "mcp_start", "off_by_one"),
-    *("hook_drift", "hook_speed"),
+    *("hook_drift", "hook_speed", "hook_memory"),
 )
 
 

@@ -6,19 +6,13 @@ workspace/editors.py is the other end. Only their owner can open the socket and 
 import asyncio
 import json
 import os
-import shutil
-import sys
-import tempfile
-import threading
-import time
 from contextlib import suppress
-from multiprocessing.connection import Listener
 from typing import Any
 
 from pygls.exceptions import JsonRpcException
 
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.base import BaseServer, log
+from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.editing import Editing, Options
 from lsp_server.lsp.merging import Merging
@@ -26,20 +20,17 @@ from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.rewrites import keeps_bytes
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.store.location import make_private
+from lsp_server.workspace.channel import Endpoint
 from lsp_server.workspace.editors import BufferEdit, registry_folder
 from lsp_server.workspace.files import File
 from lsp_server.workspace.open_files import when_closed
-
-_RETRY_S = 0.1
 
 
 class Bridge:
     def __init__(self, server: BaseServer, editing: Editing, merging: Merging) -> None:
         self._server, self._editing, self._merging = server, editing, merging
-        self._id = f"{os.getpid()}-{os.urandom(4).hex()}"
-        self._entry = os.path.join(registry_folder(), f"{self._id}.json")
-        self._folder = ""
-        self._address = ""
+        self._endpoint = Endpoint(self._talk)
+        self._entry = os.path.join(registry_folder(), f"{self._endpoint.id}.json")
         self._announced: tuple[list[str], list[str]] = [], []
         self._warned = False
 
@@ -53,15 +44,15 @@ class Bridge:
             {each.identity.path for each in buffers if each.maybe_unsaved or each.is_auto_saving}
         )
         savable = sorted(filter(self._server.client.can_save, {b.identity.path for b in buffers}))
-        lost = check and (unsaved or savable) and not all(map(os.path.exists, self._files))
+        lost = check and (unsaved or savable) and not self._is_reachable
         if (unsaved, savable) == self._announced and not lost:
             return
         try:
-            if not self._address or lost:
-                self._listen()
+            self._endpoint.listen()
+            address = self._endpoint.address
             make_private(registry_folder())
             with open(f"{self._entry}.new", "w", encoding="ascii") as file:
-                json.dump({"address": self._address, "unsaved": unsaved, "savable": savable}, file)
+                json.dump({"address": address, "unsaved": unsaved, "savable": savable}, file)
             when_closed(os.replace, f"{self._entry}.new", self._entry)
             self._announced = unsaved, savable
         except OSError as error:
@@ -72,40 +63,15 @@ class Bridge:
     def close(self) -> None:
         with suppress(OSError):
             when_closed(os.remove, self._entry)
-        if self._folder:
-            shutil.rmtree(self._folder, ignore_errors=True)
+        self._endpoint.close()
 
     @property
-    def _files(self) -> list[str]:
-        return [self._entry, self._address] if self._folder else [self._entry]
-
-    def _listen(self) -> None:
-        if self._address and (not self._folder or os.path.exists(self._address)):
-            return
-        if sys.platform == "win32":
-            address = rf"\\.\pipe\hashline-{self._id}"
-        else:  # Not in the cache folder, whose path may be too long for a socket's.
-            self._folder = tempfile.mkdtemp(prefix="hashline-")
-            address = os.path.join(self._folder, "editor")
-        listener = Listener(address, backlog=64)
-        self._address = address
-        threading.Thread(target=self._accept, args=[listener], daemon=True).start()
-
-    def _accept(self, listener: Listener) -> None:
-        while True:
-            try:
-                threading.Thread(target=self._talk, args=[listener.accept()], daemon=True).start()
-            except (OSError, RuntimeError):  # Out of descriptors or threads, for now.
-                time.sleep(_RETRY_S)
+    def _is_reachable(self) -> bool:
+        return self._endpoint.is_listening and os.path.exists(self._entry)
 
     def _talk(self, connection: Any) -> None:
-        try:
-            with connection, suppress(OSError, EOFError):
-                answer = self._answer(json.loads(connection.recv_bytes()))
-                reply = self._server.client.wait_for(answer)
-                connection.send_bytes(json.dumps(reply).encode())
-        except Exception:
-            log.exception("A request over the bridge failed")
+        answer = self._answer(json.loads(connection.recv_bytes()))
+        connection.send_bytes(json.dumps(self._server.client.wait_for(answer)).encode())
 
     async def _answer(self, request: Json) -> Json:
         try:
