@@ -1,7 +1,7 @@
 """How often an anchor whose number is off by one line is caught, for hashes and for quotes.
 
 Each line's anchor is given the number of the line above it, and of the line below. It is caught
-if it does not fit the line that it then names.
+if it does not fit the line that it then names, or is a quote that fits a line beside that too.
 """
 
 import sys
@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from benchmarks.drift import RELEASES
 from benchmarks.drift_cases import changed_files
 from benchmarks.harness import Figure, report
-from lsp_server.anchors.anchor import parse_range_or_quote
+from lsp_server.anchors.anchor import Anchor, QuotedAnchor, parse_range_or_quote
 from lsp_server.anchors.rows import anchor_for
 from lsp_server.anchors.text import Lines
 
 FORMS = {
     "a hash": lambda lines, index: anchor_for(lines, index, "hashed"),
-    "the first word": lambda lines, index: anchor_for(lines, index, "numbered"),
-    "the first 20 characters": lambda lines, index: f"{index + 1}~{lines[index].strip()[:20]}",
+    "the shortest quote that is taken": lambda lines, index: anchor_for(lines, index, "numbered"),
+    "the first word": lambda lines, index: f"{index + 1}~{''.join(lines[index].split()[:1])}",
 }
 
 
@@ -25,6 +25,10 @@ def slips(lines: Lines) -> Iterator[tuple[int, int]]:
     """Pairs of the line that was meant and the neighbour that was named."""
     for upper in range(len(lines) - 1):
         yield from ((upper, upper + 1), (upper + 1, upper))
+
+
+def is_taken(anchor: Anchor | QuotedAnchor, lines: Lines) -> bool:
+    return anchor.matches(lines) and (isinstance(anchor, Anchor) or not anchor.rivals(lines))
 
 
 def figures(releases: list[str] = RELEASES) -> Iterator[Figure]:
@@ -36,7 +40,7 @@ def figures(releases: list[str] = RELEASES) -> Iterator[Figure]:
                 anchor = parse_range_or_quote(spell(lines, meant)).first
                 assert anchor.matches(lines)
                 total += 1
-                missed += anchor._replace(line=named + 1).matches(lines)
+                missed += is_taken(anchor._replace(line=named + 1), lines)
                 identical += lines[meant] == lines[named]
         differing = (total - missed) / (total - identical)
         measured = f"{1 - missed / total:.1%} caught; {differing:.2%} where the two lines differ"
