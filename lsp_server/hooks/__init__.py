@@ -1,1 +1,1 @@
-"""`hashline hook`: the promise for an agent that uses its client's own tools."""
+"""`hashline hook`: from a client's payloads to the guard's events, and back."""

@@ -10,9 +10,9 @@ from contextlib import closing
 from importlib import import_module
 from typing import NamedTuple
 
-from lsp_server.hooks import core
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import Command, Event, FileEdit, Read, Reply
+from lsp_server.guard import moments
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import Command, Event, FileEdit, Read, Reply
 from lsp_server.process.python import start_python
 from lsp_server.session import unguarded
 from lsp_server.session.callers import session_name
@@ -70,22 +70,23 @@ def _answer(
 
     def run(respond: Callable[[Call], Reply], replies: list[Reply]) -> None:
         try:
-            call = Call(client, event, faults.append, deadline, is_awaited, data)
-            remarks.append(call.settings_problem)
+            call = Call(client, event, faults.append, deadline, is_awaited)
             with closing(call.workspace):
-                replies.append(respond(call))
+                reply = respond(call)
+                remarks.extend(call.remarks)
+                replies.append(reply)
         except BaseException as error:  # A panic in a Rust extension is not an Exception.
             faults.append(_failure(error))
 
     replies: list[Reply] = []
-    worker = threading.Thread(target=run, args=(core.respond, replies), daemon=True)
+    worker = threading.Thread(target=run, args=(moments.respond, replies), daemon=True)
     worker.start()
     worker.join(deadline - time.monotonic())
     if is_late := worker.is_alive() and not replies:
         (remarks if event.moment == "after" else faults).append(
             f"It gave up after {seconds:g} seconds."
         )
-        run(core.respond_at_once, replies := [])
+        run(moments.respond_at_once, replies := [])
     reply = replies[0] if replies else Reply()
     if not reply.denial:
         reply = _with_unguarded(client, event, reply, _joined(faults), is_awaited())

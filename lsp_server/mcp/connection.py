@@ -19,7 +19,8 @@ from lsp_server.tools.arguments import input_schema, parse_arguments
 from lsp_server.tools.terminal import Options
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace.files import os_error
-from lsp_server.workspace.git_folders import is_other_worktree, worktree_of
+from lsp_server.workspace.git import top_of
+from lsp_server.workspace.git_folders import is_other_worktree
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace, find_root
 from lsp_server.write.recovery import recover_interrupted_writes
@@ -94,8 +95,8 @@ class Connection:
             folder := real_path(self._caller.folder), root
         ):
             return root
-        below = os.path.relpath(root, worktree_of(root))
-        return os.path.normpath(os.path.join(worktree_of(folder) or folder, below))
+        below = os.path.relpath(root, top_of(root))
+        return os.path.normpath(os.path.join(top_of(folder) or folder, below))
 
     def _answer(self, workspace: Workspace, tool: Tool, request: Request) -> Answer:
         name = self._session_name(request)

@@ -21,8 +21,8 @@ from lsp_server.store.calls import Running
 from lsp_server.store.memos import Memo
 from lsp_server.workspace import git, git_status
 from lsp_server.workspace.files import File
+from lsp_server.workspace.git_folders import git_folder
 from lsp_server.workspace.git_status import GitStatus
-from lsp_server.workspace.head import git_folder
 from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.stamps import is_settled, stamp_of
 from lsp_server.workspace.workspace import Workspace, is_within

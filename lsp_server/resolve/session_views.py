@@ -16,9 +16,10 @@ from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.resolve.views import FileViews
 from lsp_server.session.looks import looks_at
 from lsp_server.session.session import Session
-from lsp_server.store import memos
+from lsp_server.store.memos import Memo
 from lsp_server.workspace.files import File
 
+_REFUSED_AT = Memo("refused-quote", str)
 _LISTED_VERSIONS = 5
 
 
@@ -48,9 +49,8 @@ class SessionViews(FileViews):
         return bool(self.version) and not any(map(self.shown_of, self.stated))
 
     def is_own(self, transition: Transition) -> bool:
-        """Whether the session made a change and saw it. It does not see what a command changes."""
-        is_its = transition.write and transition.write.session == self.session.name
-        return bool(is_its and self.shown_of(transition.after))
+        """Whether the session made a change and saw it. What a command changed is no write."""
+        return bool(transition.write and transition.write.session == self.session.name)
 
     def changed_only_by_itself(self, digest: str) -> bool:
         return all(map(self.is_own, self.tracker.transitions(digest)))
@@ -147,7 +147,7 @@ class SessionViews(FileViews):
     def note_refusal(self) -> None:
         """Call once a refusal has shown what became of the quoted lines."""
         for anchors in self._refused_quotes:
-            memos.keep(self.session.store, self._refusal_key(anchors), self.file.text.digest)
+            _REFUSED_AT.put(self.session.store, self.file.text.digest, *self._key_of(anchors))
 
     def _brought_in_since(self, digest: str) -> list[Span]:
         """The lines that the session's own writes added unseen, as by a move from another file."""
@@ -211,7 +211,7 @@ class SessionViews(FileViews):
         now = self.tracker.follow(newest, anchors.span)
         if not older or not now.intact:
             return digests
-        was_told = memos.recall(self.session.store, self._refusal_key(anchors)) == newest
+        was_told = _REFUSED_AT.get(self.session.store, *self._key_of(anchors)) == newest
 
         def is_known_rewrite(digest: str) -> bool:
             then = self.tracker.follow(digest, anchors.span)
@@ -230,8 +230,8 @@ class SessionViews(FileViews):
 
         return [digest for digest in older if not is_known_rewrite(digest)] + [newest]
 
-    def _refusal_key(self, anchors: Range) -> str:
-        return f"refused-quote:{self.session.name}:{self.file.name}:{anchors}"
+    def _key_of(self, anchors: Range) -> tuple[str, str, Range]:
+        return self.session.name, self.file.name, anchors
 
     def _changed_since(self, digest: str | None) -> Mismatch:
         runs = self.tracker.surviving_runs(digest) if digest else []

@@ -14,11 +14,13 @@ from typing import Any, NamedTuple
 
 from lsp_server.session.calls import fingerprint
 from lsp_server.session.session import DEFAULT_SESSION, EDITOR_SESSION, Session
-from lsp_server.store import calls, memos
+from lsp_server.store import calls
 from lsp_server.store.database import Store
 from lsp_server.store.location import make_private, shared_root
+from lsp_server.store.memos import Memo
 from lsp_server.workspace.git_folders import common_folder
 
+_HAS_HOOKS = Memo("hook:session", bool)
 _SHORT_ID_CHARS = 12
 _KEPT_FOR_S = 86_400
 # Without an id, a call that the user refused could be taken for a later one.
@@ -42,11 +44,11 @@ def announce(session: Session, call: str, tool: str, arguments: Mapping[str, Any
     for path in _paths(session.workspace.root, call, tool, arguments):
         with open(path, "w", encoding="ascii") as file:
             json.dump(Caller(session.name, session.cwd), file)
-    memos.keep(session.store, f"hook:session:{session.name}", True)
+    _HAS_HOOKS.put(session.store, True, session.name)
 
 
 def has_hooks(store: Store, name: str) -> bool:
-    return bool(memos.recall(store, f"hook:session:{name}"))
+    return bool(_HAS_HOOKS.get(store, name))
 
 
 def announced(
@@ -84,7 +86,7 @@ def stated(client: str, meta: Mapping[str, Any]) -> str | None:
 def _paths(root: str, call: str, tool: str, arguments: Mapping[str, Any]) -> list[str]:
     """Where word of a call is left: under its id if it has one, and under what it asks for."""
     keys = [fingerprint(call, tool)] if call else []
-    keys.append(fingerprint(common_folder(root) or root, tool, arguments))
+    keys.append(fingerprint(common_folder(root), tool, arguments))
     return [os.path.join(_folder(), key) for key in keys]
 
 

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span, merged
 from lsp_server.anchors.text import version_of
-from lsp_server.store import memos, sessions, views
+from lsp_server.store import sessions, views
 from lsp_server.store.database import Store
+from lsp_server.store.memos import Memo
 from lsp_server.workspace.workspace import History
 
+_GLIMPSES = Memo("glimpses", list[str])
 _MAX_GLIMPSES = 200
 
 
@@ -43,7 +45,7 @@ def note_views(
     old, marks = _glimpses(history, session), [_mark(digest, span) for span in spans]
     new = [*(mark for mark in old if mark not in marks), *([] if is_read else marks)]
     if new != old:
-        memos.keep(history.store, _key(session, history.name), new[-_MAX_GLIMPSES:])
+        _GLIMPSES.put(history.store, new[-_MAX_GLIMPSES:], session, history.name)
 
 
 def inherit(store: Store, parent: str, fork: str) -> None:
@@ -58,16 +60,12 @@ def inherit(store: Store, parent: str, fork: str) -> None:
         sessions.save(store, sessions.resume(store, fork))  # Or it would keep no watches.
         sessions.watch(store, fork, sessions.watches(store, parent))
         for (name,) in store.rows("SELECT DISTINCT path FROM views WHERE session = ?", parent):
-            if glimpses := memos.recall(store, _key(parent, name)):
-                memos.keep(store, _key(fork, name), glimpses)
+            if glimpses := _GLIMPSES.get(store, parent, name):
+                _GLIMPSES.put(store, glimpses, fork, name)
 
 
 def _glimpses(history: History, session: str) -> list[str]:
-    return memos.recall(history.store, _key(session, history.name)) or []
-
-
-def _key(session: str, name: str) -> str:
-    return f"glimpses:{session}:{name}"
+    return _GLIMPSES.get(history.store, session, history.name) or []
 
 
 def _mark(digest: str, span: Span) -> str:

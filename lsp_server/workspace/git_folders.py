@@ -3,35 +3,32 @@
 import os
 from contextlib import suppress
 
+from lsp_server.workspace.git import top_of
 from lsp_server.workspace.paths import real_path
 
 
-def worktree_of(folder: str) -> str | None:
-    """The top folder of the checkout that a folder is in."""
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
+def git_folder(root: str) -> str:
+    """The folder that has a checkout's HEAD and index."""
+    entry = os.path.join(top_of(root) or root, ".git")
+    return _followed(entry) if os.path.isfile(entry) else entry
 
 
-def common_folder(folder: str) -> str | None:
-    """The git folder that all worktrees of a folder's repository share."""
-    if not (top := worktree_of(folder)):
-        return None
-    found = os.path.join(top, ".git")
-    with suppress(OSError):  # The main worktree has neither pointer, and a submodule only one.
-        found = os.path.join(top, _pointer(found).removeprefix("gitdir: "))
-        found = os.path.join(found, _pointer(os.path.join(found, "commondir")))
-    return real_path(found)
+def common_folder(root: str) -> str:
+    """The git folder that all worktrees of a repository share."""
+    folder = root
+    with suppress(OSError):  # Only a linked worktree has this pointer.
+        folder = git_folder(root)
+        folder = _followed(os.path.join(folder, "commondir"))
+    return real_path(folder)
 
 
 def is_other_worktree(folder: str, own: str) -> bool:
     """Whether two folders are in different worktrees of one repository."""
-    if worktree_of(folder) == worktree_of(own):
-        return False
-    return common_folder(folder) == common_folder(own)
+    return top_of(folder) != top_of(own) and common_folder(folder) == common_folder(own)
 
 
-def _pointer(path: str) -> str:
-    with open(path, "rb") as file:
-        return os.fsdecode(file.readline(4096).rstrip(b"\r\n"))
+def _followed(pointer: str) -> str:
+    """The folder that a file names, relative to its own place."""
+    with open(pointer, "rb") as file:
+        named = os.fsdecode(file.readline().removeprefix(b"gitdir:").strip())
+    return os.path.normpath(os.path.join(os.path.dirname(pointer), named))

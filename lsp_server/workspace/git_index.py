@@ -10,7 +10,7 @@ from lsp_server.anchors.text import Text
 from lsp_server.workspace import git
 from lsp_server.workspace.changed_files import without_filters
 from lsp_server.workspace.files import File, decode, encode
-from lsp_server.workspace.head import git_folder
+from lsp_server.workspace.git_folders import git_folder
 
 _MAX_NAMED = 200
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsp_server.workspace import git
 from lsp_server.workspace.changed_files import without_filters
-from lsp_server.workspace.head import git_folder
+from lsp_server.workspace.git_folders import git_folder
 
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")

@@ -4,6 +4,7 @@ import os
 
 from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
+from lsp_server.workspace.git_folders import git_folder
 from lsp_server.workspace.stamps import stamp_of
 from lsp_server.workspace.workspace import Workspace
 
@@ -22,16 +23,6 @@ def current_head(home: Workspace) -> str | None:
     if stamps and head:
         _HEAD.put(home.store, (stamps, head))
     return head
-
-
-def git_folder(root: str) -> str:
-    """The folder that has a checkout's HEAD and index, found without running git."""
-    entry = os.path.join(git.top_of(root) or root, ".git")
-    if not os.path.isfile(entry):
-        return entry
-    with open(entry, "rb") as file:
-        named = os.fsdecode(file.readline().removeprefix(b"gitdir:").strip())
-    return os.path.normpath(os.path.join(os.path.dirname(entry), named))
 
 
 def _stamps(folder: str) -> list[str] | None:

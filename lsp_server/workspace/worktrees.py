@@ -6,7 +6,7 @@ from glob import escape, glob
 
 from lsp_server.errors import HashlineError
 from lsp_server.workspace import git
-from lsp_server.workspace.head import git_folder
+from lsp_server.workspace.git_folders import git_folder
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace, is_within
 

@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 
 from lsp_server.agent_clients import CLIENTS
-from lsp_server.hooks.events import Hunk, Patch, Reply, Write
+from lsp_server.guard.events import Hunk, Patch, Reply, Write
 from tests.support.hooked import TWIN_CHANGED, TWINS, Claude, Gemini
 
 SHARED = {"session_id": "s", "cwd": "."}

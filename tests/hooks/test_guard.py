@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.core import respond
-from lsp_server.hooks.events import Event
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import Event
+from lsp_server.guard.moments import respond
 from tests.support.hooked import TWIN_CHANGED, TWINS, Claude, Gemini, Opencode, numbered
 
 CONNECT = "def connect(host):\n    client = Client(host, timeout=30)\n    return client.open()"
@@ -104,7 +104,10 @@ def test_what_changes_during_a_command_is_not_seen(project, claude, command):
     project.commit()
     claude.read("m.py")
     claude.use("Bash", {"command": command}, lambda: project.write("m.py", TWIN_CHANGED) and {})
-    claude.edit("m.py", "    return 0", "    return 9")
+    for _ in range(2):
+        claude.edit("m.py", "    return 0", "    return 9")
+        assert claude.denied
+    claude.write("m.py", TWINS + "more = 1\n")
     assert claude.denied
 
 
@@ -320,13 +323,28 @@ def test_a_write_does_not_bring_back_a_renamed_file_until_it_is_known_to_be_gone
 
 
 @pytest.mark.posix
-def test_a_session_may_create_anew_what_it_removed(project, claude):
+@pytest.mark.parametrize(
+    ("command", "is_denied"), [("rm a.py", False), ("git mv a.py b.py", False), ("sh clean", True)]
+)
+def test_a_session_may_create_anew_what_it_surely_removed(project, claude, command, is_denied):
+    project.write("clean", "rm a.py")
     project.write("a.py", numbered(9))
     project.commit()
     claude.read("a.py")
-    claude.shell("rm a.py")
+    claude.shell(command)
     claude.write("a.py", "new = 1\n")
-    assert not claude.denied
+    assert claude.denied == is_denied
+
+
+def test_what_a_failed_command_printed_is_read(project, claude):
+    project.write("m.py", TWINS)
+    call = {"tool_name": "Bash", "tool_input": {"command": "cat m.py missing"}}
+    claude.fire(
+        "PostToolUseFailure", **call, error=f"Exit code 1\n{TWINS}cat: missing: No such file"
+    )
+    project.write("m.py", TWIN_CHANGED)
+    claude.edit("m.py", "    return 0", "    return 9")
+    assert claude.denied
 
 
 def test_a_move_onto_a_file_that_has_changed_is_denied(project, codex):
@@ -366,7 +384,7 @@ def test_a_fork_starts_with_what_its_parent_had_seen(project, claude):
     start = Event("start", "fork", str(project.root), parent="5f0c2d1e")
     call = Call("claude", start, pytest.fail, math.inf, lambda: True)
     assert respond(call).note.startswith("[Stale: m.py")
-    call.store.close()
+    call.workspace.close()
     fork = Claude(project, "fork")
     fork.edit("m.py", "    return 0", "    return 9")
     assert fork.denied

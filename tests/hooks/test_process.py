@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from lsp_server.hooks import core
+from lsp_server.guard import moments
 from lsp_server.session.unguarded import take_for_review
 from tests.support.hooked import TWIN_CHANGED, TWINS
 from tests.support.project import HASHLINE
@@ -64,7 +64,7 @@ def test_a_store_that_takes_no_writes_denies_nothing(project, claude, twin_edit)
 
 
 def test_the_model_and_review_hear_once_what_a_fault_left_unguarded(project, client, monkeypatch):
-    monkeypatch.setattr(core, "respond", lambda call: 1 / 0)
+    monkeypatch.setattr(moments, "respond", lambda call: 1 / 0)
     client.may_fail = True
     said = [client.write(name, "x = 1\n") for name in ("a.py", "b.py")]
     assert "the edit of a.py" in said[0] and "ZeroDivisionError" in said[0] and not said[1]
@@ -79,7 +79,7 @@ def test_a_check_that_runs_out_of_time_denies_until_the_file_is_read(
 ):
     def edit():
         with monkeypatch.context() as slowly:
-            slowly.setattr(core, "respond", lambda call: over.wait())
+            slowly.setattr(moments, "respond", lambda call: over.wait())
             claude.seconds = 0.01
             reply = claude.fire("PreToolUse", **json.loads(twin_edit))
         claude.seconds = 600

@@ -4,10 +4,10 @@ import mmap
 import re
 from contextlib import suppress
 
-from lsp_server.hooks import events
+from lsp_server.guard import events
+from lsp_server.guard.events import Action, Event, Reply
 from lsp_server.hooks.clients import common, start_folders
 from lsp_server.hooks.clients.common import Json, absolute
-from lsp_server.hooks.events import Action, Event, Reply
 
 _MCP_PREFIX = "mcp__hashline__"
 _WITHOUT_INPUTS = ("ToolSearch", "TodoWrite")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from lsp_server.anchors.text import split_rows
-from lsp_server.hooks import events
+from lsp_server.guard import events
+from lsp_server.guard.events import Action, Event, Hunk, Reply
 from lsp_server.hooks.clients import common
 from lsp_server.hooks.clients.common import Json, absolute
-from lsp_server.hooks.events import Action, Event, Hunk, Reply
 
 _MCP_PREFIX = "mcp__hashline__"
 _WITHOUT_INPUTS = ("update_plan", "tool_search", "wait_agent")

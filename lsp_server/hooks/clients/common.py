@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from lsp_server.hooks.events import Event, Moment, Replace, Reply, Write
+from lsp_server.guard.events import Event, Moment, Replace, Reply, Write
 
 Json = dict[str, Any]
 

@@ -2,10 +2,10 @@
 
 import os
 
-from lsp_server.hooks import events
+from lsp_server.guard import events
+from lsp_server.guard.events import Action, Event, Moment, Reply
 from lsp_server.hooks.clients import codex, common
 from lsp_server.hooks.clients.common import Json, absolute
-from lsp_server.hooks.events import Action, Event, Moment, Reply
 
 # The first of these fields that a payload has tells its event.
 _MOMENTS: dict[str, Moment] = {

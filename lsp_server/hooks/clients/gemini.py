@@ -2,10 +2,10 @@
 
 import os
 
-from lsp_server.hooks import events
+from lsp_server.guard import events
+from lsp_server.guard.events import Action, Event, Moment, Reply
 from lsp_server.hooks.clients import common
 from lsp_server.hooks.clients.common import Json, absolute
-from lsp_server.hooks.events import Action, Event, Moment, Reply
 from lsp_server.workspace.listing import list_files
 
 _MOMENTS: dict[str, Moment] = {

@@ -2,11 +2,11 @@
 
 import re
 
-from lsp_server.hooks import events
+from lsp_server.guard import events
+from lsp_server.guard.events import Action, Event, Moment
 from lsp_server.hooks.clients import common
 from lsp_server.hooks.clients.common import Json, absolute
 from lsp_server.hooks.clients.common import render_for_plugin as render
-from lsp_server.hooks.events import Action, Event, Moment
 
 __all__ = ["parse", "render"]
 

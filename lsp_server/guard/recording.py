@@ -10,10 +10,10 @@ from lsp_server.edits.merge import merge
 from lsp_server.edits.operations import TextEdit
 from lsp_server.edits.replacements import text_splices
 from lsp_server.edits.splices import Splice, apply_splices, overlaps
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import FileEdit, Patch, Replace, Write
-from lsp_server.hooks.matching import find, with_lf
-from lsp_server.hooks.own_edits import record_own_edit
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import FileEdit, Patch, Replace, Write
+from lsp_server.guard.matching import find, with_lf
+from lsp_server.guard.own_edits import record_own_edit
 from lsp_server.recording.others import Contribution, logged_since, saved_like
 from lsp_server.recording.snapshots import Snapshot, before_edit, with_text
 from lsp_server.session.watches import follow_own_write

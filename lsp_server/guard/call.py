@@ -1,27 +1,24 @@
-"""One run of a hook: its event, its session, and what it keeps for later runs."""
+"""One run of a hook: its event, its workspace and its session."""
 
+import copy
 import os
 import time
 from collections.abc import Callable
-from typing import Any
 
 from lsp_server.errors import HashlineError
-from lsp_server.hooks.events import Event
-from lsp_server.session import callers
+from lsp_server.guard.events import Event
 from lsp_server.session.callers import session_name
 from lsp_server.session.calls import fingerprint
 from lsp_server.session.session import Session
-from lsp_server.store import memos
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace, find_root
-
-_KEPT_FOR_S = 86_400
+from lsp_server.write.recovery import recover_interrupted_writes
 
 
 class Call:
-    """`notify` is given each problem. `is_awaited` says whether a reply can still be delivered.
+    """`notify` is given each fault that may leave the event unguarded.
 
-    `payload` is the event as the client sent it, or None in a run that no client waits for.
+    `deadline` is by `time.monotonic`. `is_awaited` says whether the client still listens.
     """
 
     def __init__(
@@ -31,21 +28,20 @@ class Call:
         notify: Callable[[str], None],
         deadline: float,
         is_awaited: Callable[[], bool],
-        payload: bytes | None = None,
     ) -> None:
         self.client = client
         self.event = event
-        self.payload = payload
-        self._deadline = deadline
+        self.deadline = deadline
         self._is_awaited = is_awaited
         # The client decides which files its agent may reach, and may allow other repositories.
         self.workspace = Workspace(find_root(event.cwd), notify, allow_outside=True)
         self.store = self.workspace.store
-        self.settings_problem = ""
+        self.remarks: list[str] = []
+        """For the user, on what did not keep the guard from its work."""
         try:
             self.workspace.refresh()
         except HashlineError as error:
-            self.settings_problem = f"{error.message} The default settings apply."
+            self.remarks.append(f"{error.message} The default settings apply.")
         self.conversation = session_name(client, event.conversation)
         name = session_name(client, event.conversation, event.agent)
         self.session = Session(self.workspace, name, event.cwd, row_style="numbered")
@@ -57,16 +53,18 @@ class Call:
     @property
     def is_awaited(self) -> bool:
         """While it is not, nothing may be marked as told or as shown."""
-        return self.seconds_left > 0 and self._is_awaited()
-
-    @property
-    def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return time.monotonic() < self.deadline and self._is_awaited()
 
     @property
     def id(self) -> str:
         """The same before and after one tool call."""
         return fingerprint(self.session.name, self.event.call or self.event.actions)
+
+    def recover_writes(self) -> None:
+        """Finish or roll back what a killed process left, so that nothing builds on half of it."""
+        workspace = copy.copy(self.workspace)
+        workspace.notify = self.remarks.append
+        recover_interrupted_writes(workspace)
 
     def locate(self, path: str) -> str | None:
         """The real path, or None for a file that is in no workspace."""
@@ -86,23 +84,3 @@ class Call:
             return self.workspace.absent(real)
         except HashlineError:  # It is binary, too large or unreadable.
             return None
-
-    def keep(self, key: str, value: object) -> None:
-        memos.keep(self.store, f"hook:{key}", value)
-
-    def recall(self, key: str) -> Any:
-        return memos.recall(self.store, f"hook:{key}")
-
-    def take(self, key: str) -> Any:
-        return memos.take(self.store, f"hook:{key}")
-
-    def add_to(self, key: str, item: str) -> None:
-        """Add to a set that is kept under `key`."""
-        with self.store.transaction():
-            self.keep(key, sorted({*(self.recall(key) or ()), item}))
-
-    def drop_leftovers(self) -> None:
-        """A call that fails or is refused may have no second event to clear up after the first."""
-        for prefix in ("call", "moved", "subagent"):
-            memos.drop_under(self.store, f"hook:{prefix}:", _KEPT_FOR_S)
-        callers.drop_unclaimed()

@@ -12,8 +12,8 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import encodable, shown_name
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.errors import HashlineError
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import FileEdit, Patch, Read, Write
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import FileEdit, Patch, Read, Write
 from lsp_server.session.looks import Look, looks_at
 from lsp_server.session.session import View
 from lsp_server.workspace.files import File
@@ -165,7 +165,7 @@ def _buffer(call: Call, file: File) -> File | None:
 def _unsaved_note(call: Call, file: File, buffer: File) -> str:
     # These load the diff library, which a read seldom needs.
     from lsp_server.edits.hunks import differences
-    from lsp_server.hooks.display import Rows
+    from lsp_server.guard.display import Rows
 
     rows = Rows(call.session)
     rows.page.add(

@@ -5,9 +5,11 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import Action, Command, Delegation, HashlineCall, Read, Search
+from lsp_server.errors import HashlineError
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import Action, Command, Delegation, HashlineCall, Read, Search
 from lsp_server.session.callers import session_name
+from lsp_server.store.memos import Memo
 
 _MAX_INPUTS = 2_000
 _LONGEST_TASK_S = 6 * 3600
@@ -26,12 +28,20 @@ class _Task(NamedTuple):
     """The name of its session, once that is known."""
 
 
+_TASKS = Memo("hook:subagent:tasks", list[_Task])
+_INPUTS = Memo("hook:subagent:inputs", list[tuple[float, Search | None]])
+
+
 def follow(call: Call) -> None:
     """Keep track of one event: a task that starts or ends, or an input of one."""
-    event, key = call.event, f"subagent:tasks:{call.conversation}"
-    finished = None
+    if not call.workspace.settings.hooks.cache_agents:
+        return
+    event, finished = call.event, None
+    if event.moment == "start":
+        for memo in (_TASKS, _INPUTS):
+            memo.expire(call.store, _LONGEST_TASK_S)
     with call.store.transaction():
-        tasks = [_Task(*each) for each in call.recall(key) or ()]
+        tasks = _TASKS.get(call.store, call.conversation) or []
         tasks = [task for task in tasks if time.time() - task.started < _LONGEST_TASK_S]
         is_anonymous = call.client in _ANONYMOUS_CLIENTS
         if event.moment == "before" and tasks and (event.agent or is_anonymous):
@@ -54,7 +64,7 @@ def follow(call: Call) -> None:
             case "agent-stop", _:
                 finished = next((t for t in tasks if t.subagent == call.session.name), None)
         if tasks or event.moment == "agent-start":
-            call.keep(key, [task for task in tasks if task is not finished])
+            _TASKS.put(call.store, [t for t in tasks if t is not finished], call.conversation)
     if finished and finished.is_cacheable and event.output and not event.failed:
         _finish(call, finished, event.output)
 
@@ -69,20 +79,24 @@ def _with_subagent(call: Call, tasks: list[_Task]) -> list[_Task]:
 
 
 def _finish(call: Call, task: _Task, answer: str) -> None:
-    from lsp_server.hooks.answers import store_answer  # Only now is the cache needed.
+    from lsp_server.guard.answers import store_answer  # Only now is the cache needed.
 
-    log = call.recall(f"subagent:inputs:{task.subagent}") or []
+    log = _INPUTS.get(call.store, task.subagent) or []
     inputs = [each for at, each in log if at >= task.started]
     if inputs and None not in inputs:
-        searches = [Search(*each) for each in inputs]
-        store_answer(call, task.agent, task.prompt, searches, answer, task.started)
+        try:
+            store_answer(
+                call, task.agent, task.prompt, [*filter(None, inputs)], answer, task.started
+            )
+        except HashlineError as error:
+            call.remarks.append(f"A subagent's answer was not stored: {error.message}")
 
 
 def _add_inputs(call: Call) -> None:
-    key, now = f"subagent:inputs:{call.session.name}", time.time()
-    log = call.recall(key) or []
+    name, now = call.session.name, time.time()
+    log = _INPUTS.get(call.store, name) or []
     log += [(now, each) for action in call.event.actions for each in _inputs_of(call, action)]
-    call.keep(key, log if len(log) <= _MAX_INPUTS else [(now, None)])
+    _INPUTS.put(call.store, log if len(log) <= _MAX_INPUTS else [(now, None)], name)
 
 
 def _inputs_of(call: Call, action: Action) -> Iterator[Search | None]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import BOM, Lines, Text, split_lines, split_rows
-from lsp_server.hooks.events import Hunk, Patch, Replace
+from lsp_server.guard.events import Hunk, Patch, Replace
 
 _MIN_SIMILARITY = 60
 _MAX_COMPARED_CHARS = 20_000_000

@@ -11,8 +11,8 @@ from lsp_server.features.cache.lookup import Hit, count_hit
 from lsp_server.features.cache.outputs import STDOUT, text_of
 from lsp_server.features.cache.request import make_request, normalized_prompt, topic_of_prompt
 from lsp_server.features.cache.store import ResultStore
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import Delegation, Search
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import Delegation, Search
 from lsp_server.session.session import Session
 from lsp_server.store import results
 from lsp_server.workspace import git

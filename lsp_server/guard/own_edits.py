@@ -6,9 +6,9 @@ from lsp_server.anchors.anchor import Span, merged, without
 from lsp_server.anchors.runs import Run, carried
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, whole
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import FileEdit, Patch, Replace, Write
-from lsp_server.hooks.matching import with_lf
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import FileEdit, Patch, Replace, Write
+from lsp_server.guard.matching import with_lf
 from lsp_server.session.looks import looks_at
 from lsp_server.store import views
 from lsp_server.workspace.files import File

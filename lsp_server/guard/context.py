@@ -9,10 +9,13 @@ from lsp_server.features.context.never import refusal_text
 from lsp_server.features.context.policy import parse_policy
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
-from lsp_server.hooks.call import Call
-from lsp_server.hooks.events import Read
+from lsp_server.guard.call import Call
+from lsp_server.guard.events import Action, Command, HashlineCall, Read
 from lsp_server.store import context as stored
+from lsp_server.store.memos import Memo
 
+_INTRODUCED = Memo("hook:introduced", bool)
+_TRACKS = Memo("hook:tracks", list[str])
 _LISTED_DOCUMENTS = 12
 
 
@@ -25,6 +28,10 @@ def never_denial(call: Call, reads: Sequence[Read]) -> str:
 
 
 def introduction(call: Call) -> list[str]:
+    """What the policy asks for: once in a conversation, and again after compaction."""
+    if call.event.agent or _INTRODUCED.get(call.store, call.session.name):
+        return []
+    _INTRODUCED.put(call.store, True, call.session.name)
     names = [shown_name(document.name) for document in _policy(call).documents()]
     if not names:
         return []
@@ -36,13 +43,28 @@ def introduction(call: Call) -> list[str]:
     ]
 
 
-def reset_tracks(call: Call) -> None:
-    """The conversation has lost what it was given, in its own track and in any that it named."""
-    used = call.recall(f"tracks:{call.session.name}") or []
-    with call.store.transaction():
-        for name in {call.session.name, call.event.agent or call.event.conversation, *used}:
-            if track := stored.track(call.store, name):
-                stored.save(call.store, track._replace(held={}))
+def follow_tracks(call: Call) -> None:
+    """Remember which tracks a conversation uses, and reset them when it is compacted."""
+    event, store, own = call.event, call.store, call.session.name
+    named = {track for action in event.actions for track in _tracks_of(action) if track}
+    if not named and event.moment != "compacted":
+        return
+    with store.transaction():
+        _TRACKS.put(store, used := sorted({*named, *(_TRACKS.get(store, own) or ())}), own)
+        if event.moment == "compacted":
+            _INTRODUCED.take(store, own)
+            for name in {own, event.agent or event.conversation, *used}:
+                if track := stored.track(store, name):
+                    stored.save(store, track._replace(held={}))
+
+
+def _tracks_of(action: Action) -> Sequence[str]:
+    match action:
+        case HashlineCall("context", {"action": "enter" | "get", "track": track}):
+            return [str(track or "")]
+        case Command():
+            return action.effects().tracks
+    return []
 
 
 def _policy(call: Call) -> ResolvedPolicy:
