@@ -111,7 +111,8 @@ def with_blocks_joined(pieces: Sequence[Piece], before: Lines, after: Lines) -> 
 
 def is_indentation(piece: Piece, before: Lines, after: Lines) -> bool:
     """Whether a piece changes only the white space around its lines."""
-    return piece.is_format and are_alike(piece.old.of(before), piece.new.of(after))
+    old, new = piece.old.of(before), piece.new.of(after)
+    return piece.is_format and bool(old) and are_alike(old, new)
 
 
 def are_alike(one: Lines, other: Lines) -> bool:
