@@ -83,7 +83,7 @@ def test_the_nesting_limit_is_exact(phases):
         ("i.yaml", "services: {billing: {roadmap: {a: b}}}", "neither a string nor a list"),
         ("i.json", '{"a": 1,}', "no comma before a closing bracket"),
         ("i.toml", "a = ", "Invalid value"),
-        ("i.txt", "a: 1", "not a .yaml, .yml, .json or .toml file"),
+        ("i.txt", "a: 1", "not a .yaml, .yml, .json, .toml or .md file"),
         ("i.yaml", "- " * 5000, "more than 100 levels deep"),
         ("i.json", "[" * 100_000, "more than 100 levels deep"),
         ("i.toml", "a" + ".a" * 500 + " = 1", "more than 32 parts"),
