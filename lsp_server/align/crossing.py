@@ -33,11 +33,13 @@ def across_write(write: Trail, span: Span) -> Placement | None:
 
 
 class Crossing:
-    """`write` is given if Hashline made the change, so that the kept lines are known exactly."""
+    """One change, from `old` to `new`. A `write` of Hashline's says which lines it kept."""
 
-    def __init__(self, old: Lines, new: Lines, write: Trail | None = None) -> None:
+    def __init__(
+        self, old: Lines, new: Lines, write: Trail | None = None, alignment: Mapping | None = None
+    ) -> None:
         self._old, self._new, self._write = old, new, write
-        self.alignment = align(old, new)
+        self.alignment = alignment or align(old, new)
         self._holes: dict[Span, Mapping] = {}
 
     def place(self, span: Span) -> Placement:
@@ -58,7 +60,7 @@ class Crossing:
         return Losses(self._old, self.alignment.remains)
 
     def _overwritten(self, span: Span) -> Placement:
-        """Lines that the write replaced are looked for among the lines that replaced them."""
+        """The place of lines that the write replaced, among the lines that replaced them."""
         old, new = self._hole_around(span.start)
         if not (old.start <= span.start and span.stop <= old.stop and new.size > 0):
             return Placement.lost(approximate_span(self._kept, span, len(self._new)))

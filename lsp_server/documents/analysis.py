@@ -59,7 +59,7 @@ class DocumentAnalysis(NamedTuple):
 
     @property
     def pending_anchors(self) -> list[Resolved]:
-        """Without those of edits that were applied."""
+        """The anchors, without those of edits that were applied."""
         edits = (edit for edit in self.all_edits if not edit.applied)
         return [*(anchor for edit in edits for anchor in edit.anchors), *self.citations]
 
@@ -71,7 +71,7 @@ class DocumentAnalysis(NamedTuple):
 
 
 class DocumentAnalyzer:
-    """It reads each cited file and git's HEAD only once, so make a new one for each call."""
+    """Resolves documents' anchors. It reads each file and HEAD once, so make one for each call."""
 
     def __init__(
         self,
@@ -93,7 +93,7 @@ class DocumentAnalyzer:
     def analyze(
         self, document: File, kind: Kind | None = None, given: Given | None = None
     ) -> DocumentAnalysis:
-        """Also stores the document's pins."""
+        """What became of each anchor and edit of a document. Its pins are stored on the way."""
         self.targets.trim()
         kind = kind or kind_of(document.name)
         contents = parse_document(document.text, kind, links=self.links)
@@ -133,7 +133,7 @@ class DocumentAnalyzer:
         return PlanFiles(self.targets, contents.plan, folders, pinned)
 
     def _resolve(self, analysis: DocumentAnalysis, given: Given, *, links: bool) -> list[Resolved]:
-        """Plain links are pinned separately, so that a check without them keeps their pins."""
+        """The resolved anchors, or else the plain links, which are pinned apart from those."""
 
         def parse(text: Text) -> list[Occurrence]:
             old = parse_document(text, analysis.kind, links=links)
@@ -196,7 +196,7 @@ class DocumentAnalyzer:
 
 
 def _report_citation(analysis: DocumentAnalysis, citation: Citation, error: HashlineError) -> None:
-    """Text such as `example.com:80` or `gone.c:2:100` may be no reference, so is no problem."""
+    """Report a citation's error, unless it may be no reference, as `example.com:80` is none."""
     if not (path := likeliest_path(citation.paths)):
         return
     is_missing = error.code == "file-not-found"
@@ -216,27 +216,23 @@ def _placement(target: Target, mention: Mention, digests: tuple[str, ...]) -> Pl
         return placement
     # A line may be missing from a version in between, as on another branch, and then be back.
     # That is enough to refuse an edit, but not to warn about a citation.
-    span, transitions = mention.source.span, target.transitions(digests[0])
-    if len(transitions) > 1 and not _is_lost_to_a_write(target, transitions, span):
-        direct = target.follow_directly(digests[0], span)
+    [digest], span = digests, mention.source.span
+    if len(target.transitions(digest)) > 1 and not _is_lost_to_a_write(target, digest, span):
+        direct = target.follow_directly(digest, span)
         return direct if direct.intact else placement
     return placement
 
 
-def _is_lost_to_a_write(target: Target, transitions: Sequence[Transition], span: Span) -> bool:
+def _is_lost_to_a_write(target: Target, digest: str, span: Span) -> bool:
     """Whether Hashline overwrote the lines, and no later write, such as a rejection, restored them.
 
     Without this knowledge, a twin of the lines could pass for them.
     """
-    first, now = transitions[0].before, span
-    for index, transition in enumerate(transitions):
-        placement = target.cross(transition, now)
-        if not placement.intact:
-            later = transitions[index + 1 :]
-            restored = (_restores(target, each, first, span) for each in later if each.write)
-            return transition.write is not None and not any(restored)
-        now = placement.span
-    return False
+    if not (first := target.first_change(digest, span)) or not first.write:
+        return False
+    transitions = target.transitions(digest)
+    later = transitions[transitions.index(first) + 1 :]
+    return not any(_restores(target, each, digest, span) for each in later if each.write)
 
 
 def _restores(target: Target, write: Transition, digest: str, span: Span) -> bool:

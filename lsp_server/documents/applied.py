@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 
 from lsp_server.align.placement import Placement, State
-from lsp_server.documents.effects import Effect
 from lsp_server.documents.parts import Part, Splitter
 from lsp_server.documents.resolved import AnyEdit, Resolved, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
+from lsp_server.history.presence import Presence
 
 
 class _Verdict(Enum):
@@ -21,7 +21,7 @@ class _Verdict(Enum):
     PENDING = "pending"
     WITH_THE_REST = "applied if all the other edits are"
     UNLESS_TAKEN_BACK = "applied, unless another edit of the plan was taken back"
-    MAY_BE_IN_PLACE = "applied if no other edit is pending, and else doubtful"
+    MAY_BE_IN_PLACE = "applied if all the other edits are, and else doubtful"
     DOUBTFUL = "doubtful"
 
 
@@ -38,7 +38,7 @@ def with_applied_marked(
     file_edits: Sequence[ResolvedFileEdit],
     renamed: Mapping[Target, Target],
 ) -> tuple[list[ResolvedEdit], list[ResolvedFileEdit]]:
-    """`renamed` has the new file for each target that is gone because it was renamed."""
+    """The edits, marked if applied or in doubt. `renamed` has the new file of each old name."""
     splitter = Splitter(edits, renamed)
     every: list[AnyEdit] = [*file_edits, *edits]
     parts = [splitter.parts(each) for each in every]
@@ -47,8 +47,8 @@ def with_applied_marked(
     taken_back = any(r and v is _Verdict.PENDING for r, v in zip(records, verdicts, strict=True))
     doubt = _Verdict.DOUBTFUL if taken_back else _Verdict.APPLIED
     verdicts = [doubt if each is _Verdict.UNLESS_TAKEN_BACK else each for each in verdicts]
-    likely = {_Verdict.APPLIED, _Verdict.MAY_BE_IN_PLACE}
-    is_whole = likely & set(verdicts) and set(verdicts) <= {*likely, _Verdict.WITH_THE_REST}
+    dependent = {_Verdict.MAY_BE_IN_PLACE, _Verdict.WITH_THE_REST}
+    is_whole = set(verdicts) - dependent == {_Verdict.APPLIED}
     if is_whole or _is_exact_result(every, parts, verdicts, any(records)):
         verdicts = [_Verdict.APPLIED] * len(verdicts)
     count = len(file_edits)
@@ -91,37 +91,36 @@ def _verdict(each: AnyEdit, parts: Sequence[Part], is_recorded: bool) -> _Verdic
         return _verdict_on_file(each)
     if not parts:
         return _Verdict.UNLESS_TAKEN_BACK if is_recorded else _Verdict.PENDING
-    effects = [part.version.effect(part.splice) for part in parts]
-    made = (Effect.STANDS, Effect.MAY_STAND, Effect.NONE)
-    # The store's record cannot tell an empty file from one with a blank line either.
-    last = parts[-1].version
-    is_in_place = last.may_have_been_so and all(effect in made for effect in effects[:-1])
-    if is_in_place and (last.old or not is_recorded):
+    found = [version.presence(splice) for version, splice in parts]
+    made = (Presence.STANDS, None)
+    standing = [part for part, each in zip(parts, found, strict=True) if each is Presence.STANDS]
+    is_in_place = parts[-1].version.may_have_been_so and all(each in made for each in found[:-1])
+    if is_in_place and not is_recorded:
         return _Verdict.MAY_BE_IN_PLACE
-    if all(effect in made for effect in effects):
-        is_certain = is_recorded or Effect.STANDS in effects or effects.count(Effect.MAY_STAND) > 1
+    if all(each in made for each in found):
+        is_certain = is_recorded or standing[1:] or any(v.proves(splice) for v, splice in standing)
         return _Verdict.APPLIED if is_certain else _Verdict.WITH_THE_REST
-    if Effect.ABSENT in effects:
-        if is_recorded and {Effect.STANDS, Effect.MAY_STAND}.intersection(effects):
+    if Presence.ABSENT in found:
+        if is_recorded and standing:
             return _Verdict.DOUBTFUL
         # A tool that sorts imports takes a new line away from its anchor.
         version, splice = parts[-1]
-        is_insert = len(parts) == 1 and version.old and not splice.span.size
-        has_moved = is_recorded and is_insert and version.current.has_moved(splice)
+        is_insert = len(parts) == 1 and not splice.span.size
+        has_moved = is_recorded and is_insert and version.has_moved(splice)
         return _Verdict.APPLIED if has_moved else _Verdict.PENDING
-    unclear = [part for part, effect in zip(parts, effects, strict=True) if effect not in made]
+    unclear = [part for part, each in zip(parts, found, strict=True) if each not in made]
     if all(v.stood_on_this_branch(splice, is_recorded=is_recorded) for v, splice in unclear):
         return _Verdict.APPLIED
     if not is_recorded:
         return _Verdict.PENDING
-    is_similar = all(v.old and v.current.resembles(splice) for v, splice in unclear)
+    is_similar = all(version.resembles(splice) for version, splice in unclear)
     if all(version.stands_on_another_branch(splice) for version, splice in unclear):
         return _Verdict.DOUBTFUL if is_similar else _Verdict.PENDING
     return _Verdict.APPLIED if is_similar else _Verdict.UNLESS_TAKEN_BACK
 
 
 def _verdict_on_file(each: ResolvedFileEdit) -> _Verdict:
-    """For a removal or a rename."""
+    """The verdict on a removal or a rename."""
     target, new_path = each.target, each.new_path
     if not target or not target.is_missing:
         return _Verdict.PENDING
@@ -156,7 +155,7 @@ def _marked(
 
 
 def _placed_directly(anchor: Resolved) -> Resolved:
-    """The write that was taken back must not count as having destroyed the anchor's lines."""
+    """The anchor, placed by the two texts alone, since the write between them was taken back."""
     target, lines = anchor.target, anchor.mention.lines
     spans = {digest: target.span_in(digest, lines) for digest in anchor.digests}
     found = {span and target.follow_directly(digest, span) for digest, span in spans.items()}

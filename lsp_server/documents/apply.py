@@ -26,7 +26,7 @@ def apply(
     trust: bool = False,
     literal: bool = False,
 ) -> Result:
-    """A plan that is not Markdown is in the plan language throughout, whatever its name."""
+    """Apply a plan. One that is not Markdown is in the plan language, whatever its name."""
     kind = Kind.MARKDOWN if kind_of(plan.name) is Kind.MARKDOWN else Kind.PLAN
 
     def attempt() -> Result:

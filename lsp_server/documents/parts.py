@@ -4,17 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from lsp_server.align.mapping import align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, Text
-from lsp_server.documents.effects import Comparison, Effect, effect_at_end, spliced_lines
+from lsp_server.documents.places import Place, Places, has_lines
 from lsp_server.documents.resolved import AnyEdit, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
+from lsp_server.edits.hunks import real_lines
 from lsp_server.edits.operations import FileVerb, SymbolEdit
-from lsp_server.edits.splices import Splice
+from lsp_server.edits.splices import Splice, in_order
 from lsp_server.errors import HashlineError
+from lsp_server.history.presence import Presence
 from lsp_server.resolve.committed import committed_texts, texts_elsewhere
 from lsp_server.resolve.symbols import fitted_body
 from lsp_server.workspace.git import GitError
@@ -33,7 +36,8 @@ class SeenVersion:
         self.splices: list[Splice] = []
         self.is_created = False
         self._inserted: dict[tuple[Span, bool], list[str]] = defaultdict(list)
-        self._comparisons: dict[str, Comparison] = {}
+        self._digest = old.digest if old else ""
+        self._places: dict[str, Places] = {}
 
     def add(self, splice: Splice) -> None:
         self.splices.append(splice)
@@ -46,11 +50,32 @@ class SeenVersion:
         found = self.old.lines[start : start + len(lines)] if self.old and start >= 0 else None
         return bool(lines) and found == lines
 
-    def effect(self, splice: Splice) -> Effect:
+    def presence(self, splice: Splice) -> Presence | None:
+        """Whether the file has a splice's effect now. None if it changes nothing."""
         if self.old is None:
             exists = not self.now.is_missing
-            return self._at_end(splice, self.now.current_text) if exists else Effect.ABSENT
-        return self.current.effect(splice)
+            return self._at_end(splice, self.now.current_text) if exists else Presence.ABSENT
+        return self._current.presence(splice)
+
+    def proves(self, splice: Splice) -> bool:
+        """Whether a splice that stands is surely the plan's work. Anyone might delete a line."""
+        if self.old:
+            return bool(splice.lines)
+        creates = self.is_created and splice is self.splices[0]
+        now = real_lines(self.now.current_text)
+        return (now if creates else now[-len(self.new_lines) :]) == self.new_lines
+
+    def has_moved(self, splice: Splice) -> bool:
+        """Whether lines that a splice adds are new to the file, wherever they are."""
+        is_single = sum(each.lines == splice.lines for each in self.splices) == 1
+        if not (self.old and is_single and any(map(str.isalnum, "".join(splice.lines)))):
+            return False
+        now = self.now.current_text.lines
+        return has_lines(now, splice.lines) and not has_lines(self.old.lines, splice.lines)
+
+    def resembles(self, splice: Splice) -> bool:
+        """Whether the lines in a splice's place are more like its new lines than its old."""
+        return bool(self.old and (place := self._current.of(splice)) and place.resembles(splice))
 
     def stood_on_this_branch(self, splice: Splice, *, is_recorded: bool) -> bool:
         """Whether the newest commit that can tell has the effect.
@@ -58,19 +83,15 @@ class SeenVersion:
         Without a record, it must also be newer than the author's version.
         """
         if self.old is None:
-            return any(self._at_end(splice, text) is Effect.STANDS for text in self._committed)
-        digests = [text.digest for text in self._committed]
-        if self.old.digest in digests:
-            del digests[digests.index(self.old.digest) :]
-        elif not is_recorded:
+            return any(self._in(text, splice) is Presence.STANDS for text in self._committed)
+        newer = list(takewhile(lambda text: text.digest != self._digest, self._committed))
+        if len(newer) == len(self._committed) and not is_recorded:
             return False
-        effects = (self._compared(text).effect(splice) for text in self._committed[: len(digests)])
-        return next((e for e in effects if e is not Effect.UNCLEAR), None) is _made(splice)
+        found = (self._in(text, splice) for text in newer)
+        return next((p for p in found if p is not Presence.TOUCHED), None) is Presence.STANDS
 
     def stands_on_another_branch(self, splice: Splice) -> bool:
-        if self.old is None:
-            return any(self._at_end(splice, text) is Effect.STANDS for text in self._elsewhere)
-        return any(self._compared(text).effect(splice) is _made(splice) for text in self._elsewhere)
+        return any(self._in(text, splice) is Presence.STANDS for text in self._elsewhere)
 
     @cached_property
     def new_lines(self) -> Lines:
@@ -79,14 +100,13 @@ class SeenVersion:
     @property
     def is_exact_result(self) -> bool:
         """Whether the file is now just what the splices make of this version."""
-        now = _lines(self.now.current_text)
+        now = real_lines(self.now.current_text)
         if self.now.is_missing:
             return False
         if self.old is None:
             return (now if self.is_created else now[-len(self.new_lines) :]) == self.new_lines
-        # An empty file and a file of one blank line have the same version.
-        readings = [[""], []] if self.old.lines == [""] else [self.old.lines]
-        return any(now == spliced_lines(each, self.splices) for each in readings)
+        whole = Place(self._old_lines, Span(0, len(self._old_lines)), in_order(self.splices), now)
+        return whole.now == whole.expected
 
     @property
     def has_gained_lines(self) -> bool:
@@ -102,31 +122,43 @@ class SeenVersion:
         That is so at the end of a file whose version the plan does not give, and for the one
         blank line of a file that may have been empty.
         """
-        now = _lines(self.now.current_text)
+        now = real_lines(self.now.current_text)
         if self.old is None:
             return not self.is_created and now[-len(self.new_lines) :] == self.new_lines
-        only_inserts = not any(each.span.size for each in self.splices)
-        return only_inserts and self.old.lines == now == self.new_lines == [""]
+        return self.old.lines == self.new_lines == [""] and now.count("") == 1
 
     @cached_property
-    def current(self) -> Comparison:
+    def _old_lines(self) -> Lines:
+        """The seen lines. One blank line may have been an empty file, unless an edit takes it."""
         assert self.old
-        if not self.now.text_at(self.old.digest):  # It was renamed into another workspace.
+        is_kept = not any(each.span.size for each in self.splices)
+        return [] if self.old.is_empty or (self.old.lines == [""] and is_kept) else self.old.lines
+
+    @cached_property
+    def _current(self) -> Places:
+        if not self.now.text_at(self._digest):  # It was renamed into another workspace.
             return self._compared(self.now.current_text)
-        runs = self.now.surviving_runs(self.old.digest)
-        return Comparison(_lines(self.old), self.splices, _lines(self.now.current_text), runs)
+        runs = self.now.surviving_runs(self._digest)
+        return Places(self._old_lines, self.splices, real_lines(self.now.current_text), runs)
 
-    def _compared(self, text: Text) -> Comparison:
-        assert self.old
-        if text.digest not in self._comparisons:
-            old, new = _lines(self.old), _lines(text)
+    def _in(self, text: Text, splice: Splice) -> Presence | None:
+        return self._compared(text).presence(splice) if self.old else self._at_end(splice, text)
+
+    def _compared(self, text: Text) -> Places:
+        if text.digest not in self._places:
+            old, new = self._old_lines, real_lines(text)
             runs = align(old, new).certain_runs() if old and new else []
-            self._comparisons[text.digest] = Comparison(old, self.splices, new, runs)
-        return self._comparisons[text.digest]
+            self._places[text.digest] = Places(old, self.splices, new, runs)
+        return self._places[text.digest]
 
-    def _at_end(self, splice: Splice, text: Text) -> Effect:
+    def _at_end(self, splice: Splice, text: Text) -> Presence:
+        """Whether a text has lines that have no anchor, and so no place to compare."""
+        if not splice.lines or has_lines(real_lines(text), splice.lines):
+            return Presence.STANDS
+        worded = {line for line in splice.lines if any(map(str.isalnum, line))}
+        is_absent = 2 * len(worded.intersection(text.lines)) <= len(worded)
         creates = self.is_created and splice is self.splices[0]
-        return effect_at_end(splice.lines, self.new_lines, _lines(text), creates=creates)
+        return Presence.ABSENT if is_absent and not creates else Presence.TOUCHED
 
     @cached_property
     def _committed(self) -> list[Text]:
@@ -140,7 +172,7 @@ class SeenVersion:
 
 
 class Part(NamedTuple):
-    """An edit has one splice, and a move has two."""
+    """One splice of an edit, with the version that it is for. A move has two."""
 
     version: SeenVersion
     splice: Splice
@@ -155,12 +187,12 @@ class Splitter:
         self._versions: dict[tuple[Target, str], SeenVersion] = {}
 
     def parts(self, each: AnyEdit) -> list[Part]:
-        """Empty if the author's version is unknown, or the edit changes no lines."""
+        """An edit's splices. Empty if its author's version is unknown, or it changes no lines."""
         if isinstance(each, ResolvedFileEdit):
             edit = each.source.edit
             if edit.verb is not FileVerb.CREATE or not each.target:
                 return []
-            part = self._part(each.target, None, Splice(Span(0, 0), _lines(Text(edit.content))))
+            part = self._part(each.target, None, Splice(Span(0, 0), real_lines(Text(edit.content))))
             part.version.is_created = True
             return [part]
         seen = [found for anchor in each.anchors if (found := anchor.seen)]
@@ -181,7 +213,7 @@ class Splitter:
         return [*parts, self._part(each.to or each.target, seen[-1][0], last)]
 
     def _part_at_end(self, target: Target, splice: Splice) -> Part:
-        """Any anchor of the plan in that file tells how the file ended for its author."""
+        """A splice at a file's end, in the version that any other anchor in that file means."""
         anchor = self._an_anchor.get(target)
         if not anchor or not (seen := anchor.seen):
             return self._part(target, None, splice)
@@ -192,18 +224,8 @@ class Splitter:
         key = (target, text.digest if text else "")
         if key not in self._versions:
             self._versions[key] = SeenVersion(target, self._renamed.get(target, target), text)
-        if text and text.is_empty:  # Its one row is only there to be anchored on.
-            splice = splice._replace(span=Span(0, 0))
         self._versions[key].add(splice)
         return Part(self._versions[key], splice)
-
-
-def _made(splice: Splice) -> Effect:
-    return Effect.STANDS if splice.lines else Effect.MAY_STAND
-
-
-def _lines(text: Text) -> Lines:
-    return [] if text.is_empty else text.lines
 
 
 def _readable(texts: Iterable[Text]) -> list[Text]:

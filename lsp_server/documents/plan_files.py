@@ -14,7 +14,7 @@ from lsp_server.write.staging import is_free
 
 
 class PlanFiles:
-    """`folders` are those, besides the root, that the plan's paths may be relative to."""
+    """The files of one plan. Its paths are relative to the root, or to one of `folders`."""
 
     def __init__(
         self, targets: Targets, plan: Plan, folders: Sequence[str], pinned: set[str]
@@ -38,7 +38,7 @@ class PlanFiles:
                 self.problems.append(Problem(section.extent, error))
 
     def file_edits(self, anchors: Sequence[Resolved]) -> list[ResolvedFileEdit]:
-        """`anchors` include those of the plan's removals."""
+        """The plan's creations, removals and renames. `anchors` include those of removals."""
         by_extent = {each.mention.extent: each for each in anchors}
         found = []
         for source in self._plan.file_edits:

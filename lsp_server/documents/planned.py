@@ -146,7 +146,7 @@ def _on_disk(target: Target) -> File:
 
 
 def _overwrites_unnamed_lines(each: AnyEdit) -> bool:
-    """Whoever has a line's anchor has seen that line. A symbol has its own rule."""
+    """Whether an edit overwrites lines that no anchor names. A symbol has its own rule."""
     if isinstance(each, ResolvedFileEdit):
         return each.anchor is not None
     edit = each.source.edit

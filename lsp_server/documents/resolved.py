@@ -102,7 +102,7 @@ class ResolvedEdit(NamedTuple):
 
     @property
     def own_anchors(self) -> list[Resolved]:
-        """Those under the section's `file` line, and so not the one in another file."""
+        """The anchors under the section's `file` line, and so not the one in another file."""
         return self.anchors[:1] if self.source.destination else self.anchors
 
     @property
@@ -125,11 +125,11 @@ class ResolvedEdit(NamedTuple):
 
     @property
     def wording_key(self) -> str:
-        """Shared by edits in the same words, whichever version each was written for."""
+        """A key that edits in the same words share, whichever version each was written for."""
         return applied_key(ANY_VERSION, self.anchors[0].mention.signature)
 
     def splices(self) -> list[Splice]:
-        """Only for an intact edit. The last is for the file `to`, if there is one."""
+        """The splices of an intact edit. The last is for the file `to`, if there is one."""
         edit, spans = self.source.edit, [each.placement.span for each in self.anchors]
         if isinstance(edit, SymbolEdit):
             return [self.target.symbols.splice(edit, spans[0], self.label)]

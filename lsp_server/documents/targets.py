@@ -7,10 +7,8 @@ from contextlib import suppress
 from functools import cached_property, partial
 from weakref import proxy
 
-from lsp_server.align.crossing import Crossing
 from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Range, Span
-from lsp_server.anchors.text import Text
 from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import find_version, texts_of, tracked_names
@@ -44,23 +42,6 @@ class Target(Tracker):
         self._missing_from_git: dict[str, bool] = {}
         self._line_counts: dict[str, Counter[str]] = {}
 
-    def text_at(self, digest: str) -> Text | None:
-        kept = self.surroundings.kept if digest != self._current else None
-        return (kept and kept.text(self.file.path, digest)) or super().text_at(digest)
-
-    def transitions(self, digest: str) -> list[Transition]:
-        if (kept := self.surroundings.kept) and self.file.unsaved and digest == self._current:
-            kept.keep(self.file.path, self.current_text)
-        return super().transitions(digest)
-
-    def _crossing(self, transition: Transition) -> Crossing | None:
-        is_new = (transition.before, transition.after, False) not in self._crossings
-        crossing, kept = super()._crossing(transition), self.surroundings.kept
-        is_typed = self.file.unsaved and not transition.write and transition.after == self._current
-        if crossing and is_new and kept and is_typed and (old := self.text_at(transition.before)):
-            crossing.alignment = kept.keep(self.file.path, old).mapping_to(self.current_text.lines)
-        return crossing
-
     @cached_property
     def new_name(self) -> str | None:
         """What a file that is gone was renamed to. None too if that cannot be told."""
@@ -74,7 +55,7 @@ class Target(Tracker):
         return HashlineError("file-not-found", f"{self.file.name} {what}.")
 
     def git_error(self, version: str) -> git.GitError | None:
-        """For a version that was not found: why git could not tell whether it has it."""
+        """Why git could not tell whether it has a version that was not found, if it could not."""
         if version not in self._git_errors:
             self._git_errors[version] = None
             try:
@@ -139,7 +120,7 @@ class Target(Tracker):
         return symbol is not None and saw_bounds(self.seen.shown_of(digest), symbol)
 
     def cross(self, transition: Transition, span: Span) -> Placement:
-        """Each check of a document asks the same questions, so the slow answers are stored."""
+        """What a transition made of `span`. Slow answers are stored, as each check asks again."""
         before, after, write = transition
         compare = partial(super().cross, transition, span)
         if write or self.file.unsaved or not (self.text_at(before) and self.text_at(after)):
@@ -172,7 +153,7 @@ class Target(Tracker):
 
 
 class Targets:
-    """Reads each file once. With `to_write`, it is an error if an editor does not answer."""
+    """The targets by path, each read once. With `to_write`, a silent editor is an error."""
 
     def __init__(
         self, workspace: Workspace, *, to_write: bool = False, kept: KeptVersions | None = None
@@ -190,7 +171,7 @@ class Targets:
         self._known_to_git: dict[Workspace, set[str]] = {}
 
     def named(self, path: str, base: str = "") -> Target:
-        """`path` is relative to `base`, or else to the workspace."""
+        """The file at `path`, which is relative to `base`, or else to the workspace."""
         real = self._real(path, base)
         if real not in self._loaded:
             self.consulted.add(real)
@@ -266,7 +247,7 @@ class Targets:
         raise git.HistoryLimit(f"{file.name} is outside the sparse checkout, and was not fetched.")
 
     def trim(self) -> None:
-        """Call between documents, so that a large repository is not all kept in memory."""
+        """Drop the loaded files if they are many, so as not to hold a whole repository."""
         if len(self._loaded) > _MAX_LOADED:
             self._loaded.clear()
             self._not_on_disk.clear()

@@ -23,6 +23,11 @@ class Transition(NamedTuple):
     after: str
     write: Step | None = None
 
+    @property
+    def author(self) -> str | None:
+        """The session that made it, if that is known."""
+        return self.write.session if self.write else None
+
 
 def undo_key(digest: str) -> str:
     """The edit key of a write that undoes the write that made version `digest`."""
@@ -64,7 +69,7 @@ class Timeline:
         return edit_key in self._applied
 
     def transitions(self, digest: str) -> list[Transition]:
-        """From a version to the current one. Older steps are not loaded, so they cost nothing."""
+        """The transitions from a version to the current one. Older steps are not loaded."""
         if digest not in self._since:
             self._record_return()
             if digest not in self._loaded and (row := steps.last_row(*self._key, digest)):

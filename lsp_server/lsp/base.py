@@ -45,7 +45,7 @@ class BaseServer(LanguageServer):
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def feature(self, feature_name: str, options: Any = None) -> Callable[[Handler], Handler]:
-        """As in pygls. A `HashlineError` from an async handler becomes an error reply."""
+        """Register a handler. A `HashlineError` from an async one becomes an error reply."""
         register = super().feature(feature_name, options)
 
         def decorate(handler: Handler) -> Handler:
@@ -59,7 +59,7 @@ class BaseServer(LanguageServer):
         return decorate
 
     def command(self, command_name: str) -> Callable[[Handler], Handler]:
-        """As in pygls, for an async handler of one object, which the client may leave out."""
+        """Register a command's async handler of one object, which the client may leave out."""
         register = super().command(command_name)
 
         def decorate(handler: Handler) -> Handler:

@@ -105,7 +105,7 @@ class DiskState(NamedTuple):
 
 
 class Buffer:
-    """Only the event loop's thread may use it."""
+    """An open document. Only the event loop's thread may use it."""
 
     def __init__(
         self,
@@ -142,7 +142,7 @@ class Buffer:
 
     @property
     def blank_is_empty(self) -> bool:
-        """Neovim sends an empty buffer as one blank line. Only the file can tell them apart."""
+        """Whether one blank line means an empty buffer, which Neovim sends so. The file tells."""
         return self._is_neovim and not (self._disk and self._disk.is_one_blank_line)
 
     @property
@@ -203,7 +203,7 @@ class Buffer:
         return self._snapshot
 
     def update_spelling(self) -> None:
-        """An editor keeps a buffer open through a rename that changes only case."""
+        """Follow a rename that changes only case, through which an editor keeps a buffer open."""
         old, new = self.identity.path, real_path(self.identity.path)
         if new != old and folded(new) == folded(old):
             self.identity, self._snapshot = self.identity._replace(path=new), None
@@ -281,7 +281,7 @@ def _ascii_digest(text: Text) -> str:
 
 
 def stamp_of(path: str) -> tuple[object, ...]:
-    """Differs when a file changes, and again when it settles, in case a change was missed."""
+    """A value that differs when a file changes, and again when it settles, in case of a miss."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):

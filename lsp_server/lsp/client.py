@@ -62,7 +62,7 @@ class Client:
         return self.applies_edits and (self.writable is None or path in self.writable)
 
     async def is_responsive(self) -> bool:
-        """False for an editor that is suspended or waits at a prompt.
+        """Whether the editor answers. It does not while it is suspended or waits at a prompt.
 
         Once it is true, we have every change that the editor sent before.
         """
@@ -81,7 +81,7 @@ class Client:
 
     @property
     def reports_changes_when_idle(self) -> bool:
-        """Emacs is not idle while it waits for a command, so the changes come after our reply."""
+        """Whether a command's changes come only after our reply, as in Emacs."""
         return self.name == "eglot"
 
     @property
@@ -89,7 +89,7 @@ class Client:
         return self.name in _LF_ONLY_EDITORS
 
     def as_buffer_text(self, text: str) -> str:
-        """Neovim leaves out a missing final newline, yet counts it in the changes that it sends."""
+        """A text as the editor counts it. Neovim counts a final newline that it does not send."""
         if not self.is_neovim:
             return text
         ending = next((each for each in ("\r\n", "\n", "\r") if each in text), "\n")
@@ -112,7 +112,7 @@ class Client:
         return True
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        """Safe to call from any thread."""
+        """Show the user a message. It is safe to call from any thread."""
         # VS Code makes a link, even to a command, of `[text](target)` in a notification.
         params = {"type": kind, "message": escape_controls(message).replace("](", "] (")}
         self.loop.call_soon_threadsafe(self.notify, types.WINDOW_SHOW_MESSAGE, params)

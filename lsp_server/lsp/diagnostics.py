@@ -48,7 +48,7 @@ class Diagnoser:
         self._last: dict[str, tuple[object, Diagnosis]] = {}
 
     def diagnose(self, snapshot: ServerSnapshot, closed: dict[str, Workspace]) -> list[Diagnosis]:
-        """A diagnosis that still holds is the same object as last time."""
+        """The diagnosis of each document. One that still holds is the same object as last time."""
         last, self._last = self._last, {}
         for uri in {**closed, **snapshot.buffers}:
             try:
@@ -110,7 +110,7 @@ def _diagnosis(
     diagnostics = [as_diagnostic(snapshot, buffer.text, each) for each in found[:_MAX_PER_DOCUMENT]]
     if views:
         workspace, file, _ = snapshot.document(uri)
-        stale = stale_views(workspace, file, views)[:_MAX_PER_DOCUMENT]
+        stale = stale_views(workspace, file, views, snapshot.kept)[:_MAX_PER_DOCUMENT]
         diagnostics += [_view_stale(snapshot, file.text, span) for span in stale]
     cited = [(each.file.path, each.span) for each in analysis.anchors] if analysis else []
     return basis, Diagnosis(uri, buffer.version, diagnostics, cited)
@@ -164,7 +164,7 @@ def _settings_error(workspace: Workspace, text: Text) -> Finding | None:
 
 
 def _line_of(message: str, text: Text) -> int:
-    """tomllib gives no positions, so an invalid key is found by its name."""
+    """The line that an error is about. tomllib gives none for a key, which is found by name."""
     if at := re.search(r"\(at line (\d+)", message):
         return int(at[1]) - 1
     line = 0

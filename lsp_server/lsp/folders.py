@@ -70,13 +70,13 @@ class Folders:
         return root
 
     def of(self, path: str) -> Workspace:
-        """As in a shell, the nearest folder that marks a workspace. Else the editor's folder."""
+        """A path's workspace: the nearest folder that marks one, or else the editor's folder."""
         path = path or next(iter(self.roots), os.getcwd())
         around = max((root for root in self.roots if is_within(path, root)), key=len, default=None)
         return self._at(find_root(path if os.path.isdir(path) else os.path.dirname(path), around))
 
     def is_project(self, workspace: Workspace) -> bool:
-        """False for the folder of a lone file, which may be too big to search."""
+        """Whether a workspace may be searched. The folder of a lone file may be too big."""
         markers = (os.path.join(workspace.root, name) for name in (".git", SETTINGS_FILE))
         return workspace.root in self.roots or any(map(os.path.exists, markers))
 

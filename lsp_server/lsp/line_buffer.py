@@ -60,7 +60,7 @@ class BufferText(Text):
 
 
 class LineBuffer:
-    """`lines` and their `endings`. The last has none, and is empty after a final newline."""
+    """A buffer's `lines` and their `endings`. After a final newline is one more, empty line."""
 
     def __init__(self, text: str, positions: Positions, *, lf_only: bool) -> None:
         self._positions = positions

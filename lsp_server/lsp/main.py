@@ -19,7 +19,7 @@ _SWITCH_INTERVAL_S = 0.0002
 
 
 def serve(**workspace_options: Any) -> None:
-    """Ends the process when it is done."""
+    """Run the language server, and end the process when it is done."""
     # A stray print, here or in a library, must not land in the protocol's stream.
     server.protocol.set_writer(StdoutWriter(os.fdopen(os.dup(sys.stdout.fileno()), "wb")))
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -35,7 +35,7 @@ def serve(**workspace_options: Any) -> None:
 
 
 async def _run() -> None:
-    """Not `start_io`, which changes threads three times for each message."""
+    """The message loop. pygls's `start_io` would change threads three times for each message."""
     loop = server.client.loop = asyncio.get_running_loop()
     stream = Input(limit=sys.maxsize)
 

@@ -19,7 +19,7 @@ class Positions:
         return len(text.encode(self._codec, "surrogatepass")) // self._width
 
     def column(self, line: str, units: int) -> int:
-        """A position past the end means the end; one inside a character, its start."""
+        """A position's column. Past the end it is the end; inside a character, its start."""
         if line.isascii():
             return min(units, len(line))
         low, high = 0, min(units, len(line))
@@ -52,7 +52,7 @@ class Positions:
 
 
 def selected_lines(text: Text, selection: types.Range) -> Span:
-    """A selection that ends at a line's start does not take that line."""
+    """The lines of a selection. One that ends at a line's start does not take that line."""
     start, end = sorted([selection.start, selection.end])
     stop = end.line + (end.character > 0 or end.line == start.line)
     first = min(start.line, len(text.lines) - 1)

@@ -100,7 +100,7 @@ class Protocol(rpc.LanguageServerProtocol):
             self.structured(params, self.param_types[method])
 
     def refuse(self, request_id: Any, error: exceptions.JsonRpcException) -> None:
-        """pygls sends an error reply only when a handler raises, so this calls one that does."""
+        """Send an error reply. pygls does so only when a handler raises, so this calls one."""
         super().handle_message(rpc.JsonRPCRequestMessage(request_id, _REFUSE, self.VERSION, error))
 
     @rpc.lsp_method(_REFUSE)
@@ -131,7 +131,7 @@ class Protocol(rpc.LanguageServerProtocol):
         return rpc.JsonRPCNotification(method, self.VERSION, params)
 
     def _initialize(self, params: Any) -> Any:
-        """A value that lsprotocol does not know must not keep the server from starting."""
+        """The params of `initialize`, or empty ones if lsprotocol does not know some value."""
         self.initialize_params = self.structured(params, Json)
         try:
             return self.structured(params, types.InitializeParams)

@@ -44,7 +44,7 @@ class ReferenceIndex:
         *,
         thorough: bool = False,
     ) -> T:
-        """Without `thorough`, it uses the last scan of closed files and starts a new one."""
+        """Run `work` on a file's references. Only `thorough` waits for a scan of closed files."""
         server = self._server
         workspace = server.workspace_of(uri)
         scan = self._scan(workspace, thorough)

@@ -55,7 +55,7 @@ class CachedAnalysis(NamedTuple):
 
 
 class ServerSnapshot:
-    """It also serves as a workspace's `editors`, so that buffers take the place of files."""
+    """The buffers at one moment. As a workspace's `editors`, they take the place of files."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class ServerSnapshot:
 
     @cached_property
     def _by_path(self) -> dict[str, BufferSnapshot]:
-        """If a file is open under two names, as through a link, the buffer with changes wins."""
+        """The buffer of each real path. If a link gives a file two, the one with changes wins."""
         found: dict[str, BufferSnapshot] = {}
         for each in self.buffers.values():
             if each.path and not (each.path in found and self.has_changes(found[each.path])):
@@ -105,7 +105,7 @@ class ServerSnapshot:
         return self._disk_states[buffer.uri].sync_state(buffer.text)
 
     def document(self, uri: str, home: Workspace | None = None) -> Document:
-        """A document that is not open is read from the disk, in the workspace `home`."""
+        """An open document, or else the one on disk in the workspace `home`."""
         if buffer := self.buffers.get(uri):
             workspace = self.overlaid(self._homes[uri])
             name = workspace.name_of(buffer.path) if buffer.path else buffer.untitled_name
@@ -120,7 +120,7 @@ class ServerSnapshot:
         return Document(workspace, file, kind_of(file.name))
 
     def analyze(self, uri: str, home: Workspace | None = None) -> DocumentAnalysis | None:
-        """The cached analysis if nothing has changed since. None if there are no anchors."""
+        """A document's analysis, cached while nothing changes. None if it has no anchors."""
         if uri in self._ambiguous:
             return None
         home = self._homes.get(uri, home)
@@ -172,7 +172,7 @@ class ServerSnapshot:
             )
 
     def analysis_serial(self, uri: str) -> int | None:
-        """Changes whenever the document is analyzed again."""
+        """A number that changes whenever the document is analyzed again."""
         return self._analyses[uri].serial if uri in self._analyses else None
 
     def state(self, source: str) -> object:
@@ -215,7 +215,7 @@ class ServerSnapshot:
         }
 
     def unsaved_text(self, path: str, name: str) -> Text | None:
-        """Clean buffers count too, since an edit is applied to the buffer and not to the disk."""
+        """A buffer's text. A clean one counts too, since an edit goes to it and not to the disk."""
         buffer = self._by_path.get(path)
         if buffer and self.sync_state(buffer) is not SyncState.OUTDATED:
             return buffer.text
@@ -225,7 +225,7 @@ class ServerSnapshot:
         return False
 
     def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
-        """Only the snapshot that `Server.write` gives can change buffers."""
+        """Refuse, since only the snapshot that `Server.write` gives can change buffers."""
         raise HashlineError("file-changed", f"{edits[0].name} is open in the editor.")
 
     def save(self, path: str) -> bool:

@@ -50,19 +50,15 @@ class SessionViews(FileViews):
 
     def is_own(self, transition: Transition) -> bool:
         """Whether the session made a change and saw it. What a command changed is no write."""
-        return bool(transition.write and transition.write.session == self.session.name)
+        return transition.author == self.session.name
 
     def changed_only_by_itself(self, digest: str) -> bool:
         return all(map(self.is_own, self.tracker.transitions(digest)))
 
     def rewrote(self, digest: str, span: Span) -> bool:
         """Whether the first change to these lines of a version was the session's own."""
-        for transition in self.tracker.transitions(digest):
-            placement = self.tracker.cross(transition, span)
-            if not placement.intact:
-                return self.is_own(transition)
-            span = placement.span
-        return False
+        first = self.tracker.first_change(digest, span)
+        return bool(first and self.is_own(first))
 
     def resolve(self, anchors: Range) -> Placement:
         """Where the anchors' lines are now. Raises `Mismatch` unless they are intact."""

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from lsp_server.anchors.anchor import Span, merged, without
 from lsp_server.anchors.runs import Run, approximate_span, composed
+from lsp_server.resolve.kept import KeptVersions
+from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.store import views
 from lsp_server.store.views import View
@@ -23,9 +25,13 @@ def recent_views(workspace: Workspace, name: str, except_session: str) -> list[V
     return [view for view in found if view.at > since and view.session != except_session]
 
 
-def stale_views(workspace: Workspace, file: File, shown: Sequence[View]) -> list[Span]:
+def stale_views(
+    workspace: Workspace, file: File, shown: Sequence[View], kept: KeptVersions | None
+) -> list[Span]:
+    """Where the newest of these views no longer hold, in the current text."""
     newest = list(dict.fromkeys(view.digest for view in reversed(shown)))[:_MAX_VERSIONS]
-    return changed_since_shown(Tracker(workspace, file), shown, newest)
+    tracker = Tracker(workspace, file, Surroundings(workspace, kept))
+    return changed_since_shown(tracker, shown, newest)
 
 
 def changed_since_shown(

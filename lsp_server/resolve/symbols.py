@@ -73,7 +73,7 @@ class SymbolTracker:
         for transition in self._tracker.transitions(digest):
             if not (successor := self._successor(transition, name, symbol)):
                 return Placement(State.GONE, self._tracker.clamped(Span(then.start, then.start)))
-            if transition.write and author and transition.write.session == author:
+            if transition.write and author and transition.author == author:
                 changed |= self._absorbs_other_lines(
                     transition.before, transition.write.kept, symbol, successor
                 )

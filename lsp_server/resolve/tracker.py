@@ -44,15 +44,20 @@ class Tracker(Timeline):
         self._others: dict[str, Tracker] = {}
         self._versions: dict[str, list[str]] = {}
         self._files_crossed = 0
+        self._kept = self.surroundings.kept if file.unsaved else None
 
     @classmethod
     def of_missing(
         cls, workspace: Workspace, real: str, surroundings: Surroundings | None = None
     ) -> Self:
-        """For a file that no longer exists. Its current text counts as empty."""
+        """A tracker for a file that no longer exists. Its current text counts as empty."""
         tracker = cls(workspace, workspace.absent(real))
         tracker.surroundings = surroundings or tracker.surroundings
         return tracker
+
+    def text_at(self, digest: str) -> Text | None:
+        kept = self._kept if digest != self._current else None
+        return (kept and kept.text(self.file.path, digest)) or super().text_at(digest)
 
     def digests_of(self, version: str) -> list[str]:
         """The known versions of this file that start with these eight digits; rarely two."""
@@ -96,6 +101,8 @@ class Tracker(Timeline):
 
     def follow(self, digest: str, span: Span) -> Placement:
         """What became of lines `span` of the version `digest`, in this file or another."""
+        if self._kept and digest == self._current:  # After the next keystroke it is an old version.
+            self._kept.keep(self.file.path, self.current_text)
         placement, then = self._follow(digest, span), self.text_at(digest)
         if not placement.vouched:
             return self._with_candidates(placement, then, span)
@@ -124,6 +131,14 @@ class Tracker(Timeline):
         path = min((each.path for each in vouched), key=bool)
         places = sorted({each.span for each in vouched if each.path == path})
         return Placement(State.AMBIGUOUS, places[0], tuple(places[:_MAX_CANDIDATES]), path)
+
+    def first_change(self, digest: str, span: Span) -> Transition | None:
+        """The first transition that did not leave these lines of a version intact, if any."""
+        for transition in self.transitions(digest):
+            if not (placement := self.cross(transition, span)).intact:
+                return transition
+            span = placement.span
+        return None
 
     def surviving_runs(self, digest: str) -> list[Run]:
         """All the lines of a version that are still intact."""
@@ -231,7 +246,7 @@ class Tracker(Timeline):
         return self._searches[old.digest]
 
     def _other(self, name: str) -> "Tracker":
-        """`name` is in the workspace that keeps this file's history."""
+        """The tracker of another file, by its name in the workspace that keeps this history."""
         if name not in self._others:
             real = os.path.normpath(os.path.join(self.history.workspace.root, name))
             if file := self.surroundings.file(real):
@@ -267,7 +282,9 @@ class Tracker(Timeline):
         if (key := (old.digest, new.digest, bool(write))) not in self._crossings:
             if len(self._crossings) >= self._cache_size:
                 self._crossings.clear()
-            self._crossings[key] = Crossing(old.lines, new.lines, write)
+            kept = self._kept if new is self.current_text and not write else None
+            mapping = kept.keep(self.file.path, old).mapping_to(new.lines) if kept else None
+            self._crossings[key] = Crossing(old.lines, new.lines, write, mapping)
         return self._crossings[key]
 
     @cached_property

@@ -68,7 +68,7 @@ def read_bytes(path: str, name: str) -> bytes:
         if status.st_size > MAX_FILE_BYTES:
             limit = f"{MAX_FILE_BYTES >> 20} MiB"
             raise HashlineError("too-large", f"{name} is larger than the limit of {limit}.")
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read()
     except OSError as error:
         raise os_error(name, error) from None

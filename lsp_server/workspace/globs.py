@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from fnmatch import translate
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -58,6 +59,12 @@ def matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
     return lambda name: spec.match_file(encodable(name))
 
 
+def _name_matcher(part: str) -> Callable[[str], object]:
+    """A test of one path component. `*.py` and its like spare a cache hit pathspec's import."""
+    is_plain = re.fullmatch(r"[\w.*?-]+", part)
+    return re.compile(translate(part)).match if is_plain else matcher((f"/{part}",))
+
+
 class Glob:
     """One glob that starts at the workspace's root, for a walk that enters few folders.
 
@@ -73,7 +80,7 @@ class Glob:
         self.base = "/".join(parts[:fixed])
         """The file or folder that holds every match; empty for the workspace."""
         self._wildcards = {
-            part: matcher((f"/{part}",))
+            part: _name_matcher(part)
             for part in parts
             if part != _ANY_FOLDERS and has_wildcard(part)
         }

@@ -136,8 +136,8 @@ class Record:
             self.add(old.workspace, Entry(old.name, left, effect), [_NO_TEXT])
             self.add(new.workspace, None, [change.file.text, change.after])
             effect = None
-        # A missing file has the version of an empty one, but a plan must know that it made one.
-        is_same = step.digest == step.before and (change.file.exists or not step.edits)
+        # No file, an empty one and one blank line are one version, but a plan must know its work.
+        is_same = step.digest == step.before and not (step.edits and change.edits_text)
         # Going back to a known version needs no splices, and must cancel those since.
         is_back = self._kind is Act.UNDO and steps.last_row(new.log, new.name, step.digest)
         if is_same or is_back or self._kind in (Act.COMMAND, Act.SAVE):

@@ -191,3 +191,37 @@ def test_edits_among_repeated_lines_are_known_on_another_machine(planner):
     planner.apply()
     planner.forget()
     assert planner.refusal().code == "no-op"
+
+
+@pytest.mark.parametrize("typed", ["\nbelow\n", "above\n\n"])
+def test_a_blank_line_in_a_file_that_was_empty_is_not_added_again(planner, typed):
+    planner.read("f.txt", "")
+    planner.write("p.hashline", "file f.txt\ninsert-after 1:[]\n+\n")
+    planner.commit()
+    planner.apply()
+    planner.write("f.txt", typed)
+    assert planner.refusal().code == "no-op"
+    planner.forget()
+    assert planner.refusal().code == "anchor-unverified"
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "after"),
+    [
+        ("two\n", "file f.txt\ncopy 2:[two] to g.txt", "two\ntwo\n"),
+        ("\n", "file g.txt\ninsert-after 1:[]\n+", "\n\n"),
+    ],
+)
+def test_a_lone_edit_whose_lines_may_have_been_there_is_in_doubt(planner, before, edit, after):
+    planner.read("f.txt", "one\ntwo\n")
+    planner.read("g.txt", before)
+    assert planner.refusal(f"{edit}\n").code == "anchor-unverified"
+    planner.apply(trust=True)
+    assert (planner.text("g.txt"), planner.refusal().code) == (after, "no-op")
+
+
+def test_a_line_that_was_rewritten_does_not_count_as_deleted_with_the_rest(planner):
+    planner.read("f.txt", "one\ntotal = sum(prices)\nthree\nfour\n")
+    planner.write("f.txt", "one\ntotal = sum(prices) + 1\nthree\nfour\nnew\n")
+    plan = "file f.txt\ndelete 2:[total = sum(prices)]\ninsert-after 4:[four]\n+new\n"
+    assert planner.refusal(plan).code == "hash-mismatch"

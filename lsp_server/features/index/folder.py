@@ -28,7 +28,7 @@ class _Form(NamedTuple):
 
 
 class _ListedFile:
-    """A file can be shown as its name, then with its symbols' names, then one level at a time."""
+    """A file in a folder's map: its name, then its symbols' names, then one level at a time."""
 
     def __init__(self, session: Session, name: str, plain: bool) -> None:
         self.name = name

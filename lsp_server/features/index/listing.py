@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 
 def entries_of(session: Session, file: File, outline: Outline, plain: bool) -> list[Entry]:
-    """A plain map holds nothing that an edit to a function's body could change."""
+    """A map's entries. Plain ones hold nothing that an edit to a function's body could change."""
     lines = file.text.lines
 
     def entries(symbols: Sequence[Symbol], prefix: str, depth: int) -> Iterator[Entry]:
@@ -47,7 +47,7 @@ def entries_of(session: Session, file: File, outline: Outline, plain: bool) -> l
 
 
 def outermost(entries: list[Entry], room: int) -> list[Entry]:
-    """As many as fit, the least nested first, in their own order."""
+    """As many entries as fit, chosen from the least nested on, in their own order."""
     chosen = []
     for index in sorted(range(len(entries)), key=lambda index: entries[index].depth):
         room -= size_of(str(entries[index]))

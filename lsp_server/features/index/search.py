@@ -35,8 +35,10 @@ class SymbolMatch(NamedTuple):
 
 
 def search_symbols(workspace: Workspace, query: str, limit: int) -> list[SymbolMatch]:
-    """Whatever the case: equal names first, then those that start with the query, those that hold
-    it, and those that hold its letters in order. `Cart.tot` looks for a member.
+    """The symbols that fit a query best, whatever the case.
+
+    Equal names come first, then those that start with the query, those that hold it,
+    and those that hold its letters in order. `Cart.tot` looks for a member.
     """
     rank_of = _ranker(query)
     best: list[tuple[int, SymbolMatch]] = []
