@@ -11,6 +11,7 @@ from typing import Any
 from lsp_server.hooks import relay
 from lsp_server.store.location import make_private
 from lsp_server.workspace.channel import Endpoint
+from lsp_server.workspace.workspace import Workspace
 
 _BEAT_S = relay.SILENCE_S / 5
 
@@ -30,7 +31,9 @@ def answering_hooks(root: str) -> Iterator[None]:
             _answer(connection)
         finally:
             announce()  # A hook that waited in vain has removed the file.
+        _hold_open(idle)
 
+    idle = Workspace(root, lambda _: None)
     endpoint = Endpoint(talk)
     entry = os.path.join(relay.servers_folder(), endpoint.id)
     with suppress(OSError):
@@ -42,6 +45,7 @@ def answering_hooks(root: str) -> Iterator[None]:
     finally:
         endpoint.close()
         relay.forget(entry)
+        idle.close()
 
 
 def _answer(connection: Any) -> None:
@@ -60,6 +64,14 @@ def _answer(connection: Any) -> None:
 
         outcome = answer(client, data, cwd, seconds, is_awaited)
     connection.send_bytes(marshal.dumps((outcome.reply, outcome.problem)))
+
+
+def _hold_open(workspace: Workspace) -> None:
+    """Stay connected to the stores. Closing the last connection makes SQLite wait for the disk."""
+    for store in (workspace.store, workspace.log):
+        store.reopen_if_replaced()
+        if not store.is_open and os.path.exists(store.path):
+            store.rows("PRAGMA user_version")
 
 
 @contextmanager
