@@ -2,6 +2,7 @@
 
 The agent reads the file, and later sends the fewest lines that were unique in it. One client
 replaces text that occurs once, as Claude Code does. The other takes the first match, as Codex does.
+An edit that is denied is sent once more.
 """
 
 import json
@@ -66,6 +67,12 @@ def calls(client: str, case: Case, path: Path) -> tuple[dict[str, Any], dict[str
     )
 
 
+def reply_to(client: str, payload: dict[str, Any]) -> str:
+    outcome = answer(client, json.dumps(payload).encode(), "", 60)
+    assert not outcome.problem, outcome.problem
+    return outcome.reply
+
+
 def outcomes(client: str, cases: list[Case], root: Path) -> Iterator[tuple[str, bool]]:
     """For each edit that the client would make: whether it is right, and whether it is denied."""
     for number, case in enumerate(cases):
@@ -74,13 +81,12 @@ def outcomes(client: str, cases: list[Case], root: Path) -> Iterator[tuple[str, 
         if result == as_text(case.after):
             continue
         session = {"session_id": str(number), "cwd": str(root)}
-        for event, call, text in (("Post", read, case.before), ("Pre", edit, case.after)):
-            path.write_bytes(as_text(text).encode())
-            payload = json.dumps({**session, **call, "hook_event_name": f"{event}ToolUse"})
-            outcome = answer(client, payload.encode(), str(root), 60)
-            assert not outcome.problem, outcome.problem
+        path.write_bytes(as_text(case.before).encode())
+        reply_to(client, {**session, **read, "hook_event_name": "PostToolUse"})
+        path.write_bytes(as_text(case.after).encode())
+        payload = {**session, **edit, "hook_event_name": "PreToolUse"}
+        yield case.judge(result), all(reply_to(client, payload) for _ in range(2))
         path.unlink()
-        yield case.judge(result), bool(outcome.reply)
 
 
 def figures(releases: list[str] = RELEASES) -> Iterator[Figure]:

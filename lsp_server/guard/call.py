@@ -10,6 +10,7 @@ from lsp_server.guard.events import Event
 from lsp_server.session.callers import session_name
 from lsp_server.session.calls import fingerprint
 from lsp_server.session.session import Session
+from lsp_server.tools.never import never_test
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace, find_root
 from lsp_server.write.recovery import recover_interrupted_writes
@@ -45,10 +46,7 @@ class Call:
         self.conversation = session_name(client, event.conversation)
         name = session_name(client, event.conversation, event.agent)
         self.session = Session(self.workspace, name, event.cwd, row_style="numbered")
-        if "never" in self.workspace.settings.context:
-            from lsp_server.features.context.never import NeverTier  # Most have no policy.
-
-            self.session.is_never = NeverTier(self.session).holds
+        self.session.is_never = never_test(self.session, force=False)
 
     @property
     def is_awaited(self) -> bool:

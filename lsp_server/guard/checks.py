@@ -6,7 +6,6 @@ depends on the call, the file and the session's reads, so sending a call again d
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from lsp_server.align.placement import Placement
@@ -15,15 +14,14 @@ from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.anchors.runs import carried
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, overlap
-from lsp_server.errors import HashlineError
 from lsp_server.guard.call import Call
 from lsp_server.guard.display import Rows
 from lsp_server.guard.events import FileEdit, Patch, Replace, Write
 from lsp_server.guard.matching import Match, fenced, find
+from lsp_server.resolve.missing import has_removed, new_name
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Transition
 from lsp_server.session.looks import Look, looks_at
-from lsp_server.store import operations, steps
 from lsp_server.workspace.files import File
 
 _LISTED_PLACES = 5
@@ -170,26 +168,12 @@ class _Guard:
 
     def _check_creation(self) -> str:
         """The file was seen, and is gone."""
-        if self._has_removed_it():
+        if has_removed(self.views):
             return ""
-        fate = "removed"
-        with suppress(HashlineError):
-            fate = f"renamed to {shown_name(to)}" if (to := self.tracker.renamed_to()) else fate
+        self.views.session.record_missing(self.file, is_read=False)
+        fate = f"renamed to {to}" if (to := new_name(self.views)) else "removed"
         self.rows.page.add(f"{self.name} was {fate} since you read it. This would bring it back.")
         return "If you do mean to create it anew, use Hashline's `write`"
-
-    def _has_removed_it(self) -> bool:
-        """Whether the last thing logged of the file is the session's sure removal or rename."""
-        log, name = self.tracker.history.log, self.tracker.history.name
-        latest = "id = (SELECT max(id) FROM steps WHERE path = ? AND effect IS NOT NULL)"
-        return any(
-            effect.sure
-            and (effect.renamed_to or not effect.new)
-            and operations.select(
-                log, "WHERE id = ? AND session = ?", number, self.views.session.name
-            )
-            for number, _, effect in steps.effects(log, latest, name)
-        )
 
     def _check_write(self, write: Write) -> str:
         now = self.file.text

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from rapidfuzz import fuzz, process
+
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import BOM, Lines, Text, split_lines, split_rows
 from lsp_server.guard.events import Hunk, Patch, Replace
@@ -105,8 +107,6 @@ def _loose_spans(old: Lines, lines: Lines) -> list[Span]:
         return spans
     if not needle or len(needle) * len(lines) > _MAX_COMPARED_CHARS:
         return []
-    from rapidfuzz import fuzz, process  # Most edits match exactly, and need not load it.
-
     size = min(len(old), len(lines))
     windows = ["".join(squeezed[n : n + size]) for n in range(len(lines) - size + 1)]
     best = process.extractOne(needle, windows, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)

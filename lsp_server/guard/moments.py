@@ -6,7 +6,16 @@ the context policy and the cache are imported only by the events that need them.
 
 from lsp_server.guard import notes, reads, subagents
 from lsp_server.guard.call import Call
-from lsp_server.guard.events import Command, Delegation, FileEdit, HashlineCall, Read, Reply, Write
+from lsp_server.guard.events import (
+    Command,
+    Delegation,
+    FileEdit,
+    HashlineCall,
+    Patch,
+    Read,
+    Reply,
+    Write,
+)
 from lsp_server.review.notices import last_words
 from lsp_server.session import callers, looks
 from lsp_server.session.session import Session
@@ -68,7 +77,8 @@ def _at_prompt(call: Call) -> Reply:
         operations.begin_turn(workspace.log, call.session.name, title, is_prompt=True)
     _MOVED.expire(call.store, _KEPT_FOR_S)
     callers.drop_unclaimed()
-    return Reply(note="\n".join(notes.note(call, reads.record_mentions(call, event.prompt))))
+    mentioned = reads.record_mentions(call, event.prompt) if call.is_awaited else []
+    return Reply(note="\n".join(notes.note(call, mentioned)))
 
 
 def _before(call: Call) -> str:
@@ -83,11 +93,15 @@ def _before(call: Call) -> str:
     if denial := _broken_rule(call, to_read, edits) or _wrong_lines(call, edits):
         notes.count(call, denial, edits_refused=len(edits))
         return denial
+    if not call.is_awaited:  # The tool may have begun, so the files are no longer as before it.
+        return ""
     reads.record_missing(call, to_read)
     if edits:
-        from lsp_server.guard import recording
+        from lsp_server.recording.snapshots import before_edit
 
-        recording.before(call, edits)
+        moves = [each.move_to for each in edits if isinstance(each, Patch) and each.move_to]
+        files = map(call.load, [*(each.path for each in edits), *moves])
+        before_edit(call.session, call.id, filter(None, files))
     if command and effects and (effects.may_write or "hashline" in command.text):
         from lsp_server.recording.snapshots import before_command
 

@@ -15,7 +15,6 @@ from lsp_server.errors import HashlineError
 from lsp_server.guard.call import Call
 from lsp_server.guard.events import FileEdit, Patch, Read, Write
 from lsp_server.session.looks import Look, looks_at
-from lsp_server.session.session import View
 from lsp_server.workspace.files import File
 from lsp_server.workspace.stamps import is_settled
 
@@ -75,7 +74,7 @@ def record_missing(call: Call, reads: Sequence[Read]) -> None:
     for read in reads[:_MAX_FILES]:
         file = None if os.path.lexists(read.path) else call.load(read.path)
         if file and any(looks_at(call.workspace.history(file), call.session.name)):
-            call.session.save_view(View(file, [Span(0, 1)], anchored=False, numbered=False))
+            call.session.record_missing(file, is_read=True)
 
 
 def needing_a_check(call: Call, edits: Sequence[FileEdit]) -> list[tuple[FileEdit, File]]:

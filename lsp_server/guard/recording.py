@@ -15,19 +15,13 @@ from lsp_server.guard.events import FileEdit, Patch, Replace, Write
 from lsp_server.guard.matching import find, with_lf
 from lsp_server.guard.own_edits import record_own_edit
 from lsp_server.recording.others import Contribution, logged_since, saved_like
-from lsp_server.recording.snapshots import Snapshot, before_edit, with_text
+from lsp_server.recording.snapshots import Snapshot, with_text
 from lsp_server.session.watches import follow_own_write
 from lsp_server.store import calls
 from lsp_server.store.operations import Act
 from lsp_server.workspace.files import File
 from lsp_server.write.changes import Change
 from lsp_server.write.record import Record
-
-
-def before(call: Call, edits: Sequence[FileEdit]) -> None:
-    paths = [edit.path for edit in edits]
-    paths += [edit.move_to for edit in edits if isinstance(edit, Patch) and edit.move_to]
-    before_edit(call.session, call.id, filter(None, map(call.load, paths)))
 
 
 def record(call: Call, edits: Sequence[FileEdit]) -> list[File]:

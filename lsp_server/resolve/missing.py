@@ -8,7 +8,10 @@ from lsp_server.edits.operations import LineEdit
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.mismatch import Mismatch, refusal
 from lsp_server.resolve.session_views import SessionViews
+from lsp_server.session.looks import looks_at
 from lsp_server.session.session import Session
+from lsp_server.store import operations, steps
+from lsp_server.workspace.files import File
 
 
 def explain_missing(error: HashlineError, session: Session, request: FileRequest) -> HashlineError:
@@ -32,3 +35,33 @@ def explain_missing(error: HashlineError, session: Session, request: FileRequest
             message = f"{error.message} It was renamed to {shown_name(name)}."
             return HashlineError(error.code, message, **error.details, renamed_to=name)
     return error
+
+
+def refuse_renamed(session: Session, file: File) -> None:
+    """Refuse, once, to create a file that the session has seen and someone else has renamed."""
+    latest = next(looks_at(session.workspace.history(file), session.name), None)
+    if not latest or latest.digest == file.text.digest:
+        return
+    views = SessionViews(session, file, None)
+    if not has_removed(views) and (name := new_name(views)):
+        session.record_missing(file, is_read=False)
+        why = f"{file.name} was renamed to {name}. The same call again creates it anew."
+        raise HashlineError("file-not-found", why)
+
+
+def new_name(views: SessionViews) -> str:
+    """The name, as it is shown, that a missing file has now. Empty unless that is certain."""
+    with suppress(HashlineError):
+        return shown_name(views.tracker.renamed_to() or "")
+    return ""
+
+
+def has_removed(views: SessionViews) -> bool:
+    """Whether the last thing logged of a file is that the session surely removed or renamed it."""
+    log, name = views.tracker.history.log, views.tracker.history.name
+    latest = "id = (SELECT max(id) FROM steps WHERE path = ? AND effect IS NOT NULL)"
+    return any(
+        operations.select(log, "WHERE id = ? AND session = ?", number, views.session.name)
+        for number, _, effect in steps.effects(log, latest, name)
+        if effect.sure and (effect.renamed_to or not effect.new)
+    )

@@ -121,6 +121,10 @@ class Session:
         """
         self._record(View(file, merged(list(spans)), anchored=False, numbered=False))
 
+    def record_missing(self, file: File, *, is_read: bool) -> None:
+        """Note that the caller was told that a file is gone. Its timeline gets no empty version."""
+        self.save_view(View(file, [Span(0, 1)], anchored=False, numbered=False), is_read=is_read)
+
     def _record(self, view: View) -> None:
         file = view.file
         history = self.workspace.history(file)

@@ -13,6 +13,7 @@ from lsp_server.edits.literal import (
 from lsp_server.edits.splices import check_size, rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.mismatch import Mismatch, refusal
+from lsp_server.resolve.missing import refuse_renamed
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.session.session import Result, Session
@@ -33,6 +34,8 @@ def write(
             _check_overwrite(SessionViews(session, file, version), new, literal)
         elif version:
             raise HashlineError("file-not-found", f"{file.name} is gone since @{version}.")
+        else:
+            refuse_renamed(session, file)
         change = Change(file, rewritten(file.text, new))
         change = checked_change(session.workspace, change, row_style=session.rows)
         [change] = commit(session, [change])

@@ -144,3 +144,12 @@ def test_a_call_acts_in_its_callers_worktree(project, call, claude, place, meta)
     write(claude, "mine = 1\n")
     assert project.text(f"{place}/new.py") == "theirs = 1\n"
     assert project.text("new.py") == "mine = 1\n"
+
+
+def test_hashlines_own_write_creates_anew_what_a_denial_called_renamed(project, claude):
+    project.write("m.py", TWINS)
+    project.commit()
+    claude.read("m.py")
+    project.git("mv", "m.py", "n.py")
+    assert "use Hashline's `write`" in claude.write("m.py", "x = 1\n")
+    assert project.run("write", "m.py", "--session", "claude-5f0c2d1e", stdin="x\n").returncode == 0

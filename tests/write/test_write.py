@@ -143,3 +143,12 @@ def test_a_write_does_not_put_back_what_was_rejected(project, author):
     author.write("a.txt", "one\nrejected\n")
     assert project.run("reject", "--all").returncode == 0
     assert author.refused("write", "a.txt", "one\nrejected\nmore\n").code == "hash-mismatch"
+
+
+def test_a_write_brings_back_a_renamed_file_only_after_a_refusal_has_said_so(project, author):
+    author.given("a.txt", numbered(9))
+    project.commit()
+    project.git("mv", "a.txt", "b.txt")
+    assert "renamed to b.txt" in author.refused("write", "a.txt", numbered(8)).message
+    author.write("a.txt", "new\n")
+    assert project.text("a.txt") == "new\n"
