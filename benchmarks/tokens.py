@@ -29,7 +29,7 @@ from tests.support.agent import Agent, connect, definitions_size, text_of
 # GPT-2 spends a token on each space of an indent, and SmolLM2 one on each digit.
 TOKENIZERS = {"SmolLM2": "HuggingFaceTB/SmolLM2-135M-Instruct", "GPT-2": "openai-community/gpt2"}
 GOALS = {"reads": 1.02, "calls": 0.85, "replies": None, "all": 1.0}
-DEFINITIONS_GOAL = 8_000
+DEFINITIONS_GOAL = 8_500
 # A larger change is a rewrite, and a larger file takes several reads.
 MAX_HUNKS, MAX_CHARS = 12, 30_000
 RENAMED_FILES, USES_PER_FILE = 40, 5

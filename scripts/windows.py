@@ -24,6 +24,7 @@ PYTHON_VERSION = "3.12"
 TESTS = [
     "tests/systems",
     "tests/hooks/test_guard.py",
+    "tests/hooks/test_relay.py::test_a_server_answers_in_the_hooks_folder",
     "tests/cli",
     "tests/write/test_undo.py",
     "tests/features/search/test_grep.py",

@@ -51,7 +51,7 @@ def answering_hooks(root: str) -> Iterator[None]:
 def _answer(connection: Any) -> None:
     connection.send_bytes(b"")
     client, data, cwd, seconds, path = marshal.loads(connection.recv_bytes())
-    if path != os.environ.get("PATH") and shutil.which("git", path=path) != shutil.which("git"):
+    if not shutil.which("git") and shutil.which("git", path=path):  # Only the hook can ask git.
         return
 
     def is_awaited() -> bool:

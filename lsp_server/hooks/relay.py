@@ -15,12 +15,16 @@ import sys
 import lsp_server
 
 SILENCE_S = 0.5
-# These decide where the stores are and how git behaves.
-_VARIABLES = (
-    *("HOME", "USERPROFILE", "LOCALAPPDATA", "HASHLINE_CACHE_DIR"),
-    *("XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "GIT_CEILING_DIRECTORIES"),
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_COUNT"),
-)
+# These decide where the stores are and how git behaves. Some have a default in the home folder.
+_VARIABLES = {
+    **dict.fromkeys(["HASHLINE_CACHE_DIR", "LOCALAPPDATA", "GIT_CEILING_DIRECTORIES"], ""),
+    **dict.fromkeys(
+        [f"GIT_CONFIG_{each}" for each in ("GLOBAL", "SYSTEM", "NOSYSTEM", "COUNT")], ""
+    ),
+    "XDG_CACHE_HOME": "~/.cache",
+    "XDG_CONFIG_HOME": "~/.config",
+    "XDG_STATE_HOME": "~/.local/state",
+}
 
 
 def ask(client: str, data: bytes, seconds: float) -> tuple[str, str] | None:
@@ -37,8 +41,9 @@ def ask(client: str, data: bytes, seconds: float) -> tuple[str, str] | None:
 
 def traits() -> list[str]:
     """What a server must have in common with a hook to give the same results."""
-    variables = [os.environ.get(name, "") for name in _VARIABLES]
-    return [lsp_server.__version__, os.path.dirname(lsp_server.__file__), *variables]
+    variables = [os.environ.get(name) or default for name, default in _VARIABLES.items()]
+    places = map(os.path.expanduser, ["~", os.path.dirname(lsp_server.__file__), *variables])
+    return [lsp_server.__version__, *map(os.path.normcase, places)]
 
 
 def servers_folder() -> str:
