@@ -7,9 +7,8 @@ from functools import cached_property
 
 from lsp_server.align.layout import MASK, Layout, keys_of, weight
 from lsp_server.align.mapping import Mapping, align
-from lsp_server.align.moves import COPY_SHARE, natural_block
 from lsp_server.align.placement import Placement, State
-from lsp_server.align.similarity import CLOSE
+from lsp_server.align.similarity import CLOSE, STANDING
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines
 
@@ -91,15 +90,22 @@ class Departed:
         lines = sorted(i for i, j in [*above, *below] if arrivals.is_gained(j))
         weights = {line: weight(old.keys[line]) for line in lines}
         left = sum(said * self._remains(line) for line, said in weights.items())
-        if left >= COPY_SHARE * sum(weights.values()):
+        if left >= STANDING * sum(weights.values()):
             return False  # The original still stands, so this is a copy.
         core = sorted(set(lines).intersection(self._telling_lines))
         if not self._says_enough(core):
             return False
         # The lines at the edges may match by chance, as a `}` above both places does.
         extent = Span(min(lines[0], span.start), max(lines[-1] + 1, span.stop))
-        block = natural_block(old, extent, Span(core[0], core[-1] + 1))
+        block = _natural_block(old, extent, Span(core[0], core[-1] + 1))
         return block.start < span.stop and span.start < block.stop
+
+
+def _natural_block(layout: Layout, extent: Span, core: Span) -> Span:
+    """`core`, widened within `extent` to where one would cut the text."""
+    starts = reversed(layout.worded(Span(extent.start, core.start + 1)))
+    stops = (n + 1 for n in layout.worded(Span(core.stop - 1, extent.stop)))
+    return Span(min(starts, key=layout.awkwardness), min(stops, key=layout.awkwardness))
 
 
 def _equal_lines(old: Lines, new: Lines, i: int, j: int, step: int) -> Iterator[tuple[int, int]]:

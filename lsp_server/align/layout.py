@@ -3,20 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from lsp_server.align.formatting import code_of
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines
 
 # Stands for a line that nothing may be paired with. Its key is empty.
 MASK = ";;;;"
 _MAX_DEPTH = 40
-# These lines belong to the block above them, though they are not indented under it.
 _CLOSER = re.compile(r"[)\]}]|\{$|</|(?:end|fi|done|esac)\W*$")
 _CLOSER_INITIALS = ")]}{<efd"  # A quicker test, which most lines fail.
 # Comments and decorators, which belong to the line below them.
 _LEAD_IN = ("@", "#", "//", "/*", "*", "--")
-_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|[-+*/<>=&|!]+|\S""")
+# What stands before the bracket is no name in `if (` or in `test("title"`.
+_NAMELESS = re.compile(
+    r"""\W*(?:else|el)?(?:if|for|while|switch|catch|with|return)\(|[^(]*\(["`]"""
+)
 
 
 def keys_of(lines: Lines) -> list[str]:
@@ -27,31 +30,10 @@ def keys_of(lines: Lines) -> list[str]:
     return text.split("\n") if lines else []
 
 
-def name_of(key: str) -> str:
-    """What a header keeps when its parameters change."""
-    return key.partition("(")[0]
-
-
+@lru_cache(maxsize=4096)
 def weight(key: str) -> int:
     """How much a line says: its letters and digits."""
     return sum(map(str.isalnum, key[:200]))
-
-
-def is_reformatted(old: Lines, new: Lines) -> bool:
-    """Whether only spacing, line breaks, trailing commas or the kind of quotes differ.
-
-    This is stricter than equal keys: the spaces in a string and between two words count.
-    """
-    return _tokens(old) == _tokens(new)
-
-
-def _tokens(lines: Lines) -> list[str]:
-    found = [token for line in lines for token in _TOKEN.findall(line.removesuffix("\\"))]
-    return [
-        re.sub(r"""\\?['"]""", '"', token)
-        for token, following in zip(found, [*found[1:], ")"], strict=False)
-        if token != "," or following not in ")]}"
-    ]
 
 
 class Layout:
@@ -60,6 +42,7 @@ class Layout:
     def __init__(self, lines: Lines) -> None:
         self.lines = lines
         self.keys = keys_of(lines)
+        self._codes: dict[int, str] = {}
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -67,12 +50,23 @@ class Layout:
 
     @cached_property
     def headers(self) -> dict[str, list[int]]:
-        """The lines that own others, by their keys and by their names."""
+        """The lines that have others under them, by name."""
         found: dict[str, list[int]] = {}
-        for index in sorted({*self._tree[0].values(), *self._introduced.values()}):
-            for label in {self.keys[index], self.name(index)}:
-                found.setdefault(label, []).append(index)
+        for index in sorted(set(self._tree[0].values())):
+            found.setdefault(self.name(index), []).append(index)
         return found
+
+    def code(self, span: Span) -> str:
+        """The code of some lines, which is the same however they are formatted."""
+        for index in range(*span):
+            if index not in self._codes and self.lines[index].strip():
+                start, stop = index, index + 1
+                while start and self.lines[start - 1].strip():
+                    start -= 1
+                while stop < len(self.lines) and self.lines[stop].strip():
+                    stop += 1
+                self._codes.update(enumerate(code_of(self.lines[start:stop]), start))
+        return "".join(self._codes.get(index, "") for index in range(*span))
 
     def worded(self, span: Span) -> list[int]:
         """The lines of `span` that are not blank."""
@@ -84,28 +78,31 @@ class Layout:
         return next((line for line in lines if self.keys[line]), None)
 
     def name(self, index: int) -> str:
-        return name_of(self.keys[index])
+        """What a header keeps when its parameters change."""
+        key = self.keys[index]
+        return key if _NAMELESS.match(key) else key.partition("(")[0]
 
     def indent(self, index: int) -> int:
         return len(self.lines[index]) - len(self.lines[index].lstrip())
 
     def is_closer(self, index: int) -> bool:
+        """Whether a line belongs to the block above it, though it is not indented under it."""
         text = self.lines[index].strip()
-        if text == "{" and (above := self.next_worded(index, -1)) is not None:
-            # It opens the body of the header above, unless it is an entry of a list.
-            return not self.lines[above].rstrip().endswith((",", "[", "("))
-        return bool(_CLOSER.match(text))
+        if not _CLOSER.match(text) or (above := self.next_worded(index, -1)) is None:
+            return False
+        last = self.lines[above].rstrip()
+        if text == "{":  # It opens the body of the header above, unless it is an entry of a list.
+            return not last.endswith((",", "[", "("))
+        return self.indent(above) > self.indent(index) or last.endswith(("{", "[", "("))
 
     def parent(self, index: int) -> int | None:
         """The line that opens the block around a line. That of a `}` is its `{`."""
         return self._tree[0].get(index)
 
-    def ancestors(self, index: int) -> Iterator[int]:
-        parents = self._tree[0]
-        for _ in range(_MAX_DEPTH):
-            if index not in parents:
-                return
-            yield (index := parents[index])
+    def header(self, index: int) -> str | None:
+        """The name of a line's parent."""
+        parent = self.parent(index)
+        return None if parent is None else self.name(parent)
 
     def block(self, index: int) -> Span:
         """A line with all that is indented under it, and its closer."""
@@ -127,30 +124,18 @@ class Layout:
             start -= 1
         return Span(start, self.block(index).stop)
 
-    def awkwardness(self, cut: int) -> tuple[int, bool, bool]:
+    def awkwardness(self, cut: int) -> tuple[int, bool, bool, bool]:
         """How badly it fits to cut the text above a line.
 
-        One would cut before the least indented line, best after a blank one, and never before `}`.
+        One would cut before the least indented line, best after a blank one, and not before `}`
+        or after a comment.
         """
         below = self.next_worded(cut - 1, 1)
         if below is None:
-            return 0, False, False
+            return 0, False, False, False
         is_spaced = not cut or below > cut or not self.keys[cut - 1]
-        return self.indent(below), self.is_closer(below), not is_spaced
-
-    def role(self, index: int) -> tuple[str, int] | None:
-        """What tells twin brackets apart: how the block that this line opens or closes starts.
-
-        The number is a difference in indentation, which wrapping the block does not change.
-        """
-        partner = self.next_worded(index, 1) if self.block(index).size > 1 else None
-        if self.is_closer(index):
-            partner = self.parent(index)
-        if partner is None:
-            return None
-        first = self.next_worded(partner, 1) if partner < index else None
-        key = self.keys[partner] + ("" if first is None else self.keys[first])
-        return key, self.indent(partner) - self.indent(index)
+        is_introduced = not is_spaced and self.keys[cut - 1].startswith(_LEAD_IN)
+        return self.indent(below), self.is_closer(below), not is_spaced, is_introduced
 
     @cached_property
     def _introduced(self) -> dict[int, int]:
@@ -187,10 +172,3 @@ class Layout:
         while parent >= 0:
             stops[parent], parent = last + 1, parents.get(parent, -1)
         return parents, stops
-
-
-def unique_in_both(old: Layout, new: Layout) -> dict[int, int]:
-    """The lines whose key each text has exactly once, from old index to new index."""
-    once = {key for key, count in old.counts.items() & new.counts.items() if key and count == 1}
-    places = {key: j for j, key in enumerate(new.keys)}
-    return {i: places[key] for i, key in enumerate(old.keys) if key in once}

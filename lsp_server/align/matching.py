@@ -1,184 +1,139 @@
-"""The best guess at what became of each line, through moves, reformatting and rewriting.
+"""What became of each line: the best account of two texts, and the lines that it leaves in doubt.
 
-A guess is enough to locate a line. To vouch for one, `comparison` asks for more.
+Copied blocks are left out, unique lines are fixed, and each gap between those is aligned by one
+cost. A line is in doubt if another account comes within a margin of the best one.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from lsp_server.align.diffs import Tokens, patience, tokens
-from lsp_server.align.layout import Layout, unique_in_both, weight
-from lsp_server.align.moves import Moves
-from lsp_server.align.similarity import Link, closest, link_lines
+from lsp_server.align.blocks import Blocks
+from lsp_server.align.candidates import Side
+from lsp_server.align.chain import MARGIN
+from lsp_server.align.diffs import both_ways
+from lsp_server.align.fixed import UniqueLines
+from lsp_server.align.gaps import Claim, Link, claims
+from lsp_server.align.layout import Layout
 from lsp_server.anchors.anchor import Span
-
-# A line this far inside a run of equal keys is taken as paired without a closer look.
-_DEEP = 8
-_DISTINCTIVE_WEIGHT = 16
-_FAR_SIMILARITY = 0.78
 
 
 class Matching:
-    """Unique and moved lines are paired first. The gaps between them are compared on demand."""
-
     def __init__(self, old: Layout, new: Layout) -> None:
-        self.old, self.new = old, new
-        self.unique = unique_in_both(old, new)
-        a, b = tokens(old.keys, new.keys)
-        in_order = patience(a, b)
-        self.moves = Moves(old, new, in_order, self.unique)
-        if self.moves.by_line:
-            in_order = patience(*self.without_moves(a, b))
-        self._fixed = {i: i + move.shift for i, move in self.moves.by_line.items()}
-        for start, at, size in in_order:
-            lines, shift = range(start, start + size), at - start
-            ends = filter(self.unique.__contains__, [*lines[:_DEEP], *lines[-_DEEP:]])
-            self._fixed |= {i: i + shift for i in [*ends, *lines[_DEEP:-_DEEP]]}
-        self._fixed_old = [-1, *sorted(self._fixed), len(a)]
-        self._fixed_new = [-1, *sorted(self._fixed.values()), len(b)]
-        self._fixed |= {-1: -1, len(a): len(b)}
-        self._gaps: dict[int, dict[int, Link]] = {}
-
-    def without_moves(self, a: Tokens, b: Tokens) -> tuple[Tokens, Tokens]:
-        """The tokens, with each moved line made unlike any other."""
-        a, b, unused = list(a), list(b), len(a) + len(b)
-        for i, move in self.moves.by_line.items():
-            a[i], b[i + move.shift] = unused + 2 * i, unused + 2 * i + 1
-        return a, b
+        unique = UniqueLines(old, new)
+        blocks = Blocks(old, new, unique)
+        self.old, self.new = old, blocks.without_copies()
+        self.unique = unique if self.new is new else UniqueLines(old, self.new)
+        self.plain = self.unique.fixed()
+        """From old line to new line: the fixed ones, and those in gaps that kept all their keys."""
+        self.aligned: dict[int, Link] = {}
+        """The links of other old lines."""
+        self.doubts: dict[int, set[int]] = defaultdict(set)
+        """The old lines that are in doubt, with other places where they may be."""
+        self._align(list(self._changed_gaps()))
+        for header, heirs in blocks.contested.items():
+            self._contest(header, heirs)
 
     def link(self, line: int) -> Link | None:
-        """What an old line became among the lines around it. None for a blank one."""
-        if not self.old.keys[line]:
-            return None
-        if line in self._fixed:
-            return Link(Span(line, line + 1), Span(self._fixed[line], self._fixed[line] + 1), 1)
-        return self._gap(bisect_left(self._fixed_old, line)).get(line)
-
-    def far_link(self, line: int) -> Link | None:
-        """For a line with no `link`: a new line elsewhere that is clearly it, rewritten."""
-        key = self.old.keys[line]
-        if weight(key) < _DISTINCTIVE_WEIGHT or key in self.new.counts:
-            return None
-        novel = self._novel_lines
-        found = closest(key, [self.new.keys[j] for j in novel], _FAR_SIMILARITY)
-        if found is None:
-            return None
-        return Link(Span(line, line + 1), Span(novel[found], novel[found] + 1), _FAR_SIMILARITY)
-
-    def hole(self, line: int) -> tuple[Span, Span]:
-        """The unlinked old lines around one, and the unlinked new lines in their place."""
-        old_count, new_count = len(self.old.keys), len(self.new.keys)
-        at = bisect_left(self.links, line, key=lambda link: link.old.start)
-        above = self.links[at - 1] if at else Link(Span(0, 0), Span(0, 0), 1)
-        stop = self.links[at].old.start if at < len(self.links) else old_count
-        taken = self._linked_new
-        following = bisect_left(taken, above.new.stop)
-        new_stop = taken[following] if following < len(taken) else new_count
-        return Span(above.old.stop, stop), Span(above.new.stop, new_stop)
-
-    def place_of(self, span: Span) -> Span:
-        """The new lines between the nearest unique lines around `span` that did not move."""
-        marks = self._unmoved
-        above, below = (
-            marks[bisect_left(marks, span.start) - 1],
-            marks[bisect_left(marks, span.stop)],
-        )
-        return Span(self._fixed[above] + 1, self._fixed[below])
+        """What an old line most likely became."""
+        return Link.of(line, self.plain[line]) if line in self.plain else self.aligned.get(line)
 
     @cached_property
-    def _unmoved(self) -> list[int]:
-        inner = (i for i in self._fixed_old if i in self.unique and i not in self.moves.by_line)
-        return [-1, *inner, len(self.old.keys)]
+    def sources(self) -> dict[int, int]:
+        """The old line of each new line that has one."""
+        found = {j: link.old.start for link in self.aligned.values() for j in range(*link.new)}
+        return found | dict(zip(self.plain.values(), self.plain, strict=True))
 
-    def is_certain(self, link: Link) -> bool:
-        """Whether a link of equal keys is the only reasonable one for its lines."""
-        i, j = link.old.start, link.new.start
-        if link.similarity < 1 or i in self.moves.doubts:
-            return False
-        if i in self.moves.by_line:
-            return True
-        if i not in self._fixed:
-            olds, news = self._gap_lines(bisect_left(self._fixed_old, i))
-            if _twins(self.old, olds, i) != _twins(self.new, news, j):
-                return False
-        said = sum(map(weight, link.old.of(self.old.keys)))
-        is_single = self.old.counts[self.old.keys[i]] == 1 and (
-            i in self.unique or i not in self._fixed
+    def in_block(self, header: int, heir: int) -> dict[int, Link]:
+        """What the lines of an old block would be if it had become a given new one."""
+        then, now = (
+            Side(side, [side.extent(n)]) for side, n in ((self.old, header), (self.new, heir))
         )
-        return (said >= _DISTINCTIVE_WEIGHT and is_single) or self._has_equal_neighbour(link)
+        return {line: link for link, *_ in claims(then, now, (), {}) for line in range(*link.old)}
 
-    def _has_equal_neighbour(self, link: Link) -> bool:
-        old, new = self.old, self.new
-        for i, j, step in (
-            (link.old.start, link.new.start, -1),
-            (link.old.stop - 1, link.new.stop - 1, 1),
-        ):
-            then, now = old.next_worded(i, step), new.next_worded(j, step)
-            if then is None or now is None:
-                continue
-            if (other := self.link(then)) and other.similarity == 1 and now in range(*other.new):
-                return True
-        return len(self.links) == 1
+    def _changed_gaps(self) -> Iterator[tuple[Side, Side]]:
+        """The lines between fixed ones, and the new lines that they may have become.
 
-    def _gap(self, index: int) -> dict[int, Link]:
-        if index not in self._gaps:
-            links = link_lines(self.old, self.new, *self._gap_lines(index), self._likely_shift)
-            self._gaps[index] = {line: link for link in links for line in range(*link.old)}
-        return self._gaps[index]
-
-    def _likely_shift(self, line: int) -> int:
-        """A line is indented along with the fixed lines of the smallest block that has any."""
-        old, at = self.old, bisect_left(self._fixed_old, line)
-        nearest = self._fixed_old[at - 1 : at + 1]
-        closes = True
-        for header in [line, *old.ancestors(line)]:
-            inside = [n for n in nearest if header < n < old.block(header).stop]
-            is_own = header in self._fixed and (closes or not inside)
-            for model in [header] if is_own else inside:
-                return self.new.indent(self._fixed[model]) - old.indent(model)
-            closes &= old.is_closer(header)
-        return 0
-
-    def _gap_lines(self, index: int) -> tuple[list[int], list[int]]:
-        """The old lines before a fixed line, and the new lines that they may have become.
-
-        Those follow the fixed line above or precede the one below: two places, after a move.
+        Those follow the fixed line above, or precede the one below: two places, after a move.
+        A gap that kept all its keys is paired at once.
         """
-        above, below = self._fixed_old[index - 1 : index + 1]
-        start, stop, fixed = self._fixed[above], self._fixed[below], self._fixed_new
-        following = Span(start + 1, fixed[bisect_right(fixed, start)])
-        preceding = Span(fixed[bisect_left(fixed, stop) - 1] + 1, stop)
-        news = [j for span in dict.fromkeys([following, preceding]) for j in self.new.worded(span)]
-        return self.old.worded(Span(above + 1, below)), news
+        old, new = self.old, self.new
+        fixed = {-1: -1, **self.plain, len(old.keys): len(new.keys)}
+        marks, unique = sorted(fixed.values()), set(self.unique.pairs.values())
+        for (above, start), (below, stop) in pairwise(fixed.items()):
+            if below == above + 1:
+                continue
+            gap = Span(above + 1, below)
+            following = Span(start + 1, marks[bisect_left(marks, start) + 1])
+            preceding = Span(marks[bisect_left(marks, stop) - 1] + 1, stop)
+            if following == preceding and gap.of(old.keys) == following.of(new.keys):
+                self.plain.update(zip(range(*gap), range(*following), strict=True))
+            else:
+                places = [following] if following == preceding else [following, preceding]
+                yield Side(old, [gap], self.unique.pairs), Side(new, places, unique)
 
-    @cached_property
-    def links(self) -> list[Link]:
-        """All of them, in the order of the old text."""
-        links: list[Link] = []
-        for index, (above, below) in enumerate(pairwise(self._fixed_old), 1):
-            if below > above + 1:
-                links += dict.fromkeys(self._gap(index).values())
-            if below < len(self.old.keys) and (link := self.link(below)):
-                links.append(link)
-        return links
+    def _align(self, sides: list[tuple[Side, Side]]) -> None:
+        """Links the lines of each gap. What is clear in one is known to those below it."""
+        known, sources = set(self.plain), dict(zip(self.plain.values(), self.plain, strict=True))
+        gaps = []
+        for then, now in sides:
+            gaps.append(gap := claims(then, now, known, sources))
+            for link in (claim.link for claim in gap if not claim.rivals):
+                known.add(link.old.start)
+                sources[link.new.start] = link.old.start
+        self._grant(gaps)
+        for (then, now), gap in zip(sides, gaps, strict=True):
+            self._check(then, now, gap)
 
-    @cached_property
-    def _linked_new(self) -> list[int]:
-        return sorted({j for link in self.links for j in range(*link.new)})
+    def _check(self, then: Side, now: Side, gap: list[Claim]) -> None:
+        """Doubts the links that a plain diff disputes, unless a bond breaks the tie.
 
-    @cached_property
-    def unlinked(self) -> list[int]:
-        """The new lines that are not blank, and that no old line became."""
-        lines = set(range(len(self.new.keys))).difference(self._linked_new)
-        return sorted(j for j in lines if self.new.keys[j])
+        A bond overrules a diff only beside a move, which the diff cannot see.
+        """
+        old, new = self.old.lines, self.new.lines
+        diffs = both_ways([old[i] for i in then.lines], [new[j] for j in now.lines]) if gap else ()
+        for link, _, _, is_bound in gap:
+            i, j = link.old.start, link.new.start
+            places = [now.lines[pairs[at]] for pairs in diffs if (at := i - then.lines[0]) in pairs]
+            header = None if (parent := self.old.parent(i)) is None else self.link(parent)
+            is_bound &= not header or header.similarity == 1
+            is_beside = self.plain.get(i - 1) == j - 1 or self.plain.get(i + 1) == j + 1
+            if len(now.places) > 1:
+                is_clear = is_bound or is_beside or self.unique.diffed.get(i) == j
+            else:
+                is_clear = places.count(j) + (is_bound or (is_beside and not old[i].strip())) > 1
+            if old[i] == new[j] and not is_clear:
+                self.doubts[i].update(places)
 
-    @cached_property
-    def _novel_lines(self) -> list[int]:
-        return [j for j in self.unlinked if self.new.keys[j] not in self.old.counts]
+    def _grant(self, gaps: list[list[Claim]]) -> None:
+        """Where two gaps claim a new line, the margin decides again."""
+        bids: dict[int, dict[int, float]] = defaultdict(dict)
+        for number, gap in enumerate(gaps):
+            for link, worth, rivals, _ in gap:
+                for line in [
+                    *range(*link.new),
+                    *(r.new.start for r in rivals if r.old == link.old),
+                ]:
+                    bids[line][number] = worth
+        for number, gap in enumerate(gaps):
+            for link, worth, rivals, _ in gap:
+                others = (
+                    bid for j in range(*link.new) for n, bid in bids[j].items() if n != number
+                )
+                lead = worth - max(others, default=-MARGIN)
+                for line in range(*link.old):
+                    if lead > -MARGIN:
+                        self.aligned[line] = link
+                    if rivals or abs(lead) < MARGIN:
+                        self.doubts[line] |= {r.new.start for r in rivals if line in range(*r.old)}
 
-
-def _twins(layout: Layout, lines: list[int], line: int) -> int:
-    """How many other lines have the same key and role."""
-    key, role = layout.keys[line], layout.role(line)
-    return sum(layout.keys[n] == key and layout.role(n) == role for n in lines if n != line)
+    def _contest(self, header: int, heirs: list[int]) -> None:
+        accounts = [self.in_block(header, heir) for heir in heirs]
+        for line in self.old.worded(self.old.extent(header)):
+            places = (
+                links[line].new.start if line in links else heir
+                for links, heir in zip(accounts, heirs, strict=True)
+            )
+            self.doubts[line].update(places)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lsp_server.align.diffs import Diffs, tokens
+from lsp_server.align.diffs import common_runs
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run
 from lsp_server.anchors.text import Lines, Text
@@ -48,9 +48,7 @@ def has_final_newline(text: Text) -> bool:
 
 
 def differences(old: Lines, new: Lines) -> list[Hunk]:
-    runs: list[Run] = []
-    if not set(old).isdisjoint(new):
-        runs = max(Diffs(*tokens(old, new)).pairings, key=lambda runs: sum(run[2] for run in runs))
+    runs = [] if set(old).isdisjoint(new) else common_runs(old, new)
     hunks: list[Hunk] = []
     for hunk in between(runs, len(old), len(new)):
         while hunks and (both := _slid_together(hunks[-1], hunk, old, new)):

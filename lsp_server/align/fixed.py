@@ -1,0 +1,81 @@
+"""The lines that are recognized by their text alone, between which all others are aligned."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from lsp_server.align.diffs import both_ways, unique_in_both
+from lsp_server.align.layout import Layout
+from lsp_server.align.similarity import STANDING, held, said
+from lsp_server.anchors.anchor import Span
+
+# Letters and digits. Less than this may well be deleted here and typed there by chance.
+DISTINCTIVE = 20
+# How many lines count as a few.
+FEW = 3
+MAX_BLOCK = 400
+
+
+class UniqueLines:
+    """The lines whose key each text has exactly once."""
+
+    def __init__(self, old: Layout, new: Layout) -> None:
+        self._old, self._new = old, new
+        self.pairs = {i: j for i, j in unique_in_both(old.keys, new.keys).items() if old.keys[i]}
+        down, up = both_ways(old.keys, new.keys)
+        self.diffed = {i: j for i, j in down.items() if up.get(i) == j}
+        """All the lines that a diff pairs, whether it runs top-down or bottom-up."""
+        self.in_order = {i: j for i, j in self.pairs.items() if i in self.diffed}
+        self._marks = [(-1, -1), *self.in_order.items(), (len(old.keys), len(new.keys))]
+
+    def place_of(self, span: Span) -> Span:
+        """The new lines between the nearest lines around `span` that kept their order."""
+        above, below = (bisect_left(self._marks, (line, -1)) for line in span)
+        return Span(self._marks[above - 1][1] + 1, self._marks[below][1])
+
+    def fixed(self) -> dict[int, int]:
+        """Those that kept their order, or clearly moved. From old line to new line, sorted."""
+        found = dict(self.in_order)
+        for piece in self._strays():
+            if self._has_moved(piece):
+                found |= {i: self.pairs[i] for i in piece}
+            elif len(piece) == 1:
+                found |= self._nudged(piece[0], set(found.values()))
+        return dict(sorted(found.items()))
+
+    def _strays(self) -> Iterator[list[int]]:
+        """The lines that are out of order, in pieces that stayed together."""
+        if len(self.pairs) == len(self.in_order):
+            return
+        ranks = {j: rank for rank, j in enumerate(sorted(self.pairs.values()))}
+        piece: list[int] = []
+        for i, j in self.pairs.items():
+            if piece and (i in self.in_order or ranks[j] != ranks[self.pairs[piece[-1]]] + 1):
+                yield piece
+                piece = []
+            piece += [i] * (i not in self.in_order)
+        yield from filter(None, [piece])
+
+    def _has_moved(self, piece: list[int]) -> bool:
+        """Whether lines say enough to be known elsewhere, and left nothing like them behind."""
+        old, new = self._old, self._new
+        is_whole_block = any(
+            old.block(i).size > 1
+            and old.block(i).of(old.keys) == new.block(self.pairs[i]).of(new.keys)
+            for i in piece
+        )
+        if said(old, piece) < DISTINCTIVE and not is_whole_block:
+            return False
+        place = self.place_of(Span(piece[0], piece[-1] + 1))
+        novel = [j for j in range(*place)[:MAX_BLOCK] if new.keys[j] not in old.counts]
+        return said(old, held(old, piece, new, novel)) < STANDING * said(old, piece)
+
+    def _nudged(self, i: int, taken: set[int]) -> dict[int, int]:
+        """The pairs for a line that only changed places with its neighbour, and for that one."""
+        old, new, j = self._old.keys, self._new.keys, self.pairs[i]
+        for step in (-1, 1):
+            a, b = min(i, i + step), min(j, j - step)
+            if min(a, b) < 0 or j - step in taken or old[a : a + 2] != new[b : b + 2][::-1]:
+                continue
+            if old[a - 1 : a] == new[b - 1 : b] and old[a + 2 : a + 3] == new[b + 2 : b + 3]:
+                return {i: j, i + step: j - step}
+        return {}

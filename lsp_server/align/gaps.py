@@ -1,0 +1,157 @@
+"""Aligning the lines between two fixed ones, under the one cost that there is.
+
+Equal lines are worth most, then similar ones. A link gains if both lines have the same header,
+and if both have the same home: the line that they go with most closely. That makes a `}` go with
+its `{`, and a blank line with the line beside it.
+"""
+
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping
+from typing import NamedTuple
+
+from lsp_server.align.candidates import Candidate, Side, candidates
+from lsp_server.align.chain import MARGIN, Option, best_chain
+from lsp_server.align.similarity import CLOSE
+from lsp_server.anchors.anchor import Span
+
+_BLANK_WORTH = 0.8
+_SIMILAR_WORTH = 0.6
+# The same header or home breaks a tie. A hint only makes one of two guesses the better.
+_BOND_WORTH = 1.6 * MARGIN
+_HINT_WORTH = MARGIN / 4
+# Lines are placed, then the headers above them, and then the closers of those.
+_ROUNDS = 3
+
+
+class Link(NamedTuple):
+    """Old lines and what they became. A side has several lines where line breaks changed."""
+
+    old: Span
+    new: Span
+    similarity: float
+    """1 where the keys are equal, or the code is."""
+
+    @classmethod
+    def of(cls, then: int, now: int, similarity: float = 1) -> "Link":
+        return cls(Span(then, then + 1), Span(now, now + 1), similarity)
+
+
+class Claim(NamedTuple):
+    """A link of the best alignment, and the links that would do nearly as well in its place."""
+
+    link: Link
+    worth: float
+    rivals: list[Link]
+    is_bound: bool
+    """Whether the lines kept their home or their header."""
+
+
+class _Context(NamedTuple):
+    """What surrounds a line. Other lines are given by their old index, on either side."""
+
+    home: Hashable
+    header: int | None
+    above: str | None
+    below: str | None
+    indent: int
+
+
+def claims(old: Side, new: Side, fixed: Container[int], sources: Mapping[int, int]) -> list[Claim]:
+    """The best links between two sides.
+
+    `fixed` has the old lines that are known, and `sources` the old line of each new one that is.
+    """
+    found = candidates(old, new)
+    homes = [dict(_homes(side)) for side in (old, new)]
+    chain: list[tuple[Option, list[Option]]] = []
+    known: dict[int, int] = {}
+    contexts = None
+    for _ in range(_ROUNDS if found else 0):
+        was_known = set(known.values())
+        latest = (
+            _contexts(old, homes[0], lambda i: i if i in fixed or i in was_known else None),
+            _contexts(new, homes[1], lambda j: sources.get(j, known.get(j))),
+        )
+        if latest == contexts:
+            break
+        then, now = contexts = latest
+        options = [
+            Option(*each, _worth(each, not old.key(a), then[a], now[each.new.start]))
+            for each in found
+            for a in [each.old.start]
+        ]
+        chain = list(best_chain(options))
+        known = {
+            new.lines[o.new.start]: old.lines[o.old.start] for o, rivals in chain if not rivals
+        }
+    faint = _faint(old, new, [option for option, _ in chain])
+
+    def link(option: Option) -> Link:
+        return Link(old.span(option.old), new.span(option.new), option.similarity)
+
+    return [
+        Claim(
+            link(o),
+            o.worth,
+            [*map(link, rivals)],
+            any(_shared(then[o.old.start], now[o.new.start])[:2]),
+        )
+        for o, rivals in chain
+        if o not in faint
+    ]
+
+
+def _worth(candidate: Candidate, is_blank: bool, then: _Context, now: _Context) -> float:
+    home, header, above, below, indent = _shared(then, now)
+    worth = _BOND_WORTH * (2 * home + header) + _HINT_WORTH * (above + below + indent)
+    if candidate.similarity < 1:
+        return (worth + _SIMILAR_WORTH) * candidate.similarity**2
+    if is_blank:
+        return worth + _BLANK_WORTH + _BOND_WORTH * (above + below)
+    return worth + max(candidate.old.size, candidate.new.size)
+
+
+def _shared(then: _Context, now: _Context) -> list[bool]:
+    return [one is not None and one == other for one, other in zip(then, now, strict=True)]
+
+
+def _homes(side: Side) -> Iterator[tuple[int, int]]:
+    """Each line with the fixed line, above or below, from which it is harder to cut it off."""
+    for start, stop in side.places:
+        lines = side.layout.worded(Span(start, stop))
+        cuts = [side.layout.awkwardness(line) for line in [*lines, stop]]
+        first, last = cuts.index(min(cuts)), len(lines) - cuts[::-1].index(min(cuts))
+        yield from ((line, start - 1) for line in lines[:first] if start)
+        yield from ((line, stop) for line in lines[last:] if stop < len(side.layout.keys))
+
+
+def _contexts(
+    side: Side, homes: Mapping[int, int], source: Callable[[int], int | None]
+) -> list[_Context]:
+    """`source` gives the old index of a line that is known."""
+    layout, keys, found = side.layout, side.layout.keys, []
+    for line in side.lines:
+        parent = layout.parent(line)
+        header = None if parent is None else source(parent)
+        first = layout.next_worded(line, 1) if layout.block(line).size > 1 else None
+        home: Hashable = None
+        if layout.is_closer(line):
+            home = None if header is None else ("closes", header)
+        elif first is not None and source(first) is not None:
+            home = "opens", source(first)
+        elif line in homes:
+            home = source(homes[line]), layout.indent(line) - layout.indent(homes[line])
+        above, below = ("".join(keys[n : n + 1]) or None for n in (line - 1, line + 1))
+        found.append(_Context(home, header, above, below, layout.indent(line)))
+    return found
+
+
+def _faint(old: Side, new: Side, chain: list[Option]) -> set[Option]:
+    """The faint likenesses that stand alone, which unrelated code has by chance."""
+    worded = [each for each in chain if old.key(each.old.start)]
+    stops = [(0, 0), *((each.old.stop, each.new.stop) for each in worded)]
+    starts = [
+        *((each.old.start, each.new.start) for each in worded),
+        (len(old.lines), len(new.lines)),
+    ]
+    near = [max(c - a, d - b) <= 2 for (a, b), (c, d) in zip(stops, starts, strict=True)]
+    return {o for at, o in enumerate(worded) if o.similarity < CLOSE and not any(near[at : at + 2])}
