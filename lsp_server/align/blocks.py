@@ -17,7 +17,6 @@ from functools import cached_property
 from lsp_server.align.fixed import DISTINCTIVE, MAX_BLOCK, UniqueLines
 from lsp_server.align.layout import MASK, Layout, weight
 from lsp_server.align.similarity import STANDING, held, said
-from lsp_server.anchors.anchor import Span
 
 _MAX_TWINS = 8
 

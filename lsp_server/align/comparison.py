@@ -4,12 +4,11 @@ Every answer is read from one table: each old line's link, and whether it is in 
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from lsp_server.align.fixed import DISTINCTIVE
+from lsp_server.align.gaps import Link
 from lsp_server.align.layout import Layout
 from lsp_server.align.locate import Locator
-from lsp_server.align.gaps import Link
 from lsp_server.align.matching import Matching
 from lsp_server.align.neighbours import Neighbours
 from lsp_server.align.placement import Placement, State
@@ -41,15 +40,8 @@ class Comparison:
         """The lines that are intact, from old line to new line."""
 
     def place(self, span: Span) -> Placement:
-        old, new = self._old, self._new
-        # A range with a unique line is known, even if the blank lines at its ends are in doubt.
-        is_known = not self._matching.unique.pairs.keys().isdisjoint(range(*span))
-        core = old.worded(span) if is_known else range(*span)
-        if core and core[0] in self.certain:
-            now = span.moved_to(span.start + self.certain[core[0]] - core[0])
-            is_together = self.certain.get(core[-1]) == core[-1] - span.start + now.start
-            if is_together and now.start >= 0 and span.of(old.lines) == now.of(new.lines):
-                return Placement.found(span, now)
+        if now := self._intact(span):
+            return Placement.found(span, now)
         guess = self._locator.locate(span)
         if self._is_reformatted(span):
             return guess._replace(state=State.REFORMATTED)
@@ -66,6 +58,20 @@ class Comparison:
             link = None if line in self.certain else self._matching.link(line)
             if link and link.old.start == line and self._is_reformatted(link.old):
                 yield link.old, link.new
+
+    def _intact(self, span: Span) -> Span | None:
+        """Where a range is, if it is unchanged, its ends are certain, and no line is elsewhere.
+
+        With a unique line in it, blank lines at its ends may be in doubt.
+        """
+        is_known = not self._matching.unique.pairs.keys().isdisjoint(range(*span))
+        core = self._old.worded(span) if is_known else range(*span)
+        if not (core and core[0] in self.certain and core[-1] in self.certain):
+            return None
+        shift, *others = {self.certain[i] - i for i in range(*span) if i in self.certain}
+        now = span.moved_to(span.start + shift)
+        is_same = now.start >= 0 and span.of(self._old.lines) == now.of(self._new.lines)
+        return now if is_same and not others else None
 
     def _is_reformatted(self, span: Span) -> bool:
         """Whether lines are certainly still together, with the same code in another layout."""

@@ -34,12 +34,17 @@ class UniqueLines:
 
     def fixed(self) -> dict[int, int]:
         """Those that kept their order, or clearly moved. From old line to new line, sorted."""
-        found = dict(self.in_order)
+        found, weak = dict(self.in_order), []
         for piece in self._strays():
             if self._has_moved(piece):
                 found |= {i: self.pairs[i] for i in piece}
-            elif len(piece) == 1:
-                found |= self._nudged(piece[0], set(found.values()))
+            else:
+                weak += piece
+        taken = set(found.values())
+        for i, j in (pair for line in weak for pair in self._nudged(line)):
+            if i not in found and j not in taken:
+                found[i] = j
+                taken.add(j)
         return dict(sorted(found.items()))
 
     def _strays(self) -> Iterator[list[int]]:
@@ -69,13 +74,15 @@ class UniqueLines:
         novel = [j for j in range(*place)[:MAX_BLOCK] if new.keys[j] not in old.counts]
         return said(old, held(old, piece, new, novel)) < STANDING * said(old, piece)
 
-    def _nudged(self, i: int, taken: set[int]) -> dict[int, int]:
-        """The pairs for a line that only changed places with its neighbour, and for that one."""
+    def _nudged(self, i: int) -> Iterator[tuple[int, int]]:
+        """The pair of a line that only changed places with its neighbour, and the neighbour's."""
         old, new, j = self._old.keys, self._new.keys, self.pairs[i]
         for step in (-1, 1):
             a, b = min(i, i + step), min(j, j - step)
-            if min(a, b) < 0 or j - step in taken or old[a : a + 2] != new[b : b + 2][::-1]:
-                continue
-            if old[a - 1 : a] == new[b - 1 : b] and old[a + 2 : a + 3] == new[b + 2 : b + 3]:
-                return {i: j, i + step: j - step}
-        return {}
+            around, new_around = (
+                [*k[n - 1 : n], *k[n + 2 : n + 3]] for k, n in ((old, a), (new, b))
+            )
+            if min(a, b) >= 0 and old[a : a + 2] == new[b : b + 2][::-1] and around == new_around:
+                yield i, j
+                if old[i + step] not in around:  # Or else its twin may have moved.
+                    yield i + step, j - step

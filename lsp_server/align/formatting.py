@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     |\w+|[=!]==|[-=]>|&&|\|\||\+\+|--|(?:\*\*|//|<<|>>|[-+*/<>&|:%^=!])=?|\S""",
     re.VERBOSE,
 )
+_MAX_LINE_CHARS = 10_000
 _BREAK = "\n"
 _OPENERS, _CLOSERS = {*"([{"}, {*")]}"}
 # Round brackets change nothing between one of the first and one of the second of these.
@@ -70,6 +71,8 @@ def code_of(lines: Lines) -> list[str]:
 
 def _tokens(index: int, line: str) -> tuple[list[_Token], str]:
     """A line's tokens, and the code of its comment."""
+    if len(line) > _MAX_LINE_CHARS:
+        return [_Token(index, line, line)], ""
     matches = _TOKEN.finditer(line.removesuffix("\\"))
     tokens = [_Token(index, match[0], f"{_spelling(match)} ") for match in matches]
     at = next((n for n, token in enumerate(tokens) if token.text in ("#", "//")), len(tokens))

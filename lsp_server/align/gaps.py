@@ -5,7 +5,8 @@ and if both have the same home: the line that they go with most closely. That ma
 its `{`, and a blank line with the line beside it.
 """
 
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from lsp_server.align.candidates import Candidate, Side, candidates
@@ -55,10 +56,10 @@ class _Context(NamedTuple):
     indent: int
 
 
-def claims(old: Side, new: Side, fixed: Container[int], sources: Mapping[int, int]) -> list[Claim]:
+def claims(old: Side, new: Side, fixed: dict[int, int], sources: dict[int, int]) -> list[Claim]:
     """The best links between two sides.
 
-    `fixed` has the old lines that are known, and `sources` the old line of each new one that is.
+    `fixed` and `sources` give the old index of each old and each new line that is known.
     """
     found = candidates(old, new)
     homes = [dict(_homes(side)) for side in (old, new)]
@@ -66,10 +67,9 @@ def claims(old: Side, new: Side, fixed: Container[int], sources: Mapping[int, in
     known: dict[int, int] = {}
     contexts = None
     for _ in range(_ROUNDS if found else 0):
-        was_known = set(known.values())
         latest = (
-            _contexts(old, homes[0], lambda i: i if i in fixed or i in was_known else None),
-            _contexts(new, homes[1], lambda j: sources.get(j, known.get(j))),
+            _contexts(old, homes[0], ChainMap({i: i for i in known.values()}, fixed)),
+            _contexts(new, homes[1], ChainMap(known, sources)),
         )
         if latest == contexts:
             break
@@ -124,11 +124,9 @@ def _homes(side: Side) -> Iterator[tuple[int, int]]:
         yield from ((line, stop) for line in lines[last:] if stop < len(side.layout.keys))
 
 
-def _contexts(
-    side: Side, homes: Mapping[int, int], source: Callable[[int], int | None]
-) -> list[_Context]:
-    """`source` gives the old index of a line that is known."""
-    layout, keys, found = side.layout, side.layout.keys, []
+def _contexts(side: Side, homes: Mapping[int, int], known: Mapping[int, int]) -> list[_Context]:
+    """`known` gives the old index of the lines that are known."""
+    layout, keys, source, found = side.layout, side.layout.keys, known.get, []
     for line in side.lines:
         parent = layout.parent(line)
         header = None if parent is None else source(parent)

@@ -51,7 +51,7 @@ class Matching:
         then, now = (
             Side(side, [side.extent(n)]) for side, n in ((self.old, header), (self.new, heir))
         )
-        return {line: link for link, *_ in claims(then, now, (), {}) for line in range(*link.old)}
+        return {line: link for link, *_ in claims(then, now, {}, {}) for line in range(*link.old)}
 
     def _changed_gaps(self) -> Iterator[tuple[Side, Side]]:
         """The lines between fixed ones, and the new lines that they may have become.
@@ -76,13 +76,12 @@ class Matching:
 
     def _align(self, sides: list[tuple[Side, Side]]) -> None:
         """Links the lines of each gap. What is clear in one is known to those below it."""
-        known, sources = set(self.plain), dict(zip(self.plain.values(), self.plain, strict=True))
+        known, sources = {i: i for i in self.plain}, {j: i for i, j in self.plain.items()}
         gaps = []
         for then, now in sides:
             gaps.append(gap := claims(then, now, known, sources))
             for link in (claim.link for claim in gap if not claim.rivals):
-                known.add(link.old.start)
-                sources[link.new.start] = link.old.start
+                known[link.old.start] = sources[link.new.start] = link.old.start
         self._grant(gaps)
         for (then, now), gap in zip(sides, gaps, strict=True):
             self._check(then, now, gap)

@@ -50,7 +50,7 @@ class Neighbours:
             yield from self._originals(lines[::-1], at - start, below[1] - below[0])
 
     def _originals(self, run: range, shift: int, other: int) -> Iterator[tuple[int, int]]:
-        """The first lines of a run, if lines like them stand where they were before an insertion."""
+        """The first lines of a run, if lookalikes stand where they were before an insertion."""
         old, new, step = self._old.lines, self._new.lines, run.step
         for count, line in enumerate(run[:FEW], 1):
             there, between = line + other, range(line + other + step, run[0] + shift, step)

@@ -199,11 +199,12 @@ def test_lines_are_followed_in_a_text_that_is_compared_in_parts(project, author)
     assert "rule 7500 {\n} here\n" in project.text("a.txt")
 
 
-def test_the_layout_does_not_overrule_every_diff(project, author):
+def test_a_line_stays_in_its_block_though_a_new_block_ends_like_it(project, author):
     def case(title, *calls):
         return f"test('{title}', t => {{\n" + "".join(f"  {call}\n" for call in calls) + "})\n"
 
     at = author.given("a.js", case("first", "check(b)", "open()") + "done()\n")
     first = case("first", "check(a)", "check(b)", "open()", "x8()")
     project.write("a.js", first + case("second", "send()", "check(a)", "open()") + "done()\n")
-    assert "anchor-ambiguous" in author.refused("edit", "a.js", set_line(at[3], "x")).message
+    author.edit("a.js", set_line(at[3], "  close()"))
+    assert project.text("a.js").startswith(first.replace("open", "close"))
