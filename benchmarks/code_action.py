@@ -27,7 +27,6 @@ from scripts.editor import SERVER, Editor
 RELEASE = "4db55cbd59ec88938cbc46452875c5622d795aac"
 DRIFTED_LINES = 130
 EDITS = 10
-TYPED = LINE * 3
 GOAL = 1
 SOURCE, PLAN = "source.py", "plan.hashline"
 
@@ -77,7 +76,7 @@ def figures() -> Iterator[Figure]:
         editors = [stack.enter_context(opened(root / n, e)) for n, e in environments.items()]
         lines = editors[0].text(SOURCE).split("\n")
         line, column, pairs = lines.index("", len(lines) // 2), 0, []
-        for key in TYPED:
+        for key in LINE:
             ours, theirs = (timed_action(each, (line, column), key) for each in editors)
             pairs.append((ours, theirs))
             line, column = (line + 1, 0) if key == "\n" else (line, column + 1)

@@ -29,7 +29,7 @@ class Aligner:
 
     def __init__(self, old: Lines) -> None:
         self.old = old
-        self._base = _Base(old, old)
+        self._base = _Compared(old, old)
 
     def mapping_to(self, new: Lines) -> Mapping:
         typing = _Typing(self._base.new, new)
@@ -38,11 +38,11 @@ class Aligner:
     def afresh(self, new: Lines) -> Mapping:
         """The mapping from a comparison of the whole texts. Later ones build on it."""
         if self._base.new is not new:
-            self._base = _Base(self.old, new)
+            self._base = _Compared(self.old, new)
         return self._base.mapping
 
 
-class _Base:
+class _Compared:
     """The last text that the old one was compared with whole."""
 
     def __init__(self, old: Lines, new: Lines) -> None:
@@ -117,7 +117,7 @@ class _Typing:
 class _KeptMapping(Mapping):
     """The base's answers, carried over the typing. One that typing may alter is found afresh."""
 
-    def __init__(self, aligner: Aligner, new: Lines, base: _Base, typing: _Typing) -> None:
+    def __init__(self, aligner: Aligner, new: Lines, base: _Compared, typing: _Typing) -> None:
         super().__init__(aligner.old, new)
         self._aligner, self._base, self._typing = aligner, base, typing
 

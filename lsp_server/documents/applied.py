@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 
 from lsp_server.align.placement import Placement, State
-from lsp_server.documents.parts import Part, Splitter
+from lsp_server.documents.parts import EditPart, Splitter
 from lsp_server.documents.resolved import AnyEdit, Resolved, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
 from lsp_server.history.presence import Presence
 
 
-class _Verdict(Enum):
+class _Standing(Enum):
     APPLIED = "applied"
     PENDING = "pending"
     WITH_THE_REST = "applied if all the other edits are"
@@ -26,10 +26,10 @@ class _Verdict(Enum):
 
 
 _DOUBTS = {
-    _Verdict.DOUBTFUL: (
+    _Standing.DOUBTFUL: (
         "is of an edit that was applied before, and may not have been taken back whole"
     ),
-    _Verdict.MAY_BE_IN_PLACE: "is of an edit whose new lines may be in place already",
+    _Standing.MAY_BE_IN_PLACE: "is of an edit whose new lines may be in place already",
 }
 
 
@@ -44,24 +44,24 @@ def with_applied_marked(
     parts = [splitter.parts(each) for each in every]
     records = [_is_recorded(each, renamed) for each in every]
     verdicts = list(map(_verdict, every, parts, records))
-    taken_back = any(r and v is _Verdict.PENDING for r, v in zip(records, verdicts, strict=True))
-    doubt = _Verdict.DOUBTFUL if taken_back else _Verdict.APPLIED
-    verdicts = [doubt if each is _Verdict.UNLESS_TAKEN_BACK else each for each in verdicts]
-    dependent = {_Verdict.MAY_BE_IN_PLACE, _Verdict.WITH_THE_REST}
-    is_whole = set(verdicts) - dependent == {_Verdict.APPLIED}
+    taken_back = any(r and v is _Standing.PENDING for r, v in zip(records, verdicts, strict=True))
+    doubt = _Standing.DOUBTFUL if taken_back else _Standing.APPLIED
+    verdicts = [doubt if each is _Standing.UNLESS_TAKEN_BACK else each for each in verdicts]
+    dependent = {_Standing.MAY_BE_IN_PLACE, _Standing.WITH_THE_REST}
+    is_whole = set(verdicts) - dependent == {_Standing.APPLIED}
     if is_whole or _is_exact_result(every, parts, verdicts, any(records)):
-        verdicts = [_Verdict.APPLIED] * len(verdicts)
+        verdicts = [_Standing.APPLIED] * len(verdicts)
     count = len(file_edits)
     return (
         list(map(_marked, edits, verdicts[count:], records[count:], parts[count:])),
-        [e._replace(applied=verdicts[n] is _Verdict.APPLIED) for n, e in enumerate(file_edits)],
+        [e._replace(applied=verdicts[n] is _Standing.APPLIED) for n, e in enumerate(file_edits)],
     )
 
 
 def _is_exact_result(
     every: Sequence[AnyEdit],
-    parts: Sequence[Sequence[Part]],
-    verdicts: Sequence[_Verdict],
+    parts: Sequence[Sequence[EditPart]],
+    verdicts: Sequence[_Standing],
     is_recorded: bool,
 ) -> bool:
     """Whether the files are just as the whole plan leaves them.
@@ -71,7 +71,7 @@ def _is_exact_result(
     removed = set()
     for each, own_parts, verdict in zip(every, parts, verdicts, strict=True):
         if not own_parts:
-            if isinstance(each, ResolvedEdit) or verdict is _Verdict.PENDING:
+            if isinstance(each, ResolvedEdit) or verdict is _Standing.PENDING:
                 return False
             removed |= set() if each.new_path else {each.target}
     versions = {part.version for own_parts in parts for part in own_parts}
@@ -86,54 +86,54 @@ def _is_recorded(each: AnyEdit, renamed: Mapping[Target, Target]) -> bool:
     return bool(each.keys) and any(all(map(t.was_applied, each.keys)) for t in targets if t)
 
 
-def _verdict(each: AnyEdit, parts: Sequence[Part], is_recorded: bool) -> _Verdict:
+def _verdict(each: AnyEdit, parts: Sequence[EditPart], is_recorded: bool) -> _Standing:
     if isinstance(each, ResolvedFileEdit) and not parts:
         return _verdict_on_file(each)
     if not parts:
-        return _Verdict.UNLESS_TAKEN_BACK if is_recorded else _Verdict.PENDING
+        return _Standing.UNLESS_TAKEN_BACK if is_recorded else _Standing.PENDING
     found = [version.presence(splice) for version, splice in parts]
     made = (Presence.STANDS, None)
     standing = [part for part, each in zip(parts, found, strict=True) if each is Presence.STANDS]
     is_in_place = parts[-1].version.may_have_been_so and all(each in made for each in found[:-1])
     if is_in_place and not is_recorded:
-        return _Verdict.MAY_BE_IN_PLACE
+        return _Standing.MAY_BE_IN_PLACE
     if all(each in made for each in found):
         is_certain = is_recorded or standing[1:] or any(v.proves(splice) for v, splice in standing)
-        return _Verdict.APPLIED if is_certain else _Verdict.WITH_THE_REST
+        return _Standing.APPLIED if is_certain else _Standing.WITH_THE_REST
     if Presence.ABSENT in found:
         if is_recorded and standing:
-            return _Verdict.DOUBTFUL
+            return _Standing.DOUBTFUL
         # A tool that sorts imports takes a new line away from its anchor.
         version, splice = parts[-1]
         is_insert = len(parts) == 1 and not splice.span.size
         has_moved = is_recorded and is_insert and version.has_moved(splice)
-        return _Verdict.APPLIED if has_moved else _Verdict.PENDING
+        return _Standing.APPLIED if has_moved else _Standing.PENDING
     unclear = [part for part, each in zip(parts, found, strict=True) if each not in made]
     if all(v.stood_on_this_branch(splice, is_recorded=is_recorded) for v, splice in unclear):
-        return _Verdict.APPLIED
+        return _Standing.APPLIED
     if not is_recorded:
-        return _Verdict.PENDING
+        return _Standing.PENDING
     is_similar = all(version.resembles(splice) for version, splice in unclear)
     if all(version.stands_on_another_branch(splice) for version, splice in unclear):
-        return _Verdict.DOUBTFUL if is_similar else _Verdict.PENDING
-    return _Verdict.APPLIED if is_similar else _Verdict.UNLESS_TAKEN_BACK
+        return _Standing.DOUBTFUL if is_similar else _Standing.PENDING
+    return _Standing.APPLIED if is_similar else _Standing.UNLESS_TAKEN_BACK
 
 
-def _verdict_on_file(each: ResolvedFileEdit) -> _Verdict:
+def _verdict_on_file(each: ResolvedFileEdit) -> _Standing:
     """The verdict on a removal or a rename."""
     target, new_path = each.target, each.new_path
     if not target or not target.is_missing:
-        return _Verdict.PENDING
+        return _Standing.PENDING
     if target.new_name == (target.workspace.name_of(new_path) if new_path else None):
-        return _Verdict.APPLIED
+        return _Standing.APPLIED
     is_somewhere = target.new_name or os.path.lexists(new_path)
-    return _Verdict.WITH_THE_REST if is_somewhere else _Verdict.PENDING
+    return _Standing.WITH_THE_REST if is_somewhere else _Standing.PENDING
 
 
 def _marked(
-    edit: ResolvedEdit, verdict: _Verdict, is_recorded: bool, parts: Sequence[Part]
+    edit: ResolvedEdit, verdict: _Standing, is_recorded: bool, parts: Sequence[EditPart]
 ) -> ResolvedEdit:
-    if verdict is _Verdict.APPLIED:
+    if verdict is _Standing.APPLIED:
         return edit._replace(applied=True)
     anchors = list(map(_placed_directly, edit.anchors)) if is_recorded else edit.anchors
     if doubt := _DOUBTS.get(verdict):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lsp_server.align.mapping import align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, Text
-from lsp_server.documents.places import Place, Places, has_lines
+from lsp_server.documents.places import SplicePlace, SplicePlaces, has_lines
 from lsp_server.documents.resolved import AnyEdit, ResolvedEdit, ResolvedFileEdit
 from lsp_server.documents.targets import Target
 from lsp_server.edits.hunks import real_lines
@@ -37,7 +37,7 @@ class SeenVersion:
         self.is_created = False
         self._inserted: dict[tuple[Span, bool], list[str]] = defaultdict(list)
         self._digest = old.digest if old else ""
-        self._places: dict[str, Places] = {}
+        self._places: dict[str, SplicePlaces] = {}
 
     def add(self, splice: Splice) -> None:
         self.splices.append(splice)
@@ -105,7 +105,9 @@ class SeenVersion:
             return False
         if self.old is None:
             return (now if self.is_created else now[-len(self.new_lines) :]) == self.new_lines
-        whole = Place(self._old_lines, Span(0, len(self._old_lines)), in_order(self.splices), now)
+        whole = SplicePlace(
+            self._old_lines, Span(0, len(self._old_lines)), in_order(self.splices), now
+        )
         return whole.now == whole.expected
 
     @property
@@ -135,20 +137,20 @@ class SeenVersion:
         return [] if self.old.is_empty or (self.old.lines == [""] and is_kept) else self.old.lines
 
     @cached_property
-    def _current(self) -> Places:
+    def _current(self) -> SplicePlaces:
         if not self.now.text_at(self._digest):  # It was renamed into another workspace.
             return self._compared(self.now.current_text)
         runs = self.now.surviving_runs(self._digest)
-        return Places(self._old_lines, self.splices, real_lines(self.now.current_text), runs)
+        return SplicePlaces(self._old_lines, self.splices, real_lines(self.now.current_text), runs)
 
     def _in(self, text: Text, splice: Splice) -> Presence | None:
         return self._compared(text).presence(splice) if self.old else self._at_end(splice, text)
 
-    def _compared(self, text: Text) -> Places:
+    def _compared(self, text: Text) -> SplicePlaces:
         if text.digest not in self._places:
             old, new = self._old_lines, real_lines(text)
             runs = align(old, new).certain_runs() if old and new else []
-            self._places[text.digest] = Places(old, self.splices, new, runs)
+            self._places[text.digest] = SplicePlaces(old, self.splices, new, runs)
         return self._places[text.digest]
 
     def _at_end(self, splice: Splice, text: Text) -> Presence:
@@ -171,7 +173,7 @@ class SeenVersion:
         return _readable(texts_elsewhere(home, self.now.file._replace(name=name), _MAX_REVISIONS))
 
 
-class Part(NamedTuple):
+class EditPart(NamedTuple):
     """One splice of an edit, with the version that it is for. A move has two."""
 
     version: SeenVersion
@@ -186,7 +188,7 @@ class Splitter:
         self._an_anchor = {anchor.target: anchor for edit in edits for anchor in edit.anchors}
         self._versions: dict[tuple[Target, str], SeenVersion] = {}
 
-    def parts(self, each: AnyEdit) -> list[Part]:
+    def parts(self, each: AnyEdit) -> list[EditPart]:
         """An edit's splices. Empty if its author's version is unknown, or it changes no lines."""
         if isinstance(each, ResolvedFileEdit):
             edit = each.source.edit
@@ -212,7 +214,7 @@ class Splitter:
         # Both anchors of a move within a file mean one version, nearly always.
         return [*parts, self._part(each.to or each.target, seen[-1][0], last)]
 
-    def _part_at_end(self, target: Target, splice: Splice) -> Part:
+    def _part_at_end(self, target: Target, splice: Splice) -> EditPart:
         """A splice at a file's end, in the version that any other anchor in that file means."""
         anchor = self._an_anchor.get(target)
         if not anchor or not (seen := anchor.seen):
@@ -220,12 +222,12 @@ class Splitter:
         end = len(seen[0].lines)
         return self._part(target, seen[0], splice._replace(span=Span(end, end)))
 
-    def _part(self, target: Target, text: Text | None, splice: Splice) -> Part:
+    def _part(self, target: Target, text: Text | None, splice: Splice) -> EditPart:
         key = (target, text.digest if text else "")
         if key not in self._versions:
             self._versions[key] = SeenVersion(target, self._renamed.get(target, target), text)
         self._versions[key].add(splice)
-        return Part(self._versions[key], splice)
+        return EditPart(self._versions[key], splice)
 
 
 def _readable(texts: Iterable[Text]) -> list[Text]:

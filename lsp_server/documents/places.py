@@ -19,7 +19,7 @@ _SIMILAR = 0.6
 _TOP, _BOTTOM = "\0 the unchanged line above", "\0 the unchanged line below"
 
 
-class Place:
+class SplicePlace:
     """The lines between two that both texts have: as they were, are, and would be once spliced."""
 
     def __init__(self, old: Lines, span: Span, splices: Sequence[Splice], now: Lines) -> None:
@@ -91,7 +91,7 @@ class Place:
         return Hunk(old, new)
 
 
-class Places:
+class SplicePlaces:
     """The places in `new` of all a plan's `splices` of `old`. `runs` pair those two texts."""
 
     def __init__(
@@ -101,13 +101,13 @@ class Places:
         touched = [Span(0, 0), *merged([each.span for each in splices]), Span(len(old), len(old))]
         untouched = [(a.stop, a.stop, b.start - a.stop) for a, b in pairwise(touched)]
         self._runs = composed(untouched, runs) if old else []
-        self._places: dict[Span, Place | None] = {}
+        self._places: dict[Span, SplicePlace | None] = {}
 
     def presence(self, splice: Splice) -> Presence | None:
         place = self.of(splice)
         return place.presence(splice) if place else Presence.TOUCHED
 
-    def of(self, splice: Splice) -> Place | None:
+    def of(self, splice: Splice) -> SplicePlace | None:
         """The place that holds a splice. None if the lines around it have changed places."""
         (start, stop), runs = splice.span, self._runs
         top, bottom = (0, 0), (len(self._old), len(self._new))
@@ -120,7 +120,7 @@ class Places:
             old, new, _ = runs[index]
             bottom = (max(old, stop), max(old, stop) - old + new)
         if (span := Span(top[0], bottom[0])) not in self._places:
-            place = Place(self._old, span, self._within(span), self._new[top[1] : bottom[1]])
+            place = SplicePlace(self._old, span, self._within(span), self._new[top[1] : bottom[1]])
             self._places[span] = place if top[1] <= bottom[1] else None
         return self._places[span]
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
 from lsp_server.features.index.index import Indexer
-from lsp_server.features.index.listing import Entry, entries_of, name_list, record_anchors
-from lsp_server.features.index.sources import Source, sources
+from lsp_server.features.index.listing import MapEntry, entries_of, name_list, record_anchors
+from lsp_server.features.index.sources import SourceFile, sources
 from lsp_server.session.display import size_of
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
@@ -20,11 +20,11 @@ _NAME_LIST_BYTES = 160
 _FOOTER_BYTES = 200
 
 
-class _Form(NamedTuple):
+class _Rendering(NamedTuple):
     """One way to show a file."""
 
     lines: list[str]
-    entries: list[Entry]
+    entries: list[MapEntry]
 
 
 class _ListedFile:
@@ -33,8 +33,8 @@ class _ListedFile:
     def __init__(self, session: Session, name: str, plain: bool) -> None:
         self.name = name
         self.file: File | None = None
-        self.entries: list[Entry] = []
-        self.form = _Form([name], [])
+        self.entries: list[MapEntry] = []
+        self.form = _Rendering([name], [])
         self._heading = name
         try:
             file = session.workspace.open(name)
@@ -49,14 +49,14 @@ class _ListedFile:
     def is_whole(self) -> bool:
         return len(self.form.entries) == len(self.entries)
 
-    def form_at(self, detail: int) -> _Form:
+    def form_at(self, detail: int) -> _Rendering:
         entries = [entry for entry in self.entries if entry.depth < max(detail, 1)]
         if detail == 0:
             # Where few names fit, those of types and functions say the most.
             entries.sort(key=lambda entry: entry.symbol.kind in ("variable", "constant", "macro"))
             names = name_list([entry.name for entry in entries], _NAME_LIST_BYTES)
-            return _Form([f"{self.name}: {names}"], [])
-        return _Form([self._heading, *(f"  {entry}" for entry in entries)], entries)
+            return _Rendering([f"{self.name}: {names}"], [])
+        return _Rendering([self._heading, *(f"  {entry}" for entry in entries)], entries)
 
 
 def folder_map(session: Session, folder: str, plain: bool, budget: int) -> Result:
@@ -97,7 +97,9 @@ def folder_map(session: Session, folder: str, plain: bool, budget: int) -> Resul
     return Result("\n".join([*lines, _footer(name, len(found), unlisted, abridged)]), data)
 
 
-def _listing(found: list[Source], top: int, room: int) -> tuple[list[Source], dict[str, int]]:
+def _listing(
+    found: list[SourceFile], top: int, room: int
+) -> tuple[list[SourceFile], dict[str, int]]:
     """The files to list, and the closed folders that stand for the rest, with their file counts.
 
     Folders are opened from the top down, as long as half the room is left for symbols.
@@ -125,10 +127,12 @@ def _listing(found: list[Source], top: int, room: int) -> tuple[list[Source], di
     return listed, {path: len(inside) for path, inside in closed.items()}
 
 
-def _contents(found: list[Source], depth: int) -> tuple[list[Source], dict[str, list[Source]]]:
+def _contents(
+    found: list[SourceFile], depth: int
+) -> tuple[list[SourceFile], dict[str, list[SourceFile]]]:
     """The files that lie right in a folder `depth` deep, and those under each of its folders."""
     files = []
-    folders: dict[str, list[Source]] = {}
+    folders: dict[str, list[SourceFile]] = {}
     for source in found:
         *parents, _ = source.name.split("/")
         if len(parents) > depth:
@@ -138,7 +142,7 @@ def _contents(found: list[Source], depth: int) -> tuple[list[Source], dict[str, 
     return files, folders
 
 
-def _bare_lines(files: list[Source], folders: dict[str, list[Source]]) -> list[str]:
+def _bare_lines(files: list[SourceFile], folders: dict[str, list[SourceFile]]) -> list[str]:
     lines = [_folder_line(path, len(inside)) for path, inside in folders.items()]
     return lines + [source.name for source in files]
 

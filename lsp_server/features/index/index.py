@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
-from lsp_server.features.index.sources import Source, sources
+from lsp_server.features.index.sources import SourceFile, sources
 from lsp_server.maps.packing import Parsed
 from lsp_server.session.session import Result, Session
 from lsp_server.store import maps
@@ -24,7 +24,7 @@ _BATCH_BYTES = 200_000
 _LISTED_FAILURES = 20
 
 # The texts to parse, by the key of their map.
-_Batch = dict[str, tuple[Source, bytes]]
+_Batch = dict[str, tuple[SourceFile, bytes]]
 
 
 class IndexReport(NamedTuple):
@@ -70,7 +70,7 @@ class Indexer:
     """One pass over some files. This process reads and stores, and workers parse."""
 
     def __init__(
-        self, workspace: Workspace, found: Sequence[Source], progress: Progress | None = None
+        self, workspace: Workspace, found: Sequence[SourceFile], progress: Progress | None = None
     ) -> None:
         self._workspace = workspace
         self._found = found

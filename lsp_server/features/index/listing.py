@@ -10,7 +10,7 @@ from lsp_server.session.session import Session
 from lsp_server.workspace.files import File
 
 
-class Entry(NamedTuple):
+class MapEntry(NamedTuple):
     """One symbol's line in a map."""
 
     name: str
@@ -30,23 +30,23 @@ class Entry(NamedTuple):
         return {**data, "depth": self.depth, **(place if self.range else {})}
 
 
-def entries_of(session: Session, file: File, outline: Outline, plain: bool) -> list[Entry]:
+def entries_of(session: Session, file: File, outline: Outline, plain: bool) -> list[MapEntry]:
     """A map's entries. Plain ones hold nothing that an edit to a function's body could change."""
     lines = file.text.lines
 
-    def entries(symbols: Sequence[Symbol], prefix: str, depth: int) -> Iterator[Entry]:
+    def entries(symbols: Sequence[Symbol], prefix: str, depth: int) -> Iterator[MapEntry]:
         for symbol in symbols:
             name = prefix + symbol.label
             ends = () if plain else _ends(symbol)
             place = "..".join(session.anchor(lines, index) for index in ends)
-            yield Entry(name, symbol, depth, place)
+            yield MapEntry(name, symbol, depth, place)
             if not (plain and symbol.kind in CODE_KINDS):
                 yield from entries(symbol.children, f"{name}.", depth + 1)
 
     return list(entries(outline.symbols, "", 0))
 
 
-def outermost(entries: list[Entry], room: int) -> list[Entry]:
+def outermost(entries: list[MapEntry], room: int) -> list[MapEntry]:
     """As many entries as fit, chosen from the least nested on, in their own order."""
     chosen = []
     for index in sorted(range(len(entries)), key=lambda index: entries[index].depth):
@@ -69,7 +69,7 @@ def name_list(names: Sequence[str], room: int) -> str:
     return ", ".join(shown)
 
 
-def record_anchors(session: Session, file: File, entries: list[Entry]) -> None:
+def record_anchors(session: Session, file: File, entries: list[MapEntry]) -> None:
     """Let the session edit with the anchors it was shown. The lines between were not shown."""
     ends = [index for entry in entries if entry.range for index in _ends(entry.symbol)]
     if ends:

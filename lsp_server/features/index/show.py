@@ -6,7 +6,7 @@ from lsp_server.anchors.rows import counted
 from lsp_server.errors import HashlineError
 from lsp_server.features.index.folder import folder_map
 from lsp_server.features.index.listing import (
-    Entry,
+    MapEntry,
     entries_of,
     name_list,
     outermost,
@@ -65,7 +65,7 @@ def file_map(session: Session, file: File, outline: Outline, *, plain: bool = Fa
 
 def _fitted(
     session: Session, file: File, outline: Outline, plain: bool, room: int
-) -> tuple[list[str], list[Entry], int]:
+) -> tuple[list[str], list[MapEntry], int]:
     """A map's lines, the entries among them, and how many entries did not fit."""
     imports = name_list(_imports(outline), room // 10)
     above = [f"imports: {imports}"] if imports else []

@@ -15,7 +15,7 @@ from lsp_server.workspace.stamps import settled_stamp, stamp_of
 from lsp_server.workspace.workspace import Workspace
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     """A file in a language that has maps."""
 
     name: str
@@ -34,7 +34,7 @@ class Source(NamedTuple):
         return file, Indexed(self.name, self.stamp, self.settled, key)
 
 
-def sources(workspace: Workspace, folder: str | None = None) -> list[Source]:
+def sources(workspace: Workspace, folder: str | None = None) -> list[SourceFile]:
     """The regular files under `folder` that git does not ignore."""
     found, now = [], time.time_ns()
     selection = Selection(workspace, [folder or workspace.root])
@@ -48,5 +48,5 @@ def sources(workspace: Workspace, folder: str | None = None) -> list[Source]:
         if stat.S_ISREG(status.st_mode):
             encoding = selection.encoding_of(name) or ""
             stamp = f"{stamp_of(status)} {encoding} {mapper_version(language)}"
-            found.append(Source(name, path, language, stamp, bool(settled_stamp(status, now))))
+            found.append(SourceFile(name, path, language, stamp, bool(settled_stamp(status, now))))
     return found

@@ -14,7 +14,7 @@ _ENTRY_FIELDS = ("id", "kind", "prompt", "agent", "fresh", "reason", "hits", "by
 
 
 @attrs.define
-class Entry:
+class ResultParams:
     workspace: str
     id: str
 
@@ -42,7 +42,7 @@ async def results(params: Json) -> Json:
 
 
 @server.feature("hashline/result")
-async def result(params: Entry) -> Json:
+async def result(params: ResultParams) -> Json:
     home = server.workspace_of(params.workspace)
 
     def read(snapshot: ServerSnapshot) -> str:
