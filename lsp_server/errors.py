@@ -21,5 +21,9 @@ class HashlineError(Exception):
         first, newline, rest = self.message.partition("\n")
         return f"{first} [{self.code}]{newline}{rest}"
 
+    def detached(self) -> "HashlineError":
+        """A copy to keep. It has no traceback, whose frames would keep all that they refer to."""
+        return self.prefixed("")
+
     def prefixed(self, words: str) -> "HashlineError":
         return HashlineError(self.code, words + self.message, **self.details)

@@ -43,7 +43,7 @@ class PathResolver:
             try:
                 own = CitedFile(self._targets.named(spelling, base), written, base)
             except HashlineError as error:
-                errors.append(error)
+                errors.append(error.detached())
             else:
                 return self._namesake_cited(citation, places, own) or own
         for cause in (each for each in errors if each.code not in _ABSENT):

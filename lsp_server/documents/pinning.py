@@ -12,7 +12,6 @@ from lsp_server.documents.mentions import Mention, applied_key
 from lsp_server.documents.targets import Target
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import texts_at
-from lsp_server.session.session import remember
 from lsp_server.store import pins, texts
 from lsp_server.store.pins import Pin
 from lsp_server.workspace import git
@@ -58,7 +57,6 @@ class PinResolver:
         }
         from_git = self._ask_git(mentions, undecided) if undecided else {}
         updated, results = [], []
-        pinned_to_current = set()
         for index, mention in enumerate(mentions):
             pin = inherited.get(index) or Pin(mention.occurrence, "", (), False, time.time())
             found = Evidence(pin.digests, pin.verified)
@@ -67,15 +65,13 @@ class PinResolver:
                 if found.git_error:
                     self._repository.note(found.git_error)
                 if target.current_text.digest in found.digests and not target.is_missing:
-                    pinned_to_current.add(target)
+                    target.remember()
                 digests = () if found.git_error else found.digests
                 pin = pin._replace(
                     target=target.file.name, digests=digests, verified=found.verified
                 )
             updated.append(pin._replace(occurrence=mention.occurrence, signature=mention.signature))
             results.append(found)
-        for target in pinned_to_current:
-            remember(target.workspace, target.file.name, target.current_text)
         self._save(updated, left_over)
         return results
 

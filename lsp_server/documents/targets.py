@@ -18,6 +18,7 @@ from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.symbols import SymbolTracker, saw_bounds, span_of
 from lsp_server.resolve.tracker import Tracker, Transition
 from lsp_server.resolve.views import FileViews
+from lsp_server.session.session import remember
 from lsp_server.store import steps
 from lsp_server.store.memos import Memo
 from lsp_server.workspace import git
@@ -38,6 +39,7 @@ class Target(Tracker):
         super().__init__(workspace, file, surroundings)
         # With no cycle, its texts are freed at once, not in a collection that stops all threads.
         self.seen = FileViews(proxy(self))
+        self._is_remembered = False
         self._git_errors: dict[str, git.GitError | None] = {}
         self._missing_from_git: dict[str, bool] = {}
         self._line_counts: dict[str, Counter[str]] = {}
@@ -48,6 +50,12 @@ class Target(Tracker):
         with suppress(HashlineError):
             return self.renamed_to()
         return None
+
+    def remember(self) -> None:
+        """Store the current text, once, since a pin means it."""
+        if not self._is_remembered:
+            remember(self.workspace, self.file.name, self.current_text)
+            self._is_remembered = True
 
     def not_found(self) -> HashlineError:
         """The error for a file that is gone."""
@@ -179,9 +187,9 @@ class Targets:
                 file = self.workspace.load(real, to_write=self._to_write)
                 self._loaded[real] = Target(self.workspace, file, self.surroundings)
             except HashlineError as error:
-                self._loaded[real] = error
+                self._loaded[real] = error.detached()
         if isinstance(found := self._loaded[real], HashlineError):
-            raise found.with_traceback(None)
+            raise found.detached()
         return found
 
     def not_on_disk(self, path: str, base: str = "") -> Target | None:

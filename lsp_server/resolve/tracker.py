@@ -96,8 +96,8 @@ class Tracker(Timeline):
         """The file that the lines of a placement are in."""
         if not placement.path:
             return self.file
-        real = self.workspace.locate(placement.path)
-        return self.surroundings.file(real) or self.workspace.load(real)
+        known = self.surroundings.file(self.workspace.path_of(placement.path))
+        return known or self.workspace.open(placement.path)
 
     def follow(self, digest: str, span: Span) -> Placement:
         """What became of lines `span` of the version `digest`, in this file or another."""

@@ -1,6 +1,8 @@
 """A mapping that is kept while someone types vouches for no more than is true."""
 
+import gc
 import random
+import weakref
 
 import pytest
 from lsprotocol import types
@@ -10,8 +12,10 @@ from lsp_server.align.kept import Aligner
 from lsp_server.align.mapping import align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import as_pairs
+from lsp_server.documents.analysis import DocumentAnalyzer
 from lsp_server.lsp.line_buffer import LineBuffer
 from lsp_server.lsp.positions import Positions
+from tests.support.planner import Planner
 
 BODY = ["x = load()", "check(x)", "y = x + 1", "save(y)", "log(y)", "return y"]
 VALUES = [f"value_{n} = compute({n})" for n in range(1_000)]
@@ -114,3 +118,37 @@ def test_a_line_that_is_typed_again_is_intact_again(line):
         assert not ask(aligner.mapping_to(typist.lines))
         typist.replace(501, 501, [line])
         assert ask(aligner.mapping_to(typist.lines))
+
+
+@pytest.mark.parametrize("name", ["p.hashline", "docs/notes.md"])
+def test_an_analysis_frees_its_texts_without_a_collection(project, name):
+    planner = Planner(project)
+    planner.read("a.py", "def f():\n    return 1\n\n\nx = 2\n")
+    planner.write("p.hashline", "file a.py\nreplace-symbol f\n+def f(): ...\ndelete 5:[x = 2]\n")
+    planner.write("docs/notes.md", "See a.py:5:[x = 2].\n")
+    planner.findings()
+    planner.write("a.py", "# top\ndef f():\n    return 1\n\n\nx = 3\n")
+    workspace = project.session().workspace
+    gc.disable()
+    try:
+        analysis = DocumentAnalyzer(workspace).analyze(workspace.open(name))
+        text = weakref.ref(analysis.anchors[0].file.text)
+        del analysis
+        assert text() is None
+    finally:
+        gc.enable()
+
+
+def test_diagnostics_follow_typing_a_cut_and_its_undo(start, shop):
+    shop.write("values.py", "\n".join([*VALUES[:60], ""]))
+    Planner(shop).write("p.hashline", f"file values.py\ndelete 41:[{VALUES[40]}]\n")
+    editor = start("values.py", "p.hashline")
+    editor.diagnostics("p.hashline", [])
+    editor.type("values.py", "# top\n", (0, 0))
+    editor.diagnostics("p.hashline", ["anchor-moved"])
+    editor.type("values.py", "", (41, 0), (42, 0))
+    editor.diagnostics("p.hashline", ["anchor-gone"])
+    editor.type("values.py", f"{VALUES[40]}\n", (41, 0))
+    editor.diagnostics("p.hashline", ["anchor-moved"])
+    editor.run(editor.actions("p.hashline", (1, 0))["Apply the plan (1 edit)"])
+    assert editor.text("values.py").splitlines() == ["# top", *VALUES[:40], *VALUES[41:60]]
