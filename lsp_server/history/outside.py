@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Text
-from lsp_server.edits.hunks import real_lines, whole
+from lsp_server.edits.hunks import newline_of, real_lines, whole
 from lsp_server.history import weaving
 from lsp_server.history.layers import Layers
 from lsp_server.history.weave import Delta, Segment, Weave, segments_of
@@ -27,6 +27,8 @@ def catch_up(weave: Weave, text: Text | None, at: float) -> None:
         fresh = Weave.of(weave.form.name, text)
         weave.segments, weave.form = fresh.segments, weave.form.with_text(text)
         return
+    if shown and text:
+        weave.swap_endings(newline_of(shown), newline_of(text))
     if (shown is None) != (text is None) or (
         shown and text and real_lines(shown) != real_lines(text)
     ):
@@ -109,7 +111,7 @@ def _take_form(weave: Weave, text: Text, at: float) -> None:
             now = [getattr(form, name) for name in delta.form]
             if now == [values[not delta.is_on] for values in delta.form.values()]:
                 weave.switch([number] * delta.is_on, [number] * (not delta.is_on), at)
-    weave.reform(form)
+    weave.form = form
     if (shown := weave.text) and shown.raw != text.raw:
         weave.segments = list(_with_endings(weave, text))
 

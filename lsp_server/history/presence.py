@@ -43,6 +43,6 @@ def presence_in(text: Text | None, old: Text, new: Text, hunks: Sequence[Hunk]) 
     """For each of the hunks that made `new` of `old`, in order, whether `text` has it."""
     weave = Weave.of("", old)
     weaving.add(weave, new, [(Piece(*hunk), Delta(n)) for n, hunk in enumerate(hunks, 1)])
-    weave.reform(weave.form.with_text(new))
+    weave.form = weave.form.with_text(new)
     probe = Probe(weave, text)
     return [probe.presence(number) for number in range(1, len(hunks) + 1)]

@@ -42,7 +42,9 @@ def weave_step(
     weave: Weave, operation: Operation, effect: Effect, new: Text | None
 ) -> list[tuple[steps.Transfer, weaving.Cutting]]:
     """Add a step to a weave that shows the text before it. Returns the lines that it moved."""
-    before = weave.form._replace(mode=effect.old_mode if effect.old else weave.form.mode)
+    needs_form = any(piece.form for piece in effect.pieces)
+    before = weave.form.with_text(weave.text) if weave.form.exists and needs_form else weave.form
+    before = before._replace(mode=effect.old_mode if effect.old else weave.form.mode)
     after = before.with_text(new)
     after = after._replace(name=effect.renamed_to or after.name)
     after = after._replace(mode=effect.new_mode) if new else after
@@ -54,7 +56,9 @@ def weave_step(
         folders = effect.new_folders if form else ()
         own = {"id": piece.id, "is_format": piece.is_format, "link": piece.link}
         pieces.append((piece, common._replace(**own, form=form, new_folders=folders)))  # type: ignore[arg-type]
-    weave.reform(after)
+    if any("newline" in piece.form for piece in effect.pieces):
+        weave.swap_endings(before.newline, after.newline)
+    weave.form = after
     return add_step(weave, new or _NO_TEXT, pieces, effect.transfers)
 
 

@@ -173,22 +173,28 @@ class Weave:
         """Switch deltas off, newest first, and then others on, oldest first."""
         going = [n for n in reversed(self.deltas) if n in off and n not in self.off]
         coming = [n for n in self.deltas if n in on and n in self.off]
-        for is_on, numbers in ((False, going), (True, coming)):
-            for number in numbers:
-                withdrawn = on_purpose and not is_on
-                self.update(number, is_on=is_on, is_withdrawn=withdrawn, decided_at=at)
-                if form := self.deltas[number].form:
-                    self.reform(self.form._replace(**{k: v[is_on] for k, v in form.items()}))
-        self.off = self.off.union(going).difference(coming)
+        self.off = set(self.off)
+        for number in (*going, *coming):
+            is_on = number in self.off
+            self.update(number, is_on=is_on, is_withdrawn=on_purpose and not is_on, decided_at=at)
+            form = self.deltas[number].form
+            if "newline" in form and self._has_only(form["newline"][not is_on]):
+                self.swap_endings(*form["newline"])
+            self.form = self.form._replace(**{name: pair[is_on] for name, pair in form.items()})
+            self.off ^= {number}
 
-    def reform(self, form: Form) -> None:
-        """Take another form. If all line endings change, so do those of the hidden lines."""
-        old, new = self.form.newline, form.newline
-        if old and new and old != new:
-            self.segments = [
-                s._replace(ending=new) if s.ending == old else s for s in self.segments
-            ]
-        self.form = form
+    def swap_endings(self, one: str, other: str) -> None:
+        """Convert the file, with its hidden lines. Doing it again gives the same bytes back."""
+        if one and other and one != other:
+            swap = {one: other, other: one}
+            self.segments = [s._replace(ending=swap.get(s.ending, s.ending)) for s in self.segments]
+
+    def _has_only(self, newline: str) -> bool:
+        """Whether the lines that show have this ending. The last one need not have any."""
+        shown = [each for each in self.segments if each.shows(self.off)]
+        if shown and not self.form.final_newline and len(shown[-1].lines) == 1:
+            shown.pop()
+        return all(each.ending == newline for each in shown)
 
     def cut(self, places: Iterable[int]) -> dict[int, int]:
         """Split segments so that one starts at each of these lines, and return their indexes.

@@ -73,9 +73,10 @@ def paste(weave: Weave, cuttings: Sequence[tuple[Cutting, int]]) -> None:
         first, stop = at[span.start], at[span.stop]
         there = [each for each in weave.segments[first:stop] if each.shows(weave.off)]
         hidden = [each for each in weave.segments[first:stop] if not each.shows(weave.off)]
-        weave.segments[first:stop] = [*_fitted(cutting, there, weave.form.newline), *hidden]
-        # They are older than the delta that brought them here.
-        weave.deltas = {each.id: each for each in cutting.deltas} | weave.deltas
+        weave.segments[first:stop] = [*_fitted(cutting, there, there[0].ending if there else ""), *hidden]
+        # Those from another file are older than the delta that brought them here.
+        arrived = {each.id: each for each in cutting.deltas if each.id not in weave.deltas}
+        weave.deltas = arrived | weave.deltas
         weave.off |= {each.id for each in cutting.deltas if not weave.deltas[each.id].is_on}
 
 
@@ -179,6 +180,8 @@ def _fitted(cutting: Cutting, there: Sequence[Segment], newline: str) -> Iterabl
     now = [(line, each.ending) for each in there for line in each.lines]
     pairs = zip(lines_in(cutting.segments, off), now, strict=True)
     was, becomes = next(((_indent(a), _indent(b)) for a, (b, _) in pairs if a.strip()), ("", ""))
+    own = next((each.ending for each in cutting.segments if each.shows(off)), newline)
+    swap = {own: newline} if newline else {}
     movers = there[0].added_by if there else ()
     done = 0
     for segment in cutting.segments:
@@ -189,7 +192,7 @@ def _fitted(cutting: Cutting, there: Sequence[Segment], newline: str) -> Iterabl
             done += len(segment.lines)
         else:
             lines = [_reindented(line, was, becomes) for line in segment.lines]
-            yield segment._replace(lines=lines, ending=newline or segment.ending)
+            yield segment._replace(lines=lines, ending=swap.get(segment.ending, segment.ending))
 
 
 def _indent(line: str) -> str:
