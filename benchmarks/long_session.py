@@ -18,7 +18,7 @@ LINES = 500
 CALLS = 3_000
 ROUNDS = 20
 STEPS_A_ROUND = 5
-GOAL = 1.5
+GOAL = 1.3
 WINDOWS = {"40 lines": 40, "the whole file": 2 * LINES}
 
 

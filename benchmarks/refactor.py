@@ -18,11 +18,13 @@ from benchmarks.drift_cases import MARK, PLAIN_GIT, as_text, unpacked_release
 from benchmarks.harness import Figure, report, scratch_workspace
 from benchmarks.refactor_cases import REFACTORINGS, Function, Place, Refactoring, Tree
 from lsp_server.align.placement import State
-from lsp_server.anchors.anchor import Anchor
+from lsp_server.anchors.anchor import Anchor, Span
 from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalyzer
 from lsp_server.errors import HashlineError
+from lsp_server.review import comments
 from lsp_server.session.session import Session
+from lsp_server.store.comments import PERSON
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.edit import edit_files
 
@@ -67,15 +69,34 @@ class Trial:
         self._write(
             "NOTES.md", [f"{function.path}:{Anchor.at(before, n)}@{version}" for n in picks]
         )
+        commented = self._comment(function.path, picks)
         for path in {*self._sources, *after}:
             if after.get(path) != self._sources.get(path):
                 self._write(path, after.get(path))
         if rng.random() < 0.5:
             self._commit()
-        tally = self._judge(function.path, picks, version, tree, after)
+        tally = self._judge_comments(commented, function.path, tree)
+        tally += self._judge(function.path, picks, version, tree, after)
         shutil.rmtree(os.environ["HASHLINE_CACHE_DIR"])  # Each case starts as a fresh clone does.
         self._git("reset", "--hard", "start")
         self._git("clean", "-fd")
+        return tally
+
+    def _comment(self, path: str, picks: list[int]) -> Workspace:
+        workspace = Workspace(str(self._root), print)
+        for index in picks:
+            comments.add(workspace, workspace.open(path), Span(index, index + 1), PERSON, "Why?")
+        return workspace
+
+    def _judge_comments(self, workspace: Workspace, path: str, tree: Tree) -> Counter[str]:
+        tally, truths = Counter[str](), refactor_cases.places(tree)
+        for thread in comments.listed(workspace):
+            truth = truths.get((path, thread.comment.span.start))
+            place = (thread.file.name, thread.span.start) if thread.span.size else None
+            tally["comments located"] += place == truth
+            tally["wrong comments"] += thread.state == "open" and place != truth
+        workspace.close()
+        shutil.rmtree(os.environ["HASHLINE_CACHE_DIR"])  # The citations get no help from these.
         return tally
 
     def _judge(
@@ -106,7 +127,7 @@ class Trial:
                 is_right = (path, line) == truth and after[path][line] == self._sources[path][index]
                 tally["landed" if is_right else "wrong edits"] += 1
                 self._write(path, after[path])
-        workspace.store.close()
+        workspace.close()
         return tally
 
     def _write(self, path: str, lines: list[str] | None) -> None:
@@ -172,6 +193,15 @@ def figures(releases: list[str] = RELEASES) -> Iterator[Figure]:
             f" (search: {tally['peer wrong']} wrong, {peer:.1%} located)",
             not wrong and located >= GOAL and (landed >= GOAL or not must_land),
         )
+    shares = [tally["comments located"] / tally["lines"] for tally in tallies.values()]
+    wrong = sum(tally["wrong comments"] for tally in tallies.values())
+    yield Figure(
+        "A comment on each of those lines",
+        "-",
+        f"0 wrong, {GOAL:.0%} of each kind located",
+        f"{wrong} wrong, {min(shares):.1%} to {max(shares):.1%} located",
+        not wrong and min(shares) >= GOAL,
+    )
 
 
 if __name__ == "__main__":

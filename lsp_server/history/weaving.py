@@ -73,7 +73,10 @@ def paste(weave: Weave, cuttings: Sequence[tuple[Cutting, int]]) -> None:
         first, stop = at[span.start], at[span.stop]
         there = [each for each in weave.segments[first:stop] if each.shows(weave.off)]
         hidden = [each for each in weave.segments[first:stop] if not each.shows(weave.off)]
-        weave.segments[first:stop] = [*_fitted(cutting, there, there[0].ending if there else ""), *hidden]
+        weave.segments[first:stop] = [
+            *_fitted(cutting, there, there[0].ending if there else ""),
+            *hidden,
+        ]
         # Those from another file are older than the delta that brought them here.
         arrived = {each.id: each for each in cutting.deltas if each.id not in weave.deltas}
         weave.deltas = arrived | weave.deltas
