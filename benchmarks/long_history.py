@@ -105,7 +105,8 @@ def figures() -> Iterator[Figure]:
         yield at_most(f"{name}, 10,000 turns in 1,000 files", "the same for 1,000", 10, growth)
     results = [many(100_000), many(10_000)]
     ours, theirs = (
-        f"{each * 1000:.1f} ms each, `changes` {first:.1f} s and then {later:.1f} s, {size / 1e6:.0f} MB"
+        f"{each * 1000:.1f} ms each, {size / 1e6:.0f} MB, `changes` {first:.1f} s,"
+        f" then {later:.1f} s"
         for each, first, later, size in results
     )
     ratios = [a / b for a, b in zip(*results, strict=True)]

@@ -5,6 +5,8 @@ a marker, and the file then becomes as a later release shipped it. Rejecting mus
 where those lines now are, or refuse if they are gone.
 """
 
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +20,7 @@ from benchmarks.drift import CASES_PER_FILE, RELEASES, SEED, Score
 from benchmarks.drift_cases import MARK, PLAIN_GIT, Case, as_text
 from benchmarks.harness import Figure, report, scratch_workspace
 from lsp_server.errors import HashlineError
-from lsp_server.review.decisions import keep, reject
+from lsp_server.review.decisions import reject
 from lsp_server.review.listing import Selection
 from lsp_server.session.session import Session
 from lsp_server.tools.read import read
@@ -34,11 +36,12 @@ def marked(case: Case) -> str:
 
 
 def through_hashline(cases: list[Case]) -> Iterator[str]:
-    with scratch_workspace() as root:
-        workspace = Workspace(str(root), print)
-        agent, person = Session(workspace, "agent"), Session(workspace, "person")
+    with scratch_workspace() as scratch:
         for number, case in enumerate(cases):
-            path = root / f"case{number}.txt"
+            (root := scratch / str(number)).mkdir()
+            (root / "hashline.toml").touch()
+            workspace, path = Workspace(str(root), print), root / NAME
+            agent, person = Session(workspace, "agent"), Session(workspace, "person")
             path.write_bytes(marked(case).encode())
             [row] = read(agent, path.name, offset=case.start + 1, limit=1).data["rows"]
             new_text = as_text(case.before[case.start : case.stop])
@@ -49,8 +52,8 @@ def through_hashline(cases: list[Case]) -> Iterator[str]:
             with suppress(HashlineError):
                 reject(person, Selection())
             yield path.read_bytes().decode()
-            keep(person, Selection())
-            path.unlink()
+            workspace.close()
+            shutil.rmtree(os.environ["HASHLINE_CACHE_DIR"])
 
 
 def by_git_apply(cases: list[Case]) -> Iterator[str]:

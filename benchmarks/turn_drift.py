@@ -22,7 +22,7 @@ from benchmarks.harness import Figure, report, scratch_workspace
 from lsp_server.anchors.anchor import Span
 from lsp_server.edits.splices import Splice, apply_splices
 from lsp_server.errors import HashlineError
-from lsp_server.review.decisions import keep, reject
+from lsp_server.review.decisions import reject
 from lsp_server.review.listing import Selection
 from lsp_server.session.session import Session
 from lsp_server.store.operations import begin_turn
@@ -72,11 +72,12 @@ def deals(releases: list[str]) -> Iterator[Deal]:
 
 
 def through_hashline(cases: list[Deal]) -> Iterator[str]:
-    with scratch_workspace() as root:
-        workspace = Workspace(str(root), print)
-        agent, person = Session(workspace, "agent"), Session(workspace, "person")
+    with scratch_workspace() as scratch:
         for number, deal in enumerate(cases):
-            path, turns = root / f"case{number}.txt", {}
+            (root := scratch / str(number)).mkdir()
+            (root / "hashline.toml").touch()
+            workspace, path, turns = Workspace(str(root), print), root / "case.txt", {}
+            agent, person = Session(workspace, "agent"), Session(workspace, "person")
             for stage in STAGES:
                 if stage % 2 == 0:
                     path.write_bytes(deal.text(STAGES[: stage + 1]).encode())
@@ -87,7 +88,7 @@ def through_hashline(cases: list[Deal]) -> Iterator[str]:
             with suppress(HashlineError):
                 reject(person, Selection(turn=turns[MIDDLE]))
             yield path.read_bytes().decode()
-            keep(person, Selection())
+            workspace.close()
 
 
 def by_checkpoint(cases: list[Deal]) -> Iterator[str]:

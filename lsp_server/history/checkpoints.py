@@ -9,6 +9,10 @@ from lsp_server.history.weave import Delta, Form, Segment, Weave
 from lsp_server.store.database import Store
 from lsp_server.store.steps import without_defaults
 
+OPEN = "(is_open = 1 OR (is_open = 2 AND at > strftime('%s', 'now') - 86400))"
+"""The condition for files that may have changes. An editor's undo can bring a rejected one back,
+so a file that has only those is looked at for a day."""
+
 
 class Checkpoint(NamedTuple):
     """What is known of a weave without loading it."""
@@ -71,14 +75,19 @@ def packed(weave: Weave) -> bytes:
 
 def save(log: Store, weave: Weave, data: bytes, revision: int) -> None:
     """`data` is from `packed`, which is too slow for a transaction."""
-    row = (weave.file, weave.form.name, weave.form.exists, weave.is_open, revision)
+    row = (weave.file, weave.form.name, weave.form.exists, _openness(weave), revision)
     log.rows("REPLACE INTO checkpoints VALUES (?, ?, ?, ?, ?, ?, NULL, ?)", *row, time.time(), data)
 
 
 def shrink(log: Store, checkpoint: Checkpoint, weave: Weave) -> None:
     """Store a weave that was only settled, unless an operation has changed it meanwhile."""
     query = "UPDATE checkpoints SET packed = ?, is_open = ? WHERE file = ? AND revision = ?"
-    log.rows(query, packed(weave), weave.is_open, checkpoint.file, checkpoint.revision)
+    log.rows(query, packed(weave), _openness(weave), checkpoint.file, checkpoint.revision)
+
+
+def _openness(weave: Weave) -> int:
+    waiting = {each.is_withdrawn for each in weave.deltas.values() if each.is_open}
+    return 1 if False in waiting else 2 * len(waiting)
 
 
 def note_head(log: Store, checkpoint: Checkpoint, head: str) -> None:

@@ -20,7 +20,7 @@ _OLDEST, _NEWEST = 4, 24
 # A long return still counts if a little of it has been changed.
 _LONG_RETURN = 6
 # From this share of a line's text on, the line was rewritten rather than taken away.
-_REWRITTEN = 0.5
+_ALIKE = 0.5
 
 
 class _Switch(NamedTuple):
@@ -82,18 +82,13 @@ class _Search:
         return best if best and gains[best] else None
 
     def _may_have_switched(self, number: int) -> bool:
-        """Whether the text has most of the lines that switching a delta would show."""
-        layers, segments = self._layers, self._weave.segments
-        is_on = number not in self._weave.off
-        indexes = (layers.removed if is_on else layers.added).get(number, ())
-        own = (segments[index] for index in indexes)
-        lines = [line for s in own if len(s.removed_by) == is_on for line in s.lines]
-        if 2 * sum(line in self._new_lines for line in lines) >= len(lines):
-            return True
-        replaced = (
-            line for index in layers.removed.get(number, ()) for line in segments[index].lines
-        )
-        return not is_on and not self._new_lines.issuperset(replaced)
+        """Whether a delta is stashed, or the text has most lines that switching it would show."""
+        layers, delta = self._layers, self._weave.deltas[number]
+        indexes = (layers.removed if delta.is_on else layers.added).get(number, ())
+        own = (self._weave.segments[index] for index in indexes)
+        lines = [line for s in own if len(s.removed_by) == delta.is_on for line in s.lines]
+        is_there = 2 * sum(line in self._new_lines for line in lines) >= len(lines)
+        return is_there or not (delta.is_on or delta.is_withdrawn)
 
     def _switches(self, number: int) -> Iterator[_Switch]:
         weave, layers = self._weave, self._layers
@@ -138,22 +133,21 @@ class _Search:
         now, switched = lines_in(segments, off), lines_in(segments, then)
         left, size = Indel.distance(switched, new), Indel.distance(now, switched)
         gain = Indel.distance(now, new) - left
-        if not gain and switch.on and not self._revives(switch):
-            return int(
-                _remaining(switched, now, new) > max(_remaining(now, switched, new), _REWRITTEN)
-            )
-        if gain <= 0 or not left:
-            return max(gain, 0)
+        if gain > 0 and not left:
+            return gain
         shown = [line for s in segments if s.shows(then) and not s.shows(off) for line in s.lines]
-        worded = sum(map(bool, map(weight, shown)))
-        if worded:
-            is_long = worded >= _LONG_RETURN and 2 * gain > size and not self._revives(switch)
-            return gain if gain == size or is_long else 0
-        if gain < size or self._revives(switch):
+        worded, revives = sum(map(bool, map(weight, shown))), self._revives(switch)
+        if worded and gain == size:
+            return gain
+        if revives:
             return 0
+        if worded and switch.on:  # It may have been reformatted or edited while it was away.
+            return int(_remaining(switched, now, new) > max(_remaining(now, switched, new), _ALIKE))
+        if worded:
+            return gain if worded >= _LONG_RETURN and 2 * gain > size else 0
         # No line that came back vouches for it, so its own lines must be gone without a trace.
         hidden = (i for i in own if self._weave.segments[i].shows(off))
-        return 0 if any(map(self._remains, hidden)) else gain
+        return gain if gain == size and not any(map(self._remains, hidden)) else 0
 
     def _revives(self, switch: _Switch) -> bool:
         return any(self._weave.deltas[number].is_withdrawn for number in switch.on)
@@ -161,7 +155,7 @@ class _Search:
     def _remains(self, index: int) -> bool:
         lines = range(self._starts[index], self._starts[index + 1])
         return any(
-            weight(text) and self._mapping.remains(line) >= _REWRITTEN
+            weight(text) and self._mapping.remains(line) >= _ALIKE
             for line, text in zip(lines, self._weave.segments[index].lines, strict=False)
         )
 
@@ -182,8 +176,12 @@ class _Search:
 
 def _remaining(lines: Lines, other: Lines, new: Lines) -> float:
     """How much `new` has, from 0 to 1, of those `lines` that `other` lacks."""
+    if not new:
+        return 0
     mapping, shared = align(lines, new), set(other)
-    own = [mapping.remains(n) for n, line in enumerate(lines) if new and line not in shared]
+    own = [
+        mapping.remains(n) for n, line in enumerate(lines) if weight(line) and line not in shared
+    ]
     return sum(own) / len(own) if own else 0
 
 

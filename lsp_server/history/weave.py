@@ -142,11 +142,6 @@ class Weave:
         return other
 
     @property
-    def is_open(self) -> bool:
-        """Whether it has anything to review, now or once a stash is popped."""
-        return any(each.is_open for each in self.deltas.values())
-
-    @property
     def lines(self) -> list[str]:
         return lines_in(self.segments, self.off)
 

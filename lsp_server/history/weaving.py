@@ -73,10 +73,7 @@ def paste(weave: Weave, cuttings: Sequence[tuple[Cutting, int]]) -> None:
         first, stop = at[span.start], at[span.stop]
         there = [each for each in weave.segments[first:stop] if each.shows(weave.off)]
         hidden = [each for each in weave.segments[first:stop] if not each.shows(weave.off)]
-        weave.segments[first:stop] = [
-            *_fitted(cutting, there, there[0].ending if there else ""),
-            *hidden,
-        ]
+        weave.segments[first:stop] = [*_fitted(cutting, there), *hidden]
         # Those from another file are older than the delta that brought them here.
         arrived = {each.id: each for each in cutting.deltas if each.id not in weave.deltas}
         weave.deltas = arrived | weave.deltas
@@ -177,12 +174,13 @@ def _off(deltas: Iterable[Delta]) -> set[int]:
     return {each.id for each in deltas if not each.is_on}
 
 
-def _fitted(cutting: Cutting, there: Sequence[Segment], newline: str) -> Iterable[Segment]:
+def _fitted(cutting: Cutting, there: Sequence[Segment]) -> Iterable[Segment]:
     """A cutting's segments, indented as the lines `there` are and added by their deltas too."""
     off = _off(cutting.deltas)
     now = [(line, each.ending) for each in there for line in each.lines]
     pairs = zip(lines_in(cutting.segments, off), now, strict=True)
     was, becomes = next(((_indent(a), _indent(b)) for a, (b, _) in pairs if a.strip()), ("", ""))
+    newline = there[0].ending if there else ""
     own = next((each.ending for each in cutting.segments if each.shows(off)), newline)
     swap = {own: newline} if newline else {}
     movers = there[0].added_by if there else ()

@@ -84,7 +84,7 @@ class ReviewIndex:
 
     def _revisions(self) -> dict[str, int]:
         found: dict[str, int] = {}
-        for each in checkpoints.select(self.home.log, "is_open"):
+        for each in checkpoints.select(self.home.log, checkpoints.OPEN):
             found[each.path] = max(each.revision, found.get(each.path, 0))
         return found
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.errors import HashlineError
+from lsp_server.history.checkpoints import OPEN
 from lsp_server.history.current import tracked_files
 from lsp_server.history.replay import WOVEN, update_checkpoints
 from lsp_server.review import commits
@@ -86,7 +87,7 @@ def examine(home: Workspace, names: Collection[str] | None = None) -> list[FileC
         woven = operations.counter(home.log, WOVEN)
         named = "" if names is None else " AND path IN (SELECT value FROM json_each(?))"
         values = [] if names is None else [json.dumps([*names], ensure_ascii=False)]
-        files = list(map(FileChanges, tracked_files(home, f"is_open{named}", *values)))
+        files = list(map(FileChanges, tracked_files(home, OPEN + named, *values)))
         readable = [each for each in files if not each.tracked.problem]
         found = commits.observe(home, readable) or _observe(home, readable)
         if not found or attempt == _ROUNDS - 1 or not _log(home, found, woven):
