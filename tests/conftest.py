@@ -56,6 +56,8 @@ FAST = (
     "mcp/test_tools.py",
     "lsp/test_navigation.py",
 )
+# Here `project.run` calls the command line's `main`. All other tests start a real process.
+IN_PROCESS = ("documents/", "features/", "hooks/", "resolve/", "session/", "tools/")
 
 
 def pytest_addoption(parser):
@@ -89,8 +91,9 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def project(tmp_path, isolated):
-    return Project(tmp_path.resolve() / "my project")
+def project(tmp_path, isolated, request):
+    name = request.path.relative_to(Path(__file__).parent).as_posix()
+    return Project(tmp_path.resolve() / "my project", in_process=name.startswith(IN_PROCESS))
 
 
 @pytest.fixture

@@ -7,15 +7,20 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
+from lsp_server.cli.main import main
 from lsp_server.session.session import Session
 from lsp_server.workspace.workspace import Workspace
 
 HASHLINE = [sys.executable, "-m", "lsp_server"]
 HAS_GIT = os.name != "nt" or bool(shutil.which("git"))  # Wine has none.
+# These use the descriptors, the signals or the path of their own process.
+_OWN_PROCESS = ("cache", "doctor", "hook", "lsp", "mcp", "run", "setup")
 ROW = re.compile(r"^(\d+):([0-9a-f]{3})\|", re.MULTILINE)
 
 
@@ -40,11 +45,26 @@ def insert_after(anchor, text):
     return {"insert_after": {"anchor": anchor, "new_text": text}}
 
 
+def _call_main(words, stdin, cwd):
+    """Run a command in this process, which saves starting Python and importing Hashline."""
+    streams = [io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (stdin, b"", b"")]
+    with chdir(cwd), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", ["hashline", *words])
+        for name, stream in zip(("stdin", "stdout", "stderr"), streams, strict=True):
+            patch.setattr(sys, name, stream)
+        try:
+            status = main()
+        except SystemExit as ended:
+            status = ended.code
+    return subprocess.CompletedProcess(words, status, *(s.detach().getvalue() for s in streams[1:]))
+
+
 class Project:
     """The environment, which the `isolated` fixture has set, points at the store."""
 
-    def __init__(self, root: Path):
+    def __init__(self, root: Path, in_process=False):
         self.root = root
+        self.in_process = in_process
         self.notices = []
         root.mkdir(parents=True)
         if HAS_GIT:
@@ -79,16 +99,22 @@ class Project:
         return Session(workspace, name)
 
     def run(self, *args, stdin="", cwd=None, env=None, **options):
-        done = subprocess.run(
-            [*HASHLINE, *map(str, args)],
-            cwd=cwd or self.root,
-            env={**os.environ, **(env or {})},
-            input=stdin.encode(errors="surrogateescape"),  # As text, Windows would add each CR.
-            capture_output=True,
-            timeout=120,
-            check=False,
-            **options,
-        )
+        words, data = list(map(str, args)), stdin.encode(errors="surrogateescape")
+        # The folder and the streams are the whole process's, so no other thread may be running.
+        is_alone = threading.active_count() == 1
+        if self.in_process and is_alone and words[0] not in _OWN_PROCESS and not (env or options):
+            done = _call_main(words, data, cwd or self.root)
+        else:
+            done = subprocess.run(
+                [*HASHLINE, *words],
+                cwd=cwd or self.root,
+                env={**os.environ, **(env or {})},
+                input=data,  # As text, Windows would add each CR.
+                capture_output=True,
+                timeout=120,
+                check=False,
+                **options,
+            )
         done.stdout, done.stderr = (
             io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogateescape").read()
             for data in (done.stdout, done.stderr)
