@@ -15,7 +15,7 @@ from lsp_server.workspace.workspace import Workspace
 
 MAX_REVISIONS = 1_000
 _REVISIONS = Memo("revisions", list[str])
-_NEVER_COMMITTED = Memo("uncommitted", bool)
+_NEVER_COMMITTED = Memo("never-committed", bool)
 _DELETED = Memo("deleted", list[str])
 _BATCH = 16
 _ENCODING = "working-tree-encoding"

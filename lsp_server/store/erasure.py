@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from lsp_server.store import context, memos, pins
+from lsp_server.store import context, pins, records
 from lsp_server.store.database import Store
 
 _DIGEST = re.compile(r"[0-9a-f]{32}")
@@ -92,7 +92,7 @@ def erase(
 def erase_memos(store: Store, holds_text: Callable[[object], bool]) -> None:
     """Hooks keep a subagent's prompt in a memo, and a prompt may quote a file."""
     for key, value in store.rows("SELECT key, value FROM memos WHERE key GLOB 'hook:subagent:*'"):
-        if holds_text(memos.parsed(value)):
+        if holds_text(records.loads(object, value)):
             store.rows("DELETE FROM memos WHERE key = ?", key)
 
 
