@@ -57,7 +57,7 @@ FAST = (
     "lsp/test_navigation.py",
 )
 # Here `project.run` calls the command line's `main`. All other tests start a real process.
-IN_PROCESS = ("documents/", "features/", "hooks/", "resolve/", "session/", "tools/")
+IN_PROCESS = ("documents/", "features/cache/", "features/context/")
 
 
 def pytest_addoption(parser):

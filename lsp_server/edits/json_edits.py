@@ -70,7 +70,7 @@ class _Insert(NamedTuple):
         return LineEdit(verb, parse_range_or_quote(self.anchor), split_rows(self.new_text))
 
 
-class _Transfer(NamedTuple):
+class _TransferLines(NamedTuple):
     start_anchor: str
     end_anchor: str
     after_anchor: str = ""
@@ -101,7 +101,7 @@ class _ReplaceSymbol(NamedTuple):
         return SymbolEdit(self.symbol, _body(self.new_body))
 
 
-class _Replace(NamedTuple):
+class _ReplaceText(NamedTuple):
     old_text: str
     new_text: str
     all: bool = False
@@ -137,11 +137,11 @@ _FORMS: dict[str, tuple[Any, ...]] = {
     "replace_lines": (_ReplaceLines,),
     "insert_after": (_Insert, Verb.INSERT_AFTER),
     "insert_before": (_Insert, Verb.INSERT_BEFORE),
-    "move_lines": (_Transfer, Verb.MOVE),
-    "copy_lines": (_Transfer, Verb.COPY),
+    "move_lines": (_TransferLines, Verb.MOVE),
+    "copy_lines": (_TransferLines, Verb.COPY),
     "indent_lines": (_Indent,),
     "replace_symbol": (_ReplaceSymbol,),
-    "replace": (_Replace,),
+    "replace": (_ReplaceText,),
     "create_file": (_CreateFile,),
     "remove_file": (_RemoveFile,),
     "rename_file": (_RenameFile,),

@@ -17,7 +17,7 @@ from lsp_server.edits.hunks import Hunk, differences, overlap
 from lsp_server.guard.call import Call
 from lsp_server.guard.display import Rows
 from lsp_server.guard.events import FileEdit, Patch, Replace, Write
-from lsp_server.guard.matching import Match, fenced, find
+from lsp_server.guard.matching import OldTextMatch, fenced, find
 from lsp_server.resolve.missing import has_removed, new_name
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Transition
@@ -102,7 +102,7 @@ class _Guard:
             return f"{_ADD_CONTEXT}, or {_READ_AGAIN.lower()}"
         return _READ_AGAIN
 
-    def _wrong_match(self, match: Match, earlier: list[list[Span]]) -> list[Span]:
+    def _wrong_match(self, match: OldTextMatch, earlier: list[list[Span]]) -> list[Span]:
         """The places to show, if the client would not change the lines where the text was seen."""
         read: set[Span] = set()
         glimpsed: set[Span] = set()
@@ -134,7 +134,7 @@ class _Guard:
             return [*kept, *strays]
         return []
 
-    def _new_matches(self, match: Match, earlier: list[list[Span]]) -> list[Span]:
+    def _new_matches(self, match: OldTextMatch, earlier: list[list[Span]]) -> list[Span]:
         """Replacing everywhere means where the text stood at first, and where it was read since."""
         looks = [look for look, _ in self.seen]
         pairs = [(look, span) for look, spans in zip(looks, earlier, strict=True) for span in spans]

@@ -22,7 +22,7 @@ class Replace(NamedTuple):
     """Whether the client may pick one of several matches, where others refuse."""
 
 
-class Hunk(NamedTuple):
+class PatchHunk(NamedTuple):
     headers: Sequence[str]
     """Lines that stand somewhere above the hunk, such as `def total():`."""
     old: Sequence[str]
@@ -34,7 +34,7 @@ class Patch(NamedTuple):
     """Each hunk goes to its first match below the hunk before it."""
 
     path: str
-    hunks: Sequence[Hunk]
+    hunks: Sequence[PatchHunk]
     move_to: str | None = None
 
 

@@ -13,7 +13,7 @@ from rapidfuzz import fuzz, process
 
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import BOM, Lines, Text, split_lines, split_rows
-from lsp_server.guard.events import Hunk, Patch, Replace
+from lsp_server.guard.events import Patch, PatchHunk, Replace
 
 _MIN_SIMILARITY = 60
 _MAX_COMPARED_CHARS = 20_000_000
@@ -27,7 +27,7 @@ _FORMS: tuple[Callable[[str], str], ...] = (
 )
 
 
-class Match(NamedTuple):
+class OldTextMatch(NamedTuple):
     """Where one piece of old text fits."""
 
     candidates: list[Span]
@@ -41,7 +41,7 @@ def with_lf(text: str) -> str:
     return "\n".join(split_lines(text.removeprefix(BOM)))
 
 
-def find(edit: Replace | Patch, text: Text, *, loosely: bool = True) -> list[Match]:
+def find(edit: Replace | Patch, text: Text, *, loosely: bool = True) -> list[OldTextMatch]:
     """A match for a replacement, or one for each hunk of a patch."""
     if isinstance(edit, Patch):
         return _find_hunks(edit.hunks, text.lines, loosely)
@@ -49,7 +49,7 @@ def find(edit: Replace | Patch, text: Text, *, loosely: bool = True) -> list[Mat
     exact = _spans_of(old, [f"{line}\n" for line in text.lines])
     spans = exact or (_loose_spans(split_rows(old), text.lines) if loosely else [])
     is_taken = len(spans) == 1 or edit.everywhere or edit.guesses or not exact
-    return [Match(spans, spans if is_taken else [], bool(exact))]
+    return [OldTextMatch(spans, spans if is_taken else [], bool(exact))]
 
 
 def fenced(lines: Iterable[str]) -> str:
@@ -57,7 +57,7 @@ def fenced(lines: Iterable[str]) -> str:
     return "".join(f"\r{line}\n" for line in lines)
 
 
-def _find_hunks(hunks: Sequence[Hunk], lines: Lines, loosely: bool) -> list[Match]:
+def _find_hunks(hunks: Sequence[PatchHunk], lines: Lines, loosely: bool) -> list[OldTextMatch]:
     matches = []
     start = 0
     for hunk in hunks:
@@ -65,7 +65,7 @@ def _find_hunks(hunks: Sequence[Hunk], lines: Lines, loosely: bool) -> list[Matc
             if found := _whole_lines([header], lines[start:]):
                 start += found[0].stop
         if not hunk.old:
-            matches.append(Match([], [Span(len(lines), len(lines))], True))
+            matches.append(OldTextMatch([], [Span(len(lines), len(lines))], True))
             continue
         rest, old = lines[start:], hunk.old
         spans = _whole_lines(old, rest)
@@ -77,7 +77,7 @@ def _find_hunks(hunks: Sequence[Hunk], lines: Lines, loosely: bool) -> list[Matc
         spans = [span.moved_to(span.start + start) for span in spans]
         if hunk.at_end or hunk.headers:  # The author has said which of several is meant.
             spans = spans[-1:] if hunk.at_end else spans[:1]
-        matches.append(Match(spans, spans[:1], is_exact))
+        matches.append(OldTextMatch(spans, spans[:1], is_exact))
         start = spans[0].stop if spans else start
     return matches
 

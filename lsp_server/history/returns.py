@@ -33,10 +33,10 @@ def switch_returns(weave: Weave, new: Lines, mapping: Mapping, at: float) -> boo
 
     `mapping` is from the weave's lines to `new`.
     """
-    return _Search(weave, new, mapping).run(at)
+    return _ReturnSearch(weave, new, mapping).run(at)
 
 
-class _Search:
+class _ReturnSearch:
     """Lines that are certainly unchanged pin the weave to the text. Each gap is tried alone."""
 
     def __init__(self, weave: Weave, new: Lines, mapping: Mapping) -> None:

@@ -21,7 +21,7 @@ from lsp_server.store import hook_problems
 _MOMENTS_WITH_NOTES = ("start", "prompt", "after")
 
 
-class Outcome(NamedTuple):
+class HookAnswer(NamedTuple):
     reply: str = ""
     """In the client's own JSON. Empty is silence."""
     problem: str = ""
@@ -35,12 +35,12 @@ def answer(
     cwd: str,
     seconds: float,
     is_awaited: Callable[[], bool] = lambda: True,
-) -> Outcome:
+) -> HookAnswer:
     """Answer one event within `seconds`. `cwd` stands in where the payload names no folder."""
     try:
         outcome = _answer(client, data, cwd, seconds, is_awaited)
     except BaseException as error:
-        outcome = Outcome(problem=_failure(error))
+        outcome = HookAnswer(problem=_failure(error))
     if outcome.problem:  # Clients hide a hook's standard error, so `doctor` shows the last one.
         hook_problems.save(f"{client}: {outcome.problem}")
     return outcome
@@ -57,14 +57,14 @@ def finish_in_background(client: str, data: bytes) -> None:
 
 def _answer(
     client: str, data: bytes, cwd: str, seconds: float, is_awaited: Callable[[], bool]
-) -> Outcome:
+) -> HookAnswer:
     deadline = time.monotonic() + seconds
     adapter = import_module(f"lsp_server.hooks.clients.{client}")
     payload = json.loads(data.decode("utf-8-sig", "surrogateescape"))
     payload["cwd"] = payload.get("cwd") or cwd
     event = adapter.parse(payload)
     if event is None or not os.path.isdir(event.cwd):
-        return Outcome()
+        return HookAnswer()
     faults: list[str] = []
     remarks: list[str] = []
 
@@ -91,7 +91,7 @@ def _answer(
     if not reply.denial:
         reply = _with_unguarded(client, event, reply, _joined(faults), is_awaited())
     rendered, problem = adapter.render(payload, reply), _joined([*remarks, *faults])
-    return Outcome(
+    return HookAnswer(
         json.dumps(rendered) if rendered else "", problem, is_late and event.moment == "after"
     )
 

@@ -93,9 +93,9 @@ def _exchange(entry: str, address: str, request: bytes) -> bytes:
     return b""
 
 
-def _connect(entry: str, address: str) -> "_Connection | None":
+def _connect(entry: str, address: str) -> "_RelayConnection | None":
     try:
-        return _Connection(address)
+        return _RelayConnection(address)
     except (FileNotFoundError, ConnectionRefusedError):
         forget(entry, address)
     except OSError:
@@ -124,7 +124,7 @@ def forget(entry: str, address: str = "") -> None:
 if sys.platform == "win32":
     from multiprocessing.connection import Client
 
-    class _Connection:
+    class _RelayConnection:
         def __init__(self, address: str) -> None:
             self._pipe = Client(address)
             self.send, self.close = self._pipe.send_bytes, self._pipe.close
@@ -136,7 +136,7 @@ if sys.platform == "win32":
 
 else:
 
-    class _Connection:
+    class _RelayConnection:
         """Speaks as `multiprocessing.connection` does: a message follows its size."""
 
         def __init__(self, address: str) -> None:

@@ -14,7 +14,7 @@ from pygls.exceptions import JsonRpcException
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.buffer import SyncState
-from lsp_server.lsp.editing import Editing, Options
+from lsp_server.lsp.editing import Editing, EditOptions
 from lsp_server.lsp.merging import Merging
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.rewrites import keeps_bytes
@@ -110,7 +110,9 @@ class Bridge:
 
     async def _apply(self, edits: list[BufferEdit], deadline: float) -> list[str]:
         try:
-            outcome = await self._editing.apply(edits, Options("An agent's edit", True, deadline))
+            outcome = await self._editing.apply(
+                edits, EditOptions("An agent's edit", True, deadline)
+            )
         except HashlineError as error:
             if error.code == "editor-outdated":  # The next attempt goes to the disk.
                 raise HashlineError("file-changed", error.message) from None

@@ -29,7 +29,7 @@ _CLIENT_RETRY_S = 3
 _SETTLE_S = 1.5
 
 
-class Options(NamedTuple):
+class EditOptions(NamedTuple):
     label: str
     save: bool
     """Whether to save the buffers that were clean."""
@@ -39,7 +39,7 @@ class Options(NamedTuple):
     """Whether to believe an editor that says it applied the edit, but reports no change."""
 
 
-class Outcome(NamedTuple):
+class EditOutcome(NamedTuple):
     unsaved: set[str]
     unconfirmed: list[BufferEdit]
     """The edits that the editor says it made, but has not shown us."""
@@ -49,7 +49,7 @@ class _OvertakenError(Exception):
     """The editor changed nothing, because a buffer is no longer the text that was edited."""
 
 
-class _Watch:
+class _BufferWatch:
     """What a buffer has become since its edit was sent."""
 
     def __init__(self, rewrite: Rewrite) -> None:
@@ -65,7 +65,7 @@ class _Watch:
 class Editing:
     def __init__(self, server: BaseServer) -> None:
         self._server = server
-        self._watches: dict[str, _Watch] = {}
+        self._watches: dict[str, _BufferWatch] = {}
         # Files that the editor changed without showing us, with their stamp at the time.
         self._unconfirmed: dict[str, object] = {}
         self._activity = asyncio.Event()
@@ -116,7 +116,7 @@ class Editing:
                 return snapshot
             await asyncio.sleep(0.02)
 
-    async def apply(self, edits: Sequence[BufferEdit], options: Options) -> Outcome:
+    async def apply(self, edits: Sequence[BufferEdit], options: EditOptions) -> EditOutcome:
         """Make the edits as one workspace edit. They are rebased for as long as someone types."""
 
         def prepared(snapshot: ServerSnapshot) -> list[Rewrite]:
@@ -144,10 +144,10 @@ class Editing:
         await self.wait_until(lambda: not missing(), _REPORT_S)
         return missing()
 
-    async def _attempt(self, rewrites: list[Rewrite], options: Options) -> Outcome:
+    async def _attempt(self, rewrites: list[Rewrite], options: EditOptions) -> EditOutcome:
         for rewrite in rewrites:
             self._check_ready(rewrite)
-        watches = [_Watch(rewrite) for rewrite in rewrites]
+        watches = [_BufferWatch(rewrite) for rewrite in rewrites]
         self._watches |= {each.rewrite.key: each for each in watches}
         try:
             if self._server.client.applies_edits:
@@ -171,7 +171,9 @@ class Editing:
         if not is_current and not self._server.client.applies_edits:
             raise _OvertakenError
 
-    async def _apply_in_our_client(self, watches: list[_Watch], options: Options) -> Outcome:
+    async def _apply_in_our_client(
+        self, watches: list[_BufferWatch], options: EditOptions
+    ) -> EditOutcome:
         rewrites, buffers = [each.rewrite for each in watches], self._server.buffers
         texts = rewriting.base_texts(rewrites)
         params = {
@@ -193,9 +195,11 @@ class Editing:
             return all(known.get(key, -1) >= version for key, version in versions.items())
 
         await self.wait_until(has_caught_up, _REPORT_S)
-        return Outcome({path_of(uri) for uri in reply.get("unsaved") or ()}, [])
+        return EditOutcome({path_of(uri) for uri in reply.get("unsaved") or ()}, [])
 
-    async def _apply_in_any_editor(self, watches: list[_Watch], options: Options) -> Outcome:
+    async def _apply_in_any_editor(
+        self, watches: list[_BufferWatch], options: EditOptions
+    ) -> EditOutcome:
         client, rewrites = self._server.client, [each.rewrite for each in watches]
         params: Json = {"label": options.label, "edit": rewriting.workspace_edit(client, rewrites)}
         if client.has_extension("checksums"):
@@ -219,7 +223,7 @@ class Editing:
         if not all(w.latest is None or (options.trust_reply and w.untouched) for w in missing):
             raise _divergence(watches, "did not apply the edit as sent")
         unsaved = {each.edit.path for each in rewrites if each.text_edits or each in renamed}
-        return Outcome(unsaved, [each.rewrite.edit for each in missing])
+        return EditOutcome(unsaved, [each.rewrite.edit for each in missing])
 
     async def _request(self, method: str, params: Json) -> Json:
         try:
@@ -228,7 +232,9 @@ class Editing:
             return {"applied": False, "failureReason": error.message, "failedChange": -1}
         return reply if isinstance(reply, dict) else {}
 
-    async def _raise_refusal(self, watches: list[_Watch], reply: Json, is_whole: bool) -> NoReturn:
+    async def _raise_refusal(
+        self, watches: list[_BufferWatch], reply: Json, is_whole: bool
+    ) -> NoReturn:
         def has_changed() -> bool:
             return not all(each.untouched for each in watches)
 
@@ -262,7 +268,7 @@ def _failed_whole(server: BaseServer, rewrites: list[Rewrite], reply: Json) -> b
     return handling == "transactional" or len(rewriting.document_changes(rewrites)) == 1
 
 
-def _divergence(watches: list[_Watch], what: str) -> HashlineError:
+def _divergence(watches: list[_BufferWatch], what: str) -> HashlineError:
     groups = {
         "Changed as meant": [each for each in watches if each.arrived],
         "Not changed, as far as the editor has said": [each for each in watches if each.untouched],

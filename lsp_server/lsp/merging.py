@@ -20,7 +20,7 @@ from lsp_server.edits.splices import Splice, apply_splices
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.buffer import Buffer
-from lsp_server.lsp.editing import Editing, Options
+from lsp_server.lsp.editing import Editing, EditOptions
 from lsp_server.recording.others import may_be_an_agents
 from lsp_server.workspace.editors import BufferEdit
 
@@ -123,7 +123,7 @@ class Merging:
         if buffer.base is not base:  # It was saved or reloaded meanwhile.
             return
         edit = BufferEdit(typed.path, buffer.workspace.name_of(typed.path), typed.text, merged)
-        options = Options("Merge a change on disk", False, time.time() + _PATIENCE_S)
+        options = EditOptions("Merge a change on disk", False, time.time() + _PATIENCE_S)
         with suppress(HashlineError), buffer.taking_in(written):
             if merged.digest != typed.text.digest:
                 await self._editing.apply([edit], options)

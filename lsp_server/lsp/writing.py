@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from lsp_server.anchors.text import Text
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.buffer import SyncState
-from lsp_server.lsp.editing import Editing, Options, Outcome
+from lsp_server.lsp.editing import Editing, EditOptions, EditOutcome
 from lsp_server.lsp.rewrites import buffer_of, operation_of, prepare
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.session.session import EDITOR_SESSION, Session
@@ -24,7 +24,7 @@ class WritableSnapshot(ServerSnapshot):
 
     def __init__(self, server: BaseServer, editing: Editing, *, save: bool) -> None:
         super().__init__(server.buffers, server.folders, server.client, {})
-        self.outcome = Outcome(set(), [])
+        self.outcome = EditOutcome(set(), [])
         self._editing, self._save, self._label = editing, save, "Hashline"
 
     def commit(self, home: Workspace, label: str, changes: Sequence[Change]) -> None:
@@ -49,7 +49,7 @@ class WritableSnapshot(ServerSnapshot):
         return goes_through_editor(self, edit)
 
     def apply(self, edits: Sequence[BufferEdit]) -> set[str]:
-        options = Options(self._label, self._save, time.time() + _PATIENCE_S, trust_reply=True)
+        options = EditOptions(self._label, self._save, time.time() + _PATIENCE_S, trust_reply=True)
         self.outcome = self.client.wait_for(self._editing.apply(edits, options))
         return self.outcome.unsaved
 

@@ -35,7 +35,7 @@ _LIMIT = Budget(MAX_RESULT.bytes - _WARNINGS.bytes, MAX_RESULT.lines - _WARNINGS
 _CLIENT_ARGUMENTS = ("wait_for_previous",)
 
 
-class Request(NamedTuple):
+class ToolRequest(NamedTuple):
     arguments: Mapping[str, Any]
     client: str = ""
     """The name that the client gave for itself."""
@@ -68,7 +68,7 @@ class Connection:
             self._workspace.refresh()
         return self._options.rows or self._workspace.settings.agent.rows
 
-    def answer(self, tool: Tool, request: Request) -> Answer:
+    def answer(self, tool: Tool, request: ToolRequest) -> Answer:
         # A call that no hook announced is most likely from whoever made the last one.
         root = self._workspace.root
         found = callers.announced(root, tool.name, request.arguments, request.meta)
@@ -98,7 +98,7 @@ class Connection:
         below = os.path.relpath(root, top_of(root))
         return os.path.normpath(os.path.join(top_of(folder) or folder, below))
 
-    def _answer(self, workspace: Workspace, tool: Tool, request: Request) -> Answer:
+    def _answer(self, workspace: Workspace, tool: Tool, request: ToolRequest) -> Answer:
         name = self._session_name(request)
         session = Session(workspace, name, row_style=self._options.rows, limit=_LIMIT)
         given = {key: v for key, v in request.arguments.items() if key not in _CLIENT_ARGUMENTS}
@@ -120,7 +120,7 @@ class Connection:
         session.tidy()
         return answer
 
-    def _session_name(self, request: Request) -> str:
+    def _session_name(self, request: ToolRequest) -> str:
         if chosen := self._options.session or os.environ.get("HASHLINE_SESSION"):
             return chosen
         if self._caller:

@@ -11,7 +11,7 @@ from mcp.server import Server, ServerRequestContext
 
 from lsp_server import __version__
 from lsp_server.anchors.rows import encodable
-from lsp_server.mcp.connection import MAX_RESULT, Answer, Connection, Request
+from lsp_server.mcp.connection import MAX_RESULT, Answer, Connection, ToolRequest
 from lsp_server.mcp.transport import stdio
 from lsp_server.tools import registry
 from lsp_server.tools.arguments import input_schema
@@ -62,7 +62,7 @@ async def _serve(connection: Connection) -> None:
             raise MCPError(types.INVALID_PARAMS, message)
         hello = context.session.client_params
         client = hello.client_info.name if hello else ""
-        request = Request(params.arguments or {}, client, dict(context.meta or {}))
+        request = ToolRequest(params.arguments or {}, client, dict(context.meta or {}))
         async with turn:
             answer = await anyio.to_thread.run_sync(connection.answer, tool, request)
         return _result(answer)

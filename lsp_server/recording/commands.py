@@ -52,7 +52,7 @@ def after_command(session: Session, call: str) -> None:
         calls.finish(home.log, call, session.name)
         return
     status, _ = snapshots.uncommitted(session)
-    command = _Command(session, call, before, status)
+    command = _FinishedCommand(session, call, before, status)
     record.heads[home.root] = before.head
     record.title = before.command if home.settings.review.titles else "a shell command"
     record.with_changes(command.changes(), command.is_sure)
@@ -67,7 +67,7 @@ def after_command(session: Session, call: str) -> None:
         examine(home)
 
 
-class _Command:
+class _FinishedCommand:
     def __init__(self, session: Session, call: str, before: Snapshot, status: GitStatus) -> None:
         self._home, self._before, self._status = session.workspace, before, status
         self._effects = before.effects()

@@ -40,7 +40,7 @@ class _Destination(NamedTuple):
     """Whether `earlier` is reliable. If not, the file may have had the same lines all along."""
 
 
-class Search:
+class OtherFileSearch:
     """For the lines of the text `old` of `source`, which was seen at the time `seen_at`.
 
     The methods raise what those of `Surroundings` raise.

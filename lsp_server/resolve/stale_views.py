@@ -10,7 +10,7 @@ from lsp_server.resolve.kept import KeptVersions
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.store import views
-from lsp_server.store.views import View
+from lsp_server.store.views import StoredView
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
@@ -18,7 +18,7 @@ RECENT_S = 30 * 60
 _MAX_VERSIONS = 8
 
 
-def recent_views(workspace: Workspace, name: str, except_session: str) -> list[View]:
+def recent_views(workspace: Workspace, name: str, except_session: str) -> list[StoredView]:
     since = time.time() - RECENT_S
     history = workspace.history_of(name)
     found = views.of_file(history.store, None, history.name)
@@ -26,7 +26,7 @@ def recent_views(workspace: Workspace, name: str, except_session: str) -> list[V
 
 
 def stale_views(
-    workspace: Workspace, file: File, shown: Sequence[View], kept: KeptVersions | None
+    workspace: Workspace, file: File, shown: Sequence[StoredView], kept: KeptVersions | None
 ) -> list[Span]:
     """Where the newest of these views no longer hold, in the current text."""
     newest = list(dict.fromkeys(view.digest for view in reversed(shown)))[:_MAX_VERSIONS]
@@ -35,7 +35,7 @@ def stale_views(
 
 
 def changed_since_shown(
-    tracker: Tracker, shown: Sequence[View], digests: Sequence[str]
+    tracker: Tracker, shown: Sequence[StoredView], digests: Sequence[str]
 ) -> list[Span]:
     """Where the views of these versions no longer hold, in the current text.
 

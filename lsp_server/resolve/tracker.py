@@ -14,7 +14,7 @@ from lsp_server.anchors.text import Text, version_of
 from lsp_server.errors import HashlineError
 from lsp_server.history.timeline import Timeline, Transition
 from lsp_server.resolve.committed import committed_version
-from lsp_server.resolve.elsewhere import Search
+from lsp_server.resolve.elsewhere import OtherFileSearch
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.store import steps, texts
 from lsp_server.store.memos import Memo
@@ -39,7 +39,7 @@ class Tracker(Timeline):
         self.surroundings = surroundings or Surroundings(workspace)
         self.is_missing = not file.exists and file.text.is_empty and not os.path.exists(file.path)
         self._crossings: dict[tuple[str, str, bool], Crossing] = {}
-        self._searches: dict[str, Search] = {}
+        self._searches: dict[str, OtherFileSearch] = {}
         self._followed: dict[tuple[str, Span], Placement] = {}
         self._others: dict[str, Tracker] = {}
         self._versions: dict[str, list[str]] = {}
@@ -239,10 +239,10 @@ class Tracker(Timeline):
         path = found.path or other.file.name
         return found._replace(path=None if path == self.file.name else path)
 
-    def _search(self, old: Text, origin: str) -> Search:
+    def _search(self, old: Text, origin: str) -> OtherFileSearch:
         if old.digest not in self._searches:
             seen_at = steps.first_seen(*self._key, origin)
-            self._searches[old.digest] = Search(self.surroundings, self.file, old, seen_at)
+            self._searches[old.digest] = OtherFileSearch(self.surroundings, self.file, old, seen_at)
         return self._searches[old.digest]
 
     def _other(self, name: str) -> "Tracker":

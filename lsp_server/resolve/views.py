@@ -22,7 +22,7 @@ class FileViews:
         self._shown_of: dict[str, list[Span]] = {}
 
     @cached_property
-    def views(self) -> list[views.View]:
+    def views(self) -> list[views.StoredView]:
         """Oldest first."""
         return views.of_file(*self._key)
 

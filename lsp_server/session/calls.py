@@ -13,7 +13,7 @@ Classification = Literal["read", "search", "mutation", "command"]
 _NOT_IN_A_REFRESH = ("path", "paths", "since", "fix", "accept", "strict", "format")
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     tool: str
     classification: Classification
     arguments: dict[str, Any]
@@ -37,7 +37,7 @@ def fingerprint(*values: object) -> str:
         return "nested"
 
 
-def bookkeeping(session: Session, call: Call, views: list[View]) -> dict[str, Any]:
+def bookkeeping(session: Session, call: ToolCall, views: list[View]) -> dict[str, Any]:
     shown: dict[tuple[str, str], list[Span]] = {}
     for file, spans, *_ in views:
         shown.setdefault((file.name, file.text.version), []).extend(spans)
@@ -55,7 +55,7 @@ def bookkeeping(session: Session, call: Call, views: list[View]) -> dict[str, An
     }
 
 
-def _paths_of(session: Session, call: Call) -> list[str] | None:
+def _paths_of(session: Session, call: ToolCall) -> list[str] | None:
     """The call's paths, relative to the workspace. None if one of them is invalid."""
     given = [call.arguments[key] for key in ("path", "paths") if key in call.arguments]
     paths = [path for each in given for path in (each if isinstance(each, list) else [each])]
@@ -69,7 +69,7 @@ def _paths_of(session: Session, call: Call) -> list[str] | None:
         return None
 
 
-def _refresh(call: Call, paths: list[str] | None, shown: list[str]) -> dict[str, object] | None:
+def _refresh(call: ToolCall, paths: list[str] | None, shown: list[str]) -> dict[str, object] | None:
     """A read-only call that gives the current form of this result, whole."""
     tool, arguments = call.tool, call.arguments
     if call.classification == "mutation":

@@ -8,11 +8,11 @@ from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
 from lsp_server.session import loops, notices
 from lsp_server.session.budget import Budget
-from lsp_server.session.calls import Call, bookkeeping, fingerprint
+from lsp_server.session.calls import ToolCall, bookkeeping, fingerprint
 from lsp_server.session.session import DEFAULT_SESSION, Result, Session, View
 from lsp_server.session.watches import Changes, look_for_changes, update_watches
 from lsp_server.store import sessions
-from lsp_server.store.sessions import Record, Tally
+from lsp_server.store.sessions import SessionRow, Tally
 
 Outcome = Result | HashlineError
 
@@ -22,7 +22,7 @@ _REMEMBERED_MISMATCHES = 200
 
 def transcribe(
     session: Session,
-    call: Call,
+    call: ToolCall,
     run: Callable[[Session], Result],
     pending: Sequence[str] = (),
     late: Callable[[], list[str]] | None = None,
@@ -75,7 +75,7 @@ def _cut(outcome: Outcome, limit: Budget) -> Outcome:
 
 def _conclude(
     session: Session,
-    call: Call,
+    call: ToolCall,
     outcome: Outcome,
     views: list[View],
     changes: Changes,
@@ -102,14 +102,14 @@ def _conclude(
     return HashlineError(outcome.code, message, **{**outcome.details, "meta": meta})
 
 
-def _with_call(record: Record, call: Call, outcome: Outcome) -> Record:
+def _with_call(record: SessionRow, call: ToolCall, outcome: Outcome) -> SessionRow:
     earlier = record.recent if time.time() - record.at < loops.PAUSE_S else []
     recent = [*earlier, fingerprint(call, _text_of(outcome))]
     return record._replace(recent=recent[-loops.MEMORY :])
 
 
 def _announce(
-    session: Session, call: Call, outcome: Outcome, views: list[View], changes: Changes
+    session: Session, call: ToolCall, outcome: Outcome, views: list[View], changes: Changes
 ) -> tuple[list[str], list[str]]:
     """The files whose earlier results are stale, and those that this result supersedes."""
     files = {view.file.name: view.file for view in views}
@@ -128,12 +128,12 @@ def _announce(
     return stale, [path for path in news if path in files]
 
 
-def _is_by_a_person(session: Session, call: Call) -> bool:
+def _is_by_a_person(session: Session, call: ToolCall) -> bool:
     """People and CI run these commands, and notices about a transcript mean nothing to them."""
     return session.name == DEFAULT_SESSION and call.tool in ("apply", "undo", "check")
 
 
-def _tally(call: Call, outcome: Outcome, added: list[str]) -> Tally:
+def _tally(call: ToolCall, outcome: Outcome, added: list[str]) -> Tally:
     served = len(utf8("\n".join([_text_of(outcome), *added])))
     if isinstance(outcome, HashlineError):
         return Tally(1, served, edits_refused=call.edit_count)

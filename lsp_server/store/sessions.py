@@ -23,7 +23,7 @@ class Tally(NamedTuple):
         return Tally(*map(sum, zip(self, other, strict=True)))
 
 
-class Record(NamedTuple):
+class SessionRow(NamedTuple):
     name: str
     at: float = 0
     """When its last call was made."""
@@ -44,18 +44,18 @@ class Watch(NamedTuple):
     """While the file on disk has this stamp, it has that version. None where that is not sure."""
 
 
-def records(store: Store, name: str | None = None) -> list[Record]:
+def records(store: Store, name: str | None = None) -> list[SessionRow]:
     """One session's record or everyone's, the most recently used first."""
     where, values = ("", ()) if name is None else ("WHERE name = ?", (name,))
     return [
-        Record(found, at, Tally(*counts), recent.split(), mismatches.split())
+        SessionRow(found, at, Tally(*counts), recent.split(), mismatches.split())
         for found, at, *counts, recent, mismatches in store.rows(
             f"SELECT * FROM sessions {where} ORDER BY at DESC", *values
         )
     ]
 
 
-def resume(store: Store, name: str) -> Record:
+def resume(store: Store, name: str) -> SessionRow:
     """A session's record. A new session makes room for itself."""
     if found := records(store, name):
         return found[0]
@@ -65,10 +65,10 @@ def resume(store: Store, name: str) -> Record:
         "DELETE FROM watches WHERE at < ? OR session NOT IN (SELECT name FROM sessions)",
         time.time() - _IDLE_WATCH_S,
     )
-    return Record(name)
+    return SessionRow(name)
 
 
-def save(store: Store, record: Record) -> None:
+def save(store: Store, record: SessionRow) -> None:
     store.rows(
         "REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(record.name, time.time(), *record.tally),

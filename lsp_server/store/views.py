@@ -12,7 +12,7 @@ from lsp_server.store.database import Store
 _UNNUMBERED = "-"
 
 
-class View(NamedTuple):
+class StoredView(NamedTuple):
     id: int
     session: str
     digest: str
@@ -44,7 +44,7 @@ def record(
     )
 
 
-def of_file(store: Store, session: str | None, path: str) -> list[View]:
+def of_file(store: Store, session: str | None, path: str) -> list[StoredView]:
     """Oldest first. A `session` of None stands for all of them."""
     found = store.rows(
         "SELECT id, session, digest, start, stop, anchored, at FROM views"
@@ -52,7 +52,7 @@ def of_file(store: Store, session: str | None, path: str) -> list[View]:
         *(path, session),
     )
     return [
-        View(view_id, viewer, digest, Span(start, stop), bool(anchored), at)
+        StoredView(view_id, viewer, digest, Span(start, stop), bool(anchored), at)
         for view_id, viewer, digest, start, stop, anchored, at in found
     ]
 

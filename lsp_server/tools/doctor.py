@@ -23,7 +23,7 @@ from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.recovery import recover_interrupted_writes
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     state: Literal["ok", "note", "fault"]
     message: str
 
@@ -36,60 +36,64 @@ def doctor(session: Session) -> Result:
     return Result("\n".join(lines), {"checks": checks}, exit_code=int(failed))
 
 
-def _verdict(check: Callable[[Workspace], Verdict], workspace: Workspace) -> Verdict:
+def _verdict(check: Callable[[Workspace], CheckResult], workspace: Workspace) -> CheckResult:
     try:
         return check(workspace)
     except HashlineError as error:
-        return Verdict("fault", error.message)
+        return CheckResult("fault", error.message)
 
 
-def _program(workspace: Workspace) -> Verdict:
-    return Verdict("ok", f"{__version__}, on Python {platform.python_version()} ({sys.executable})")
+def _program(workspace: Workspace) -> CheckResult:
+    return CheckResult(
+        "ok", f"{__version__}, on Python {platform.python_version()} ({sys.executable})"
+    )
 
 
-def _workspace(workspace: Workspace) -> Verdict:
+def _workspace(workspace: Workspace) -> CheckResult:
     recover_interrupted_writes(workspace)
     if any(os.path.exists(os.path.join(workspace.root, n)) for n in (SETTINGS_FILE, ".git")):
-        return Verdict("ok", workspace.root)
-    return Verdict("note", f"{workspace.root}, as no folder above has {SETTINGS_FILE} or .git")
+        return CheckResult("ok", workspace.root)
+    return CheckResult("note", f"{workspace.root}, as no folder above has {SETTINGS_FILE} or .git")
 
 
-def _settings(workspace: Workspace) -> Verdict:
+def _settings(workspace: Workspace) -> CheckResult:
     workspace.refresh()
     cache_settings(workspace)
     path = os.path.join(workspace.root, SETTINGS_FILE)
     if not os.path.isfile(path):
-        return Verdict("ok", f"the defaults, as there is no {SETTINGS_FILE}")
+        return CheckResult("ok", f"the defaults, as there is no {SETTINGS_FILE}")
     for first in policy_problems(workspace, workspace.load_from_disk(path).text):
-        return Verdict("fault", f"{SETTINGS_FILE}:{first.line + 1}: {first.message}")
-    return Verdict("ok", SETTINGS_FILE)
+        return CheckResult("fault", f"{SETTINGS_FILE}:{first.line + 1}: {first.message}")
+    return CheckResult("ok", SETTINGS_FILE)
 
 
-def _git(workspace: Workspace) -> Verdict:
+def _git(workspace: Workspace) -> CheckResult:
     loss = "so anchors with no version are traced through the store alone"
     if not (version := git.run(workspace.root, "--version")):
-        return Verdict("note", f"not installed, {loss}")
+        return CheckResult("note", f"not installed, {loss}")
     if not git.head(workspace.root):
-        return Verdict("note", f"no commits here, {loss}")
+        return CheckResult("note", f"no commits here, {loss}")
     if git.is_shallow(workspace.root):
-        return Verdict("note", "a shallow clone: `git fetch --unshallow` lets anchors be traced")
-    return Verdict("ok", version.decode().strip())
+        return CheckResult(
+            "note", "a shallow clone: `git fetch --unshallow` lets anchors be traced"
+        )
+    return CheckResult("ok", version.decode().strip())
 
 
-def _store(workspace: Workspace) -> Verdict:
+def _store(workspace: Workspace) -> CheckResult:
     store = workspace.store
     integrity = store.value("PRAGMA quick_check")
     store.rows("DELETE FROM memos WHERE key = 'upkeep'")  # Finds out whether it can be written.
     if problem := store.problem or (integrity != "ok" and "it is damaged"):
         advice = "Deleting it loses no user data; HASHLINE_CACHE_DIR chooses another folder."
-        return Verdict("fault", f"{store.path}: {problem}. {advice}")
+        return CheckResult("fault", f"{store.path}: {problem}. {advice}")
     size = store.value("PRAGMA page_count") * store.value("PRAGMA page_size")
-    return Verdict(
+    return CheckResult(
         "ok", f"{store.path}, schema {len(store.schema.migrations)}, {size / 1e6:.1f} MB"
     )
 
 
-def _grammars(workspace: Workspace) -> Verdict:
+def _grammars(workspace: Workspace) -> CheckResult:
     has_extra = package_folder(EXTRA_PACKAGE)
     languages = [each for each in LANGUAGES.values() if has_extra or each.package != EXTRA_PACKAGE]
     failures = []
@@ -99,27 +103,27 @@ def _grammars(workspace: Workspace) -> Verdict:
         except ParseFailure as failure:
             failures.append(f"{language.name}: {failure}")
     if failures:
-        return Verdict("fault", f"{'; '.join(failures)}. Install Hashline again.")
-    return Verdict("ok", f"{len(languages)} languages")
+        return CheckResult("fault", f"{'; '.join(failures)}. Install Hashline again.")
+    return CheckResult("ok", f"{len(languages)} languages")
 
 
-def _editors(workspace: Workspace) -> Verdict:
+def _editors(workspace: Workspace) -> CheckResult:
     editors, unsaved = RunningEditors(), []
     for path in sorted(editors.unsaved_paths()):
         name = workspace.name_of(path)
         if not os.path.isabs(name) and editors.unsaved_text(path, name):
             unsaved.append(name)
-    return Verdict("ok", f"unsaved: {', '.join(unsaved)}" if unsaved else "nothing unsaved")
+    return CheckResult("ok", f"unsaved: {', '.join(unsaved)}" if unsaved else "nothing unsaved")
 
 
-def _clients(workspace: Workspace) -> Verdict:
+def _clients(workspace: Workspace) -> CheckResult:
     clients, problems = setup.check(workspace)
     if problems:
-        return Verdict("fault", " ".join(problems))
+        return CheckResult("fault", " ".join(problems))
     found = f"hooks for {', '.join(clients)}" if clients else "no hooks; `hashline setup` adds them"
     if last := hook_problems.recent():
-        return Verdict("note", f"{found}. A hook last had a problem at {last}")
-    return Verdict("ok", found)
+        return CheckResult("note", f"{found}. A hook last had a problem at {last}")
+    return CheckResult("ok", found)
 
 
 _CHECKS = {

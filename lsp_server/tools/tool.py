@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from lsp_server.errors import NOTHING_WRITTEN, HashlineError
 from lsp_server.review.notices import comments_for, take_notices
-from lsp_server.session.calls import Call, Classification
+from lsp_server.session.calls import Classification, ToolCall
 from lsp_server.session.session import Result, Session
 from lsp_server.session.transcript import transcribe
 from lsp_server.tools.arguments import Argument
@@ -56,7 +56,7 @@ class Tool(NamedTuple):
         if not self.classification:
             return work(session)
         session.is_never = never_test(session, force=False)
-        call = Call(self.name, self.classification, arguments)
+        call = ToolCall(self.name, self.classification, arguments)
         return transcribe(session, call, work, take_notices(session), comments_for(session))
 
     def refuse(self, session: Session, arguments: dict[str, Any], error: HashlineError) -> Result:

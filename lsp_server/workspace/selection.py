@@ -23,7 +23,7 @@ def skip_reason(code: str) -> str:
     return {"file-not-found": "", "binary-file": "binary"}.get(code, "unreadable")
 
 
-class Selection:
+class FileSelection:
     """`tops` are real paths. A file among them is always taken; a folder gives the files in it
     that fit the globs and that git does not ignore, and new files that an editor has not saved.
     """

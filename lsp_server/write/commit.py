@@ -13,7 +13,7 @@ from lsp_server.workspace.files import encode
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change
 from lsp_server.write.disk import locked, write_files
-from lsp_server.write.journal import Job, Rename, Write, is_finished
+from lsp_server.write.journal import Job, JournalledWrite, Rename, is_finished
 from lsp_server.write.record import Record, retract
 from lsp_server.write.staging import mode_of
 
@@ -124,8 +124,8 @@ def _take_back(workspace: Workspace, held: Sequence[Change], cause: HashlineErro
         raise HashlineError("write-interrupted", why + cause.message) from None
 
 
-def _write(change: Change) -> Write:
+def _write(change: Change) -> JournalledWrite:
     file = change.file
     if change.deletes:
-        return Write(file.path, file.data, None, mode_of(file.path))
-    return Write(file.path, file.data, encode(file, change.after), change.mode)
+        return JournalledWrite(file.path, file.data, None, mode_of(file.path))
+    return JournalledWrite(file.path, file.data, encode(file, change.after), change.mode)

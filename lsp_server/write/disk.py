@@ -9,7 +9,7 @@ from lsp_server.workspace.files import os_error
 from lsp_server.workspace.open_files import when_closed
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import journal, staging
-from lsp_server.write.journal import Job, Write
+from lsp_server.write.journal import Job, JournalledWrite
 from lsp_server.write.locks import holding, lock_name
 from lsp_server.write.recovery import recover_interrupted_writes
 
@@ -37,7 +37,7 @@ def write_files(
     record = journal.begin(workspace, job)
     written = renamed = 0
 
-    def put_in_place(index: int, write: Write) -> None:
+    def put_in_place(index: int, write: JournalledWrite) -> None:
         nonlocal written
         # Editors and formatters do not take our lock, so look again at the last moment.
         _check_unchanged(workspace, write)
@@ -76,7 +76,7 @@ def _check_folder(path: str, name: str) -> None:
         raise HashlineError("permission-denied", f"{name}: {why}.")
 
 
-def _check_unchanged(workspace: Workspace, write: Write) -> None:
+def _check_unchanged(workspace: Workspace, write: JournalledWrite) -> None:
     if staging.current_bytes(write.path) != write.before:
         name = workspace.name_of(write.path)
         raise HashlineError("file-changed", f"{name} changed while it was being edited.")

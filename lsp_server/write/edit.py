@@ -57,7 +57,7 @@ def _carry_out(
     session: Session, requests: Sequence[FileRequest], literal: bool, dry_run: bool = False
 ) -> tuple[list[Change], dict[str, int]]:
     def attempt() -> tuple[list[Change], dict[str, int]]:
-        call = _Call(session, requests, literal)
+        call = _EditResolver(session, requests, literal)
         changes = call.changes()
         if not dry_run:
             changes = commit(session, changes)
@@ -76,7 +76,7 @@ def _paths(requests: Sequence[FileRequest]) -> Iterator[str]:
         yield from (edit.to_path for edit in edits if edit.to_path)
 
 
-class _Target:
+class _EditedFile:
     """A file of the call, as its author saw it, and what stands in the way of editing it."""
 
     def __init__(self, session: Session, file: File, version: str) -> None:
@@ -91,7 +91,7 @@ class _Target:
         return SymbolTracker(self.views.tracker, self.views.session.name)
 
 
-class _Call:
+class _EditResolver:
     """Resolves each edit of a call against what its author saw."""
 
     def __init__(self, session: Session, requests: Sequence[FileRequest], literal: bool) -> None:
@@ -102,8 +102,8 @@ class _Call:
         self._literal = literal
         self._batch = Batch(session.workspace, session.rows)
         self._files: dict[str, File] = {}
-        self._targets: dict[tuple[str, str], _Target] = {}
-        self._at_work: _Target
+        self._targets: dict[tuple[str, str], _EditedFile] = {}
+        self._at_work: _EditedFile
         self._carries_seen: dict[str, bool] = {}
 
     def changes(self) -> list[Change]:
@@ -159,7 +159,7 @@ class _Call:
             self._check_new_text(target, splices[0], edit.body, label, overwrites=True)
         self._batch.splice(target.file, splices)
 
-    def _add_line_edit(self, target: _Target, edit: LineEdit, label: str) -> None:
+    def _add_line_edit(self, target: _EditedFile, edit: LineEdit, label: str) -> None:
         placements = [target.views.resolve(edit.target)]
         span = placements[0].span
         if edit.overwrites:
@@ -199,18 +199,18 @@ class _Call:
                 self._files[real] = workspace.load_to_rename(real)
             self._batch.rename(self._files[real], workspace.locate_entry(edit.to_path, cwd), label)
 
-    def _target(self, path: str, version: str) -> _Target:
+    def _target(self, path: str, version: str) -> _EditedFile:
         """Also notes it as the file that a `Mismatch` would be about."""
         if (path, version) not in self._targets:
             real = self._session.locate(path)
             self._session.refuse_redirected(path, real)
             if real not in self._files or not self._files[real].exists:
                 self._files[real] = self._workspace.load(real, to_write=True)
-            self._targets[path, version] = _Target(self._session, self._files[real], version)
+            self._targets[path, version] = _EditedFile(self._session, self._files[real], version)
         self._at_work = self._targets[path, version]
         return self._at_work
 
-    def _destination(self, path: str, source: _Target) -> _Target:
+    def _destination(self, path: str, source: _EditedFile) -> _EditedFile:
         """At the version that the call states for that file, if it does."""
         real = self._session.locate(path)
         if real == source.file.path:
@@ -220,7 +220,13 @@ class _Call:
         return self._target(path, own.version if own else "")
 
     def _check_new_text(
-        self, target: _Target, splice: Splice, sent: Lines, label: str, *, overwrites: bool = False
+        self,
+        target: _EditedFile,
+        splice: Splice,
+        sent: Lines,
+        label: str,
+        *,
+        overwrites: bool = False,
     ) -> None:
         if self._literal:
             return

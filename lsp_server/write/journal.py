@@ -19,7 +19,7 @@ from lsp_server.write.locks import lock_name, store_unavailable
 _EDITORS_DONE = b"editors done"
 
 
-class Write(NamedTuple):
+class JournalledWrite(NamedTuple):
     path: str
     before: bytes | None
     """None where the file does not exist."""
@@ -36,7 +36,7 @@ class Rename(NamedTuple):
 class Job(NamedTuple):
     """All that one write does. Editors take their part first, then come writes, then renames."""
 
-    writes: Sequence[Write]
+    writes: Sequence[JournalledWrite]
     renames: Sequence[Rename] = ()
     buffers: Sequence[tuple[str, str]] = ()
     """The path of each file that an editor changes, and the digest that it will have."""
@@ -93,7 +93,9 @@ def read(journal: str) -> tuple[Job, bool]:
 
         try:
             index, at, renames, buffers, folders = json.loads(file.readline())
-            writes = [Write(path, take(old), take(new), mode) for path, old, new, mode in index]
+            writes = [
+                JournalledWrite(path, take(old), take(new), mode) for path, old, new, mode in index
+            ]
             job = Job(writes, [Rename(*r) for r in renames], buffers, at, folders)
         except (ValueError, TypeError):
             return Job([]), False
@@ -138,7 +140,7 @@ def _size(data: bytes | None) -> int | None:
     return None if data is None else len(data)
 
 
-def _make(write: Write, wanted: bytes | None) -> bool:
+def _make(write: JournalledWrite, wanted: bytes | None) -> bool:
     """Give the file one of the write's two contents, unless it now has a third."""
     staging.discard(write.path)
     now = staging.current_bytes(write.path)
@@ -150,7 +152,7 @@ def _make(write: Write, wanted: bytes | None) -> bool:
     return True
 
 
-def _is_torn(write: Write, now: bytes | None) -> bool:
+def _is_torn(write: JournalledWrite, now: bytes | None) -> bool:
     """Whether a file with hard links, which is written in place, was cut off part way."""
     if now is None or write.before is None or write.after is None:
         return False

@@ -14,7 +14,7 @@ from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.resolve.views import FileViews
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
-from lsp_server.workspace.selection import Selection
+from lsp_server.workspace.selection import FileSelection
 from lsp_server.write.batch import Batch
 from lsp_server.write.changes import Change
 from lsp_server.write.commit import commit, refusals, with_lock_and_retry
@@ -63,7 +63,7 @@ def replace(
     with refusals():
         replacement = Replacement(old_text, new_text, regex=regex, word=word)
         paths = [path] if isinstance(path, str) else path or ["."]
-        selection = Selection(workspace, [session.locate(each) for each in paths], glob)
+        selection = FileSelection(workspace, [session.locate(each) for each in paths], glob)
         for name in filter(session.is_never, [*selection.paths]) if session.is_never else ():
             if name not in selection.named:
                 del selection.paths[name]

@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 
 from lsp_server.agent_clients import CLIENTS
-from lsp_server.guard.events import Hunk, Patch, Reply, Write
+from lsp_server.guard.events import Patch, PatchHunk, Reply, Write
 from tests.support.hooked import TWIN_CHANGED, TWINS, Claude, Gemini
 
 SHARED = {"session_id": "s", "cwd": "."}
@@ -149,5 +149,5 @@ def test_a_patchs_markers_are_found_where_codex_finds_them():
     lines = ["<<'EOF'", " *** Begin Patch ", "*** Add File: k", "+k", "\t*** Update File: m "]
     lines += ["*** Move to: n ", "@@", "-a", "+b", " *** Delete File: c", "*** End of File  "]
     patch = "\n".join([*lines, "  *** End Patch ", "EOF"])
-    hunk = Hunk([], ["a", "*** Delete File: c"], ["b", "*** Delete File: c"], True)
+    hunk = PatchHunk([], ["a", "*** Delete File: c"], ["b", "*** Delete File: c"], True)
     assert adapter("codex").patched_files(patch, "") == [Write("k", "k\n"), Patch("m", [hunk], "n")]

@@ -94,7 +94,7 @@ def test_a_server_that_could_answer_otherwise_is_not_asked(project, ask, monkeyp
 def test_a_server_that_is_only_slow_is_waited_for(ask, monkeypatch):
     def slowly(*arguments):
         threading.Event().wait(1.5)
-        return answering.Outcome("late")
+        return answering.HookAnswer("late")
 
     monkeypatch.setattr(relay, "SILENCE_S", 1)
     monkeypatch.setattr(answering, "answer", slowly)

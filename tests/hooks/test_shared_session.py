@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lsp_server.mcp.connection import Connection, Request
+from lsp_server.mcp.connection import Connection, ToolRequest
 from lsp_server.tools import registry
 from lsp_server.tools.terminal import Options
 from tests.support.hooked import TWIN_CHANGED, TWINS, Claude, Codex, Gemini
@@ -15,7 +15,7 @@ from tests.support.project import replace_lines, set_line
 def call(project):
     connection = Connection(str(project.root), Options())
     yield lambda tool, meta=(), **given: connection.answer(
-        registry.load(tool), Request(given, "", dict(meta))
+        registry.load(tool), ToolRequest(given, "", dict(meta))
     )
     connection.close()
 

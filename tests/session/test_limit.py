@@ -5,7 +5,7 @@ import pytest
 from lsp_server.anchors.anchor import Span
 from lsp_server.errors import HashlineError
 from lsp_server.session.budget import Budget
-from lsp_server.session.calls import Call
+from lsp_server.session.calls import ToolCall
 from lsp_server.session.notices import CUT
 from lsp_server.session.session import Result
 from lsp_server.session.transcript import transcribe
@@ -24,7 +24,7 @@ def test_nothing_in_a_cut_result_counts_as_seen(project, text):
         caller.record_view(caller.open("a.txt"), [Span(0, 1)])
         return Result(text, {})
 
-    result = transcribe(session, Call("read", "read", {}), show, ["[A notice.]"])
+    result = transcribe(session, ToolCall("read", "read", {}), show, ["[A notice.]"])
     assert result.text.endswith(CUT)
     assert LIMIT.holds(result.text, *result.data["meta"]["notices"])
     with pytest.raises(HashlineError, match="has not read"):

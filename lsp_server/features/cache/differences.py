@@ -24,16 +24,18 @@ _REQUEST_MESSAGES = {
 }
 
 
-class Difference(NamedTuple):
+class EntryDifference(NamedTuple):
     cause: str
     """`file`, `unsaved`, `branch`, `expired`, `case`, `request` or `damaged`."""
     message: str
 
 
-DAMAGED = Difference("damaged", "the entry is damaged")
+DAMAGED = EntryDifference("damaged", "the entry is damaged")
 
 
-def differences(cache: ResultStore, entry: StoredEntry, state: RequestState) -> list[Difference]:
+def differences(
+    cache: ResultStore, entry: StoredEntry, state: RequestState
+) -> list[EntryDifference]:
     request, then, now = state.request, cache.inputs(entry), state.inputs
     found = list(request_differences(entry.request, request))
     if then is None:
@@ -51,22 +53,22 @@ def differences(cache: ResultStore, entry: StoredEntry, state: RequestState) -> 
     ]
 
 
-def request_differences(then: CacheRequest, now: CacheRequest) -> Iterator[Difference]:
+def request_differences(then: CacheRequest, now: CacheRequest) -> Iterator[EntryDifference]:
     if on_one_line(then.prompt).casefold() != on_one_line(now.prompt).casefold():
-        yield Difference("request", "it had another prompt")
+        yield EntryDifference("request", "it had another prompt")
     elif then.prompt.casefold() != now.prompt.casefold():
-        yield Difference("request", "its prompt differs in indentation or spacing")
+        yield EntryDifference("request", "its prompt differs in indentation or spacing")
     elif then.prompt != now.prompt:
-        yield Difference("case", "its prompt differs in case")
+        yield EntryDifference("case", "its prompt differs in case")
     for field, words in _REQUEST_MESSAGES.items():
         is_part_of_command = field == "folder" and not (then.command and now.command)
         if getattr(then, field) != getattr(now, field) and not is_part_of_command:
-            yield Difference("request", words)
+            yield EntryDifference("request", words)
     for name in sorted({name for name, _ in then.env.items() ^ now.env.items()}):
-        yield Difference("request", f"${name} differs")
+        yield EntryDifference("request", f"${name} differs")
 
 
-def input_differences(then: dict[str, str], now: dict[str, str]) -> list[Difference]:
+def input_differences(then: dict[str, str], now: dict[str, str]) -> list[EntryDifference]:
     found = []
     names = sorted({name for name, _ in then.items() ^ now.items()})
     for name, following in zip(names, [*names[1:], ""], strict=False):
@@ -74,34 +76,34 @@ def input_differences(then: dict[str, str], now: dict[str, str]) -> list[Differe
         old, new = then.get(name, "").partition(MODE), now.get(name, "").partition(MODE)
         if old[0] == new[0]:
             verb = "changed" if old[1] else "may have changed"
-            found.append(Difference("file", f"the permissions of {shown} {verb}"))
+            found.append(EntryDifference("file", f"the permissions of {shown} {verb}"))
         elif name.endswith("/") and following.startswith(name):
             continue  # The files in the folder say enough.
         elif not name.endswith(UNSAVED):
             verb = "was added" if name not in then else "changed" if name in now else "is gone"
-            found.append(Difference("file", f"{shown} {verb}"))
+            found.append(EntryDifference("file", f"{shown} {verb}"))
         elif name not in then:
-            found.append(Difference("unsaved", f"{shown} has unsaved changes"))
+            found.append(EntryDifference("unsaved", f"{shown} has unsaved changes"))
         else:
-            found.append(Difference("file", f"the unsaved text of {shown} changed"))
+            found.append(EntryDifference("file", f"the unsaved text of {shown} changed"))
     return found
 
 
-def branch_difference(then: str, now: str) -> list[Difference]:
+def branch_difference(then: str, now: str) -> list[EntryDifference]:
     words = f"the branch changed from {then or 'none'} to {now or 'none'}"
-    return [] if then == now else [Difference("branch", words)]
+    return [] if then == now else [EntryDifference("branch", words)]
 
 
-def expiry(settings: CacheSettings, entry: StoredEntry) -> list[Difference]:
+def expiry(settings: CacheSettings, entry: StoredEntry) -> list[EntryDifference]:
     lifetime, age = settings.lifetimes[entry.request.kind], time.time() - entry.receipt.created
     if age < -_CLOCK_SLACK_S:
-        return [Difference("expired", "it is dated in the future")]
+        return [EntryDifference("expired", "it is dated in the future")]
     if age >= lifetime:
-        return [Difference("expired", f"it expired after {duration(lifetime)}")]
+        return [EntryDifference("expired", f"it expired after {duration(lifetime)}")]
     return []
 
 
-def summary(found: list[Difference]) -> str:
+def summary(found: list[EntryDifference]) -> str:
     """The differences in one line, which names only a few of the files."""
     files = [each.message for each in found if each.cause in ("file", "unsaved")]
     if len(files) > _NAMED + 1:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache import differences as diff
-from lsp_server.features.cache.differences import Difference
+from lsp_server.features.cache.differences import EntryDifference
 from lsp_server.features.cache.inputs import RequestState
 from lsp_server.features.cache.outputs import Output
 from lsp_server.features.cache.settings import CacheSettings
@@ -20,7 +20,7 @@ _COMPARED_ENTRIES = 20
 class Hit(NamedTuple):
     entry: StoredEntry
     output: Output
-    overlooked: list[Difference]
+    overlooked: list[EntryDifference]
 
     def data(self) -> dict[str, Any]:
         return {
@@ -33,7 +33,7 @@ class Hit(NamedTuple):
 
 class Miss(NamedTuple):
     reason: str
-    differences: list[Difference] = []
+    differences: list[EntryDifference] = []
     """How the closest entry differs."""
 
 
@@ -53,7 +53,7 @@ def look_up(cache: ResultStore, state: RequestState) -> Hit | Miss:
         (entry, diff.differences(cache, entry, state))
         for entry in ([exact] if exact else related[:_COMPARED_ENTRIES])
     ]
-    closest: list[Difference] = []
+    closest: list[EntryDifference] = []
     for entry, found in sorted(compared, key=lambda pair: _distance(*pair)):
         verdict = hit_or_miss(cache.settings, entry, found)
         if isinstance(verdict, Hit):
@@ -62,7 +62,9 @@ def look_up(cache: ResultStore, state: RequestState) -> Hit | Miss:
     return Miss(diff.summary(closest) or "nothing is stored for this request", closest)
 
 
-def hit_or_miss(settings: CacheSettings, entry: StoredEntry, found: list[Difference]) -> Hit | Miss:
+def hit_or_miss(
+    settings: CacheSettings, entry: StoredEntry, found: list[EntryDifference]
+) -> Hit | Miss:
     """Whether an entry answers in spite of these differences."""
     harmless = {
         "case": settings.ignore_case,
@@ -108,12 +110,12 @@ def changes_since(cache: ResultStore, before: RequestState) -> str:
     except HashlineError as error:
         return error.message.partition("\n")[0].rstrip(".")
     found = diff.input_differences(before.inputs, now.inputs) or [
-        Difference("file", f"{name} was written to")
+        EntryDifference("file", f"{name} was written to")
         for name, stamp in sorted(now.stamps.items())
         if before.stamps.get(name, stamp) != stamp
     ]
     return diff.summary([*found, *diff.branch_difference(before.branch, now.branch)])
 
 
-def _distance(entry: StoredEntry, found: list[Difference]) -> tuple[int, int, float]:
+def _distance(entry: StoredEntry, found: list[EntryDifference]) -> tuple[int, int, float]:
     return sum(each.cause == "request" for each in found), len(found), -entry.receipt.created

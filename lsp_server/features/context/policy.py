@@ -48,7 +48,7 @@ class PolicyEntry(NamedTuple):
         return service is not None or not self.source.needs_service
 
 
-class Snapshot(NamedTuple):
+class SnapshotPaths(NamedTuple):
     output: PathSource
     source: PathSource
 
@@ -59,7 +59,7 @@ class Policy(NamedTuple):
     roles: dict[str, str]
     """The paths of the status and index files."""
     active_service: PathSource | None
-    snapshot: Snapshot | None
+    snapshot: SnapshotPaths | None
     status_keys: dict[str, str]
     """Where `complete` records `done`, `next` and `handover`; empty for the usual key."""
 
@@ -159,10 +159,10 @@ class _PolicyParser(Checker):
             return None
         return source
 
-    def _snapshot(self, table: _SnapshotTable) -> Snapshot | None:
+    def _snapshot(self, table: _SnapshotTable) -> SnapshotPaths | None:
         output = self._source(table.output, ("context", "snapshot", "output"))
         source = self._source(table.source, ("context", "snapshot", "source"))
-        return Snapshot(output, source) if output and source else None
+        return SnapshotPaths(output, source) if output and source else None
 
     def _entry(self, tier: str, raw: str | _EntryTable | None, place: Place) -> PolicyEntry | None:
         source = self._source(raw, place)

@@ -53,7 +53,7 @@ class _EntryFiles(NamedTuple):
     globs: list[str]
 
 
-class _Claim(NamedTuple):
+class _TierClaim(NamedTuple):
     """The tier that one entry gives to a file."""
 
     rank: int
@@ -73,7 +73,7 @@ class ResolvedPolicy:
         self.service = service
         self._errors: list[HashlineError] = []
         self.warnings: list[str] = []
-        self._claimed: dict[str, list[_Claim]] = {}
+        self._claimed: dict[str, list[_TierClaim]] = {}
         self._needed: dict[PathSource, set[str]] = {}
         self._dependencies = 0
         self._entry_files: list[_EntryFiles] = []
@@ -158,25 +158,25 @@ class ResolvedPolicy:
                 self.warnings.append(f"{glob} matches no file.")
             yield from matches
 
-    def _claims(self, name: str) -> list[_Claim]:
+    def _claims(self, name: str) -> list[_TierClaim]:
         if name not in self._claimed:
             claims = self._claimed[name] = []
             for entry, named, globs in self._entry_files:
                 if name in named:
-                    claims.append(_Claim(_BY_NAME, 0, entry))
+                    claims.append(_TierClaim(_BY_NAME, 0, entry))
                 for glob in (glob for glob in globs if self.finder.covers(glob, name)):
                     rank = _BY_NEVER if entry.tier == NEVER else _BY_GLOB
-                    claims.append(_Claim(rank, self.finder.depth(glob), entry))
+                    claims.append(_TierClaim(rank, self.finder.depth(glob), entry))
         return self._claimed[name]
 
     def _tier(self, name: str, found_by: _EntryFiles | None) -> tuple[str, bool]:
         """A file's tier, and whether all services share it."""
         claims = list(self._claims(name))
         if found_by:  # It may have been found through a link, under another name.
-            claims.append(_Claim(_BY_LINK, 0, found_by.entry))
+            claims.append(_TierClaim(_BY_LINK, 0, found_by.entry))
         if not claims:
             return ON_REFERENCE, True
-        tier = min(claims, key=_Claim.precedence).entry.tier
+        tier = min(claims, key=_TierClaim.precedence).entry.tier
         return tier, any(each.entry.tier == tier and not each.entry.is_scoped for each in claims)
 
     def _basis(self, name: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from lsp_server.anchors.text import Text, digest_of, utf8
 from lsp_server.edits.splices import rewritten
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import PolicyFiles
-from lsp_server.features.context.policy import SERVICE, PathSource, Policy, Snapshot
+from lsp_server.features.context.policy import SERVICE, PathSource, Policy, SnapshotPaths
 from lsp_server.features.context.roles import known_services
 from lsp_server.features.context.summaries import first_doc_line, imports_of_services
 from lsp_server.session.session import Result, Session
@@ -53,7 +53,7 @@ def regenerate(
     return name, with_lock_and_retry(session, [real], attempt)
 
 
-def output_path(finder: PolicyFiles, snapshot: Snapshot, service: str | None) -> str:
+def output_path(finder: PolicyFiles, snapshot: SnapshotPaths, service: str | None) -> str:
     real = _only_path(finder, snapshot.output, service)
     if not real.lower().endswith(".md"):
         name = finder.workspace.name_of(real)
@@ -61,7 +61,7 @@ def output_path(finder: PolicyFiles, snapshot: Snapshot, service: str | None) ->
     return real
 
 
-def source_folder(finder: PolicyFiles, snapshot: Snapshot, service: str | None) -> str:
+def source_folder(finder: PolicyFiles, snapshot: SnapshotPaths, service: str | None) -> str:
     real = _only_path(finder, snapshot.source, service)
     if not os.path.isdir(real):
         raise HashlineError("file-not-found", f"{finder.workspace.name_of(real)} is not a folder.")
@@ -76,7 +76,7 @@ def _only_path(finder: PolicyFiles, source: PathSource, service: str | None) -> 
 
 
 def _other_services(
-    finder: PolicyFiles, policy: Policy, snapshot: Snapshot, own: str
+    finder: PolicyFiles, policy: Policy, snapshot: SnapshotPaths, own: str
 ) -> dict[str, str]:
     """The folder of each other service, by its name."""
     names, source = known_services(finder, policy), snapshot.source

@@ -10,7 +10,7 @@ from lsp_server.maps.languages import Language, language_for
 from lsp_server.maps.version import map_key, mapper_version
 from lsp_server.store.maps import Indexed
 from lsp_server.workspace.files import File
-from lsp_server.workspace.selection import Selection
+from lsp_server.workspace.selection import FileSelection
 from lsp_server.workspace.stamps import settled_stamp, stamp_of
 from lsp_server.workspace.workspace import Workspace
 
@@ -37,7 +37,7 @@ class SourceFile(NamedTuple):
 def sources(workspace: Workspace, folder: str | None = None) -> list[SourceFile]:
     """The regular files under `folder` that git does not ignore."""
     found, now = [], time.time_ns()
-    selection = Selection(workspace, [folder or workspace.root])
+    selection = FileSelection(workspace, [folder or workspace.root])
     for name, path in selection.paths.items():
         if not (language := language_for(name)):
             continue

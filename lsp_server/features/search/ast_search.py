@@ -16,7 +16,7 @@ from lsp_server.features.search.scanning import searchable
 from lsp_server.process.workers import SHARED, WorkerError
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
-from lsp_server.workspace.selection import Selection
+from lsp_server.workspace.selection import FileSelection
 
 MAX_SECONDS = 60
 MAX_FILE_SECONDS = 15
@@ -99,7 +99,7 @@ def _search(file: File, language: str, compiled: Compiled, report: Report) -> st
     return ""
 
 
-def _languages(selection: Selection, chosen: str | None) -> dict[str, str]:
+def _languages(selection: FileSelection, chosen: str | None) -> dict[str, str]:
     """The files to search, each with its grammar."""
     for name in selection.named:
         selection.load(name)  # A missing file is a better explanation than an unknown language.

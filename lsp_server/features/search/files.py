@@ -7,19 +7,19 @@ from lsp_server.anchors.rows import counted, shown_name
 from lsp_server.errors import HashlineError
 from lsp_server.features.search.report import ReportOptions, skipped_note
 from lsp_server.session.session import Result, Session
-from lsp_server.workspace.selection import Selection
+from lsp_server.workspace.selection import FileSelection
 
 DEFAULT_FILE_LIMIT = 500
 
 
 def select(
     session: Session, path: str | None, paths: Sequence[str], glob: str | Sequence[str] | None
-) -> Selection:
+) -> FileSelection:
     given = [path, *paths] if path else paths or ["."]
-    return Selection(session.workspace, [session.locate(each) for each in given], glob)
+    return FileSelection(session.workspace, [session.locate(each) for each in given], glob)
 
 
-def list_selection(session: Session, selection: Selection, layout: ReportOptions) -> Result:
+def list_selection(session: Session, selection: FileSelection, layout: ReportOptions) -> Result:
     layout.check()
     names = []
     for name, path in selection.paths.items():

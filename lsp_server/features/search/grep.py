@@ -13,7 +13,7 @@ from lsp_server.features.search.report import Report, ReportOptions, timeout
 from lsp_server.features.search.scanning import Matches, scan_files, searchable
 from lsp_server.process.workers import SHARED, WorkerError, on_all_cores
 from lsp_server.session.session import Result, Session
-from lsp_server.workspace.selection import Selection, skip_reason
+from lsp_server.workspace.selection import FileSelection, skip_reason
 
 MAX_SECONDS = 30
 _BATCH_FILES = 128
@@ -73,7 +73,7 @@ def grep(
 
 
 def _scan_disk(
-    query: LinePattern, selection: Selection, report: Report, deadline: float
+    query: LinePattern, selection: FileSelection, report: Report, deadline: float
 ) -> Iterator[tuple[str, Matches | str | None]]:
     """Each file's matches or error code, in order. None for one that was named or is unsaved."""
     names = list(selection.paths)

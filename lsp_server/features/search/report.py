@@ -12,7 +12,7 @@ from lsp_server.session.display import file_data, file_notes
 from lsp_server.session.session import Result, Session
 from lsp_server.workspace.files import File
 from lsp_server.workspace.outlines import outline_for
-from lsp_server.workspace.selection import Selection
+from lsp_server.workspace.selection import FileSelection
 
 DEFAULT_LIMIT = 100
 MAX_BLOCK_LINES = 200
@@ -141,7 +141,7 @@ class Report:
         self._views.append((file, [Span(index, index + 1) for index in rows]))
         self._shown += shown
 
-    def finish(self, selection: Selection) -> Result:
+    def finish(self, selection: FileSelection) -> Result:
         skipped = selection.skipped
         if self._views:
             with self._session.store.transaction():

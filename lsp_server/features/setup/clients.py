@@ -8,7 +8,7 @@ from importlib.resources import files as package_files
 from json import dumps
 from typing import Any, NamedTuple
 
-from lsp_server.features.setup.entries import Hooks, Server
+from lsp_server.features.setup.entries import HookEntries, ServerEntry
 from lsp_server.process.programs import system_program
 
 PROGRAM = "hashline"
@@ -19,7 +19,7 @@ _TIMEOUT_S = 10
 _SHARED_EVENTS = "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SubagentStop"
 
 
-class Client(NamedTuple):
+class ClientFiles(NamedTuple):
     """A client's files. `server` and `hooks` have a path in a project, and one in `folder`."""
 
     variable: str
@@ -34,7 +34,7 @@ class Client(NamedTuple):
 
 
 TABLE = {
-    "claude": Client(
+    "claude": ClientFiles(
         "CLAUDE_CONFIG_DIR",
         ("~/.claude", ""),
         (".mcp.json", ".claude.json"),
@@ -43,7 +43,7 @@ TABLE = {
         "Claude Code will ask before it starts a project's MCP server and before it calls "
         "Hashline's tools. It finds a project's hooks only when it starts in the project's root.",
     ),
-    "codex": Client(
+    "codex": ClientFiles(
         "CODEX_HOME",
         ("~/.codex", ""),
         (".codex/config.toml", "config.toml"),
@@ -52,7 +52,7 @@ TABLE = {
         "Codex skips the hooks until you trust them under /hooks, reads a project's files "
         "only if you trust the project, and asks before Hashline's tools write.",
     ),
-    "copilot": Client(
+    "copilot": ClientFiles(
         "COPILOT_HOME",
         ("~/.copilot", ""),
         (".github/mcp.json", "mcp-config.json"),
@@ -62,7 +62,7 @@ TABLE = {
         "Copilot CLI reads a project's files only in a folder that you trust, and will ask before "
         "it calls Hashline's tools.",
     ),
-    "gemini": Client(
+    "gemini": ClientFiles(
         "GEMINI_CLI_HOME",
         ("~", ".gemini"),
         (".gemini/settings.json", "settings.json"),
@@ -71,7 +71,7 @@ TABLE = {
         "Gemini CLI runs the hooks and the MCP server only in a folder that you trust, and "
         "will ask before it calls Hashline's tools.",
     ),
-    "opencode": Client(
+    "opencode": ClientFiles(
         "XDG_CONFIG_HOME",
         ("~/.config", "opencode"),
         ("opencode.json", "opencode.json"),
@@ -80,7 +80,7 @@ TABLE = {
         "opencode loads the plugin and the MCP server without asking. Its own permission "
         "settings apply to Hashline's tools.",
     ),
-    "pi": Client(
+    "pi": ClientFiles(
         "PI_CODING_AGENT_DIR",
         ("~/.pi/agent", ""),
         None,  # The extension registers the server.
@@ -95,12 +95,12 @@ class Plugin(NamedTuple):
     text: str
 
 
-class Part(NamedTuple):
+class SetupPart(NamedTuple):
     """The MCP server or the hooks."""
 
     paths: Sequence[str]
     """The files that the client reads. It is added to the first that exists, or the last."""
-    content: Server | Hooks | Plugin
+    content: ServerEntry | HookEntries | Plugin
 
 
 def user_folder(client: str) -> str:
@@ -109,18 +109,18 @@ def user_folder(client: str) -> str:
     return os.path.abspath(os.path.join(os.path.expanduser(chosen), rest))
 
 
-def parts_of(client: str, root: str | None, program: str) -> list[Part]:
+def parts_of(client: str, root: str | None, program: str) -> list[SetupPart]:
     """What a client needs for the project at `root`, or with None for the user."""
     row, folder = TABLE[client], root or user_folder(client)
     hooks = _hooks(client, program) if row.events else _plugin(client, program, root is None)
-    parts = [Part([os.path.normpath(os.path.join(folder, row.hooks[root is None]))], hooks)]
+    parts = [SetupPart([os.path.normpath(os.path.join(folder, row.hooks[root is None]))], hooks)]
     if not row.server:
         return parts
     if client == "claude" and not root and not os.environ.get(row.variable):
         folder = os.path.dirname(folder)
     path = os.path.normpath(os.path.join(folder, row.server[root is None]))
     paths = [f"{path}c", path] if client == "opencode" else [path]
-    return [Part(paths, _server(client, program)), *parts]
+    return [SetupPart(paths, _server(client, program)), *parts]
 
 
 def hook_command(client: str, program: str, is_windows: bool) -> str:
@@ -139,16 +139,16 @@ def hook_command(client: str, program: str, is_windows: bool) -> str:
     return f"{start} hook {client}{' 2>$null' * (client == 'gemini')}; exit 0"
 
 
-def _server(client: str, program: str) -> Server:
+def _server(client: str, program: str) -> ServerEntry:
     if client == "opencode":
-        return Server("mcp", {"type": "local", "command": [program, *_ARGUMENTS]})
+        return ServerEntry("mcp", {"type": "local", "command": [program, *_ARGUMENTS]})
     entry = {"command": program, "args": _ARGUMENTS}
     if client == "codex":
-        return Server("mcp_servers", {**entry, "env_vars": _STORE_VARIABLES})
-    return Server("mcpServers", entry)
+        return ServerEntry("mcp_servers", {**entry, "env_vars": _STORE_VARIABLES})
+    return ServerEntry("mcpServers", entry)
 
 
-def _hooks(client: str, program: str) -> Hooks:
+def _hooks(client: str, program: str) -> HookEntries:
     command = hook_command(client, program, sys.platform == "win32")
     hook: dict[str, Any] = {"type": "command", "command": command}
     if client == "copilot":
@@ -157,7 +157,7 @@ def _hooks(client: str, program: str) -> Hooks:
         hook |= {"timeout": _TIMEOUT_S * 1000, "env": {"null": "/dev/null"}}
     else:
         hook["timeout"] = _TIMEOUT_S
-    return Hooks(client, TABLE[client].events.split(), hook, is_grouped=client != "copilot")
+    return HookEntries(client, TABLE[client].events.split(), hook, is_grouped=client != "copilot")
 
 
 def _plugin(client: str, program: str, is_users: bool) -> Plugin:

@@ -38,7 +38,7 @@ class WrongShape(Exception):
     """A key that Hashline adds to holds something unexpected. The arguments are key and kind."""
 
 
-class Server(NamedTuple):
+class ServerEntry(NamedTuple):
     key: str
     entry: Table
 
@@ -86,7 +86,7 @@ class Server(NamedTuple):
         return has_names and is_hashline and arguments == wanted
 
 
-class Hooks(NamedTuple):
+class HookEntries(NamedTuple):
     client: str
     events: Sequence[str]
     hook: Table

@@ -10,7 +10,7 @@ from lsp_server.agent_clients import CLIENTS
 from lsp_server.errors import NOTHING_WRITTEN, HashlineError
 from lsp_server.features.setup import files
 from lsp_server.features.setup.clients import PROGRAM, TABLE, Plugin, parts_of, user_folder
-from lsp_server.features.setup.entries import Hooks, Server
+from lsp_server.features.setup.entries import HookEntries, ServerEntry
 from lsp_server.features.setup.files import SettingsFile
 from lsp_server.process.programs import path_folders, program_at, programs_in, trusted_program
 from lsp_server.session.session import Result, Session
@@ -28,7 +28,7 @@ _NOT_ON_PATH = (
 )
 
 
-class _Outcome(NamedTuple):
+class _ClientChanges(NamedTuple):
     """What setting up or removing one client would do."""
 
     changed: list[SettingsFile]
@@ -129,34 +129,36 @@ def _state(workspace: Workspace, client: str, user: bool) -> tuple[str, str]:
     return "set up", ""
 
 
-def _outcome(workspace: Workspace, client: str, user: bool, remove: bool) -> _Outcome:
+def _outcome(workspace: Workspace, client: str, user: bool, remove: bool) -> _ClientChanges:
     known: dict[str, SettingsFile] = {}
     notes, had_hooks = [], False
     root = None if user else workspace.root
     for paths, content in parts_of(client, root, _program(workspace, user)):
         read = [known.get(path) or files.read(path, _name(workspace, path, user)) for path in paths]
         holding = [file for file in read if _holds(file, content)]
-        had_hooks |= bool(holding) and not isinstance(content, Server)
+        had_hooks |= bool(holding) and not isinstance(content, ServerEntry)
         first = next((file for file in read if file.before is not None), read[-1])
         for file in holding if holding or remove else [first]:
-            what = "MCP server" if isinstance(content, Server) else "hooks"
+            what = "MCP server" if isinstance(content, ServerEntry) else "hooks"
             if (after := _edited(file, content, remove)) != file.after:
                 file = file._replace(after=after, contents=(*file.contents, what))
                 known[file.path] = file
             if remove and _holds(file, content):
                 notes.append(f"Kept the {what} in {file.name} that you wrote or added to.")
-            elif isinstance(content, Server) and (lacking := content.lacks(file.settings())):
+            elif isinstance(content, ServerEntry) and (lacking := content.lacks(file.settings())):
                 notes.append(f"Kept your own MCP server in {file.name}. Give it {lacking}.")
-    return _Outcome(list(known.values()), notes, had_hooks)
+    return _ClientChanges(list(known.values()), notes, had_hooks)
 
 
-def _holds(file: SettingsFile, content: Server | Hooks | Plugin) -> bool:
+def _holds(file: SettingsFile, content: ServerEntry | HookEntries | Plugin) -> bool:
     if isinstance(content, Plugin):
         return _PLUGIN_MARK in (file.after or "")
     return content.is_in(file.settings())
 
 
-def _edited(file: SettingsFile, content: Server | Hooks | Plugin, remove: bool) -> str | None:
+def _edited(
+    file: SettingsFile, content: ServerEntry | HookEntries | Plugin, remove: bool
+) -> str | None:
     if not isinstance(content, Plugin):
         return file.edited(content.removals if remove else content.additions)
     if file.after is not None and not _holds(file, content):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from lsp_server.anchors.text import split_rows
 from lsp_server.guard import events
-from lsp_server.guard.events import Action, Event, Hunk, Reply
+from lsp_server.guard.events import Action, Event, PatchHunk, Reply
 from lsp_server.hooks.clients import common
 from lsp_server.hooks.clients.common import Json, absolute
 
@@ -92,8 +92,8 @@ def _sections(patch: str) -> Iterator[tuple[str, str, list[str]]]:
         yield verb, name, lines
 
 
-def _hunks(lines: list[str]) -> list[Hunk]:
-    hunks: list[Hunk] = []
+def _hunks(lines: list[str]) -> list[PatchHunk]:
+    hunks: list[PatchHunk] = []
     headers: list[str] = []
     old: list[str] = []
     new: list[str] = []
@@ -101,7 +101,7 @@ def _hunks(lines: list[str]) -> list[Hunk]:
         at_end = line.rstrip() == "*** End of File"
         if at_end or line.startswith("@@"):
             if any(old) or any(new) or old != new:
-                hunks.append(Hunk(headers, old, new, at_end))
+                hunks.append(PatchHunk(headers, old, new, at_end))
                 headers = []
             old, new = [], []
             headers += [line[3:]] if line.startswith("@@ ") and line[3:].strip() else []

@@ -29,7 +29,7 @@ _OPTIONS = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, "refactor", _F
 
 
 @attrs.define
-class Context:
+class ActionContext:
     """LSP's context without its diagnostics, which other servers may fill with anything."""
 
     only: list[str] | None = None
@@ -39,7 +39,7 @@ class Context:
 class Params:
     text_document: types.TextDocumentIdentifier
     range: types.Range
-    context: Context
+    context: ActionContext
 
 
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, _OPTIONS)

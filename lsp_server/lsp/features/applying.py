@@ -16,7 +16,7 @@ from lsp_server.documents.planned import Planned, plan_changes
 from lsp_server.documents.repairer import Repair
 from lsp_server.documents.repairs import accept, choices, update_moved
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.editing import Outcome
+from lsp_server.lsp.editing import EditOutcome
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
@@ -162,7 +162,7 @@ async def answered(
         return {**nothing, "error": {"code": error.code, "message": error.message}}
 
 
-def _tell_applied(planned: Planned, outcome: Outcome) -> None:
+def _tell_applied(planned: Planned, outcome: EditOutcome) -> None:
     changes, message = planned.changes, f"Applied {summary(planned)}."
     unsaved = [each.result.name for each in changes if each.result.path in outcome.unsaved]
     if len(unsaved) == len(changes) <= 5:

@@ -31,7 +31,7 @@ _indexes: dict[str, ReviewIndex] = {}
 
 
 @attrs.define
-class Changes:
+class ChangesParams:
     text_document: types.TextDocumentIdentifier | None = None
 
 
@@ -43,7 +43,7 @@ class Before:
 
 
 @attrs.define
-class Choice:
+class ChoiceParams:
     workspace: str | None = None
     uri: str | None = None
     ids: list[int] | None = None
@@ -66,7 +66,7 @@ def changes_in(snapshot: ServerSnapshot, home: Workspace, uri: str) -> list[List
 
 
 @server.feature("hashline/changes")
-async def changes(params: Changes) -> Json:
+async def changes(params: ChangesParams) -> Json:
     uri = params.text_document.uri if params.text_document else None
     homes = [server.workspace_of(uri)] if uri else _workspaces()
 
@@ -105,18 +105,18 @@ async def before_changes(params: Before) -> Json:
 
 
 @server.command("hashline.keep")
-async def keep(params: Choice) -> Json:
+async def keep(params: ChoiceParams) -> Json:
     return await _decide(params, "kept", decisions.keep)
 
 
 @server.command("hashline.reject")
-async def reject(params: Choice) -> Json:
+async def reject(params: ChoiceParams) -> Json:
     reason = params.reason or ""
     return await _decide(params, "rejected", lambda s, one: decisions.reject(s, one, reason))
 
 
 async def _decide(
-    params: Choice, verb: str, decide: Callable[[Session, Selection], Decided]
+    params: ChoiceParams, verb: str, decide: Callable[[Session, Selection], Decided]
 ) -> Json:
     place = params.workspace or params.uri
     homes = [server.workspace_of(place)] if place else _workspaces()
@@ -137,7 +137,7 @@ async def _decide(
         await _watcher.announce()
 
 
-def _selection(params: Choice, workspaces: int) -> Selection:
+def _selection(params: ChoiceParams, workspaces: int) -> Selection:
     if not (params.ids or params.session or params.uri or params.all is True) or params.ids == []:
         raise HashlineError("invalid-usage", "Name the changes: give ids, uri, session or all.")
     if params.ids and workspaces > 1:

@@ -24,7 +24,7 @@ from lsp_server.write.overwrite import write
 
 
 @attrs.define
-class Selection:
+class SelectedText:
     text_document: types.TextDocumentIdentifier
     range: types.Range
 
@@ -50,7 +50,7 @@ class Preview:
 
 
 @server.feature("hashline/citation")
-async def citation(params: Selection) -> Json:
+async def citation(params: SelectedText) -> Json:
     return await _text(params, lambda d, span: citing.citation_of(d.workspace, d.file, span))
 
 
@@ -68,12 +68,12 @@ async def pasted_citation(params: PastedCitation) -> Json:
 
 
 @server.feature("hashline/rows")
-async def rows(params: Selection) -> Json:
+async def rows(params: SelectedText) -> Json:
     return await _text(params, lambda d, span: citing.rows_of(d.session, d.file, span))
 
 
 @server.feature("hashline/newPlan")
-async def new_plan(params: Selection) -> Json:
+async def new_plan(params: SelectedText) -> Json:
     uri, home = params.text_document.uri, server.workspace_of(params.text_document.uri)
     plan = await _text(params, lambda d, span: citing.plan_for(d.workspace, d.file, span))
     server.origins.plan_started(plan["text"], home)
@@ -145,7 +145,7 @@ def _previewed(snapshot: ServerSnapshot, change: Change) -> Json:
     return shown
 
 
-async def _text(params: Selection, render: Callable[[Document, Span], str]) -> Json:
+async def _text(params: SelectedText, render: Callable[[Document, Span], str]) -> Json:
     uri = params.text_document.uri
     home = server.workspace_of(uri)
 

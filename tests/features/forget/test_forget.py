@@ -104,7 +104,7 @@ def by_log(project, call):
 
 
 def by_journal(project, call):
-    write = journal.Write(str(project.root / "keys.py"), KEYS.encode(), CLEAN.encode())
+    write = journal.JournalledWrite(str(project.root / "keys.py"), KEYS.encode(), CLEAN.encode())
     journal.begin(project.session().workspace, journal.Job([write]))
 
 

@@ -11,7 +11,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.search import grep as grep_module
 from lsp_server.features.search.grep import grep
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
-from lsp_server.workspace.selection import Selection
+from lsp_server.workspace.selection import FileSelection
 from lsp_server.write.edit import edit
 from tests.support.agent import connect
 from tests.support.project import HASHLINE, set_line, version_in
@@ -209,11 +209,11 @@ def test_a_file_that_changes_during_a_search_shows_the_lines_that_match_now(
     project, session, monkeypatch
 ):
     project.write("a.txt", "alpha\nbeta\n")
-    load = Selection.load
+    load = FileSelection.load
 
     def change_and_load(selection, name):
         project.write(name, "new\nlines\nalpha\n")
         return load(selection, name)
 
-    monkeypatch.setattr(Selection, "load", change_and_load)
+    monkeypatch.setattr(FileSelection, "load", change_and_load)
     assert lines_in(grep(session, "alpha").text) == [(3, True)]
