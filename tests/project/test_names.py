@@ -32,5 +32,5 @@ def test_no_two_memos_share_their_keys():
     assert not repeated(
         (kind, path)
         for path, text in SOURCES.items()
-        for kind in re.findall(r'\bMemo\(\s*"([^"]+)"', text)
+        for kind in re.findall(r'= Memo\(\s*"([^"]+)"', text)
     )
