@@ -33,8 +33,11 @@ def update_checkpoints(log: Store) -> None:
             effects[number].append((path, effect))
         replay = _Replay(log)
         for operation in due:
-            if operation.kind is not Act.SAVE:  # What a person did is found from the text.
-                replay.add(operation, effects[operation.id])
+            own = effects[operation.id]
+            # What a person did is found from the text. A write without pieces is only for `undo`.
+            is_bare = operation.kind is Act.WRITE and not any(each.pieces for _, each in own)
+            if operation.kind is not Act.SAVE and not is_bare:
+                replay.add(operation, own)
         replay.save(done, due[-1].id)
 
 

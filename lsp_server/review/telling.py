@@ -14,7 +14,7 @@ from lsp_server.workspace.head import current_head
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.revert import Reversal
 
-_UNDONE = "Your edit is no longer in the file."
+UNDONE = "Your edit is no longer in the file."
 _NAMED_FILES = 5
 
 
@@ -43,7 +43,7 @@ def undone(tracked: Tracked, numbers: Iterable[int]) -> Iterator[tuple[str, Noti
     """A notice for each change that some deltas make up, as those are about to go."""
     deltas = [each for each in tracked.deltas(numbers) if each.session and not each.is_format]
     for change in FileChanges(tracked).of(deltas):
-        yield change.session, Notice("Undone", _place(change), _UNDONE, change.file.name)
+        yield change.session, Notice("Undone", _place(change), UNDONE, change.file.name)
 
 
 def post_undone(home: Workspace, due: Sequence[tuple[Authored, Authored]]) -> None:
@@ -56,7 +56,7 @@ def post_undone(home: Workspace, due: Sequence[tuple[Authored, Authored]]) -> No
             continue
         gone = [(file, delta) for file in files for delta in _gone(file, old.session)]
         notices = (
-            Notice("Undone", _place_of(file.tracked, delta), _UNDONE, file.tracked.file.name)
+            Notice("Undone", _place_of(file.tracked, delta), UNDONE, file.tracked.file.name)
             for file, delta in gone
             if delta.id not in old.told
         )

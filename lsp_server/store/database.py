@@ -17,6 +17,7 @@ _ROOT_FILE = "root"
 _BUSY_TIMEOUT_S = 15
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PROBE_BYTES = 2**16
+_SUFFIXES = ("-wal", "-shm", "")
 
 
 class _NewerStoreError(Exception):
@@ -146,16 +147,13 @@ class Store:
         return self._connection
 
     def _recover(self, error: Exception, last_resort: bool) -> None:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if isinstance(error, UnicodeDecodeError):  # SQLite's message quotes the damaged bytes.
-            code = sqlite3.SQLITE_CORRUPT
         # SQLite has one code for a table that damage took away and for a statement that it is
         # too old for. Only the first is a reason to delete anything.
-        is_error = code == sqlite3.SQLITE_ERROR
+        is_error = _code_of(error) == sqlite3.SQLITE_ERROR
         if is_error and self._connection and _has_tables(self._connection, self.schema):
             why = f"SQLite {sqlite3.sqlite_version} cannot run a statement: {error}."
             raise HashlineError("store-unavailable", f"{why} The store was left as it is.")
-        if code in (*_DAMAGE, sqlite3.SQLITE_ERROR) and not last_resort and not self.problem:
+        if (is_error or is_damage(error)) and not last_resort and not self.problem:
             self.close()
             self.notify(f"The {self.schema.noun} was damaged ({error}), so {self._clear_away()}.")
             return
@@ -177,17 +175,37 @@ class Store:
 
     def _clear_away(self) -> str:
         """Make room for a new database, and return what became of the damaged one."""
-        aside = f"{self.path}.damaged-{time.time_ns()}"
-        if _inode_of(self.path) == self._inode:  # Else another process has renewed it.
-            for suffix in ("-wal", "-shm", ""):
-                with suppress(OSError):
-                    if self.schema.is_durable:
-                        os.rename(self.path + suffix, aside + suffix)
-                    else:
-                        os.remove(self.path + suffix)
-        if not os.path.exists(aside):
+        if _inode_of(self.path) != self._inode:
+            return "another process has replaced it"
+        if not self.schema.is_durable:
+            remove_database(self.path)
             return "it was started afresh"
-        return f"it was set aside as {aside}, and earlier changes are no longer listed"
+        return f"it was set aside as {set_aside(self.path)}, and earlier changes are not listed"
+
+
+def is_damage(error: Exception) -> bool:
+    # SQLite's message may quote the damaged bytes.
+    return _code_of(error) in _DAMAGE or isinstance(error, UnicodeDecodeError)
+
+
+def set_aside(path: str) -> str:
+    """Rename a damaged database, and return its new path."""
+    aside = f"{path}.damaged-{time.time_ns()}"
+    for suffix in _SUFFIXES:
+        with suppress(OSError):
+            os.rename(path + suffix, aside + suffix)
+    return aside
+
+
+def files_set_aside(folder: str) -> list[str]:
+    names = os.listdir(folder) if os.path.isdir(folder) else ()
+    return sorted(os.path.join(folder, name) for name in names if ".damaged-" in name)
+
+
+def remove_database(path: str) -> None:
+    for suffix in _SUFFIXES:
+        with suppress(OSError):
+            os.remove(path + suffix)
 
 
 def root_of(folder: str) -> str | None:
@@ -223,6 +241,10 @@ def _has_tables(connection: sqlite3.Connection, schema: Schema) -> bool:
         with suppress(sqlite3.OperationalError):  # This SQLite is too old for the schema itself.
             _run(sound, schema.migrations[:version])
         return found >= columns(sound)
+
+
+def _code_of(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _cause_of(error: Exception) -> str:

@@ -59,11 +59,13 @@ def take(log: Store, session: str) -> list[Notice]:
     return found
 
 
-def note_write(log: Store, session: str, path: str, blob: str | None) -> None:
+def note_write(
+    log: Store, session: str, path: str, blob: str | None, told: Iterable[int] = ()
+) -> None:
     """Watch a file for a session that has just changed it."""
     log.rows(
-        "INSERT INTO authors VALUES (?1, ?2, ?3, ?4, NULL, '[]') ON CONFLICT DO UPDATE SET at = ?3",
-        *(session, path, time.time(), blob),
+        "INSERT INTO authors VALUES (?1, ?2, ?3, ?4, NULL, ?5) ON CONFLICT DO UPDATE SET at = ?3",
+        *(session, path, time.time(), blob, json.dumps(sorted(told))),
     )
 
 

@@ -45,6 +45,11 @@ def history_folder(workspace_root: str) -> str:
     return os.path.join(state_root(), _folder_name(workspace_root))
 
 
+def old_store_path(folder: str) -> str:
+    """Where releases up to 0.2.0 kept everything, in a workspace's cache folder."""
+    return os.path.join(folder, "store.sqlite3")
+
+
 def _folder_name(workspace_root: str) -> str:
     return digest_of(os.fsencode(workspace_root))[:16]
 

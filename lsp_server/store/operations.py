@@ -127,9 +127,15 @@ def set_counter(log: Store, name: str, value: int) -> None:
     log.rows("REPLACE INTO counters VALUES (?, ?)", name, value)
 
 
+def new_piece_ids(log: Store, count: int) -> int:
+    """The first of some ids that no piece has had."""
+    last = counter(log, "pieces")
+    set_counter(log, "pieces", last + count)
+    return last + 1
+
+
 def _numbered(log: Store, pieces: Sequence[Piece]) -> Sequence[Piece]:
     if all(piece.id for piece in pieces):
         return pieces
-    last = counter(log, "pieces")
-    set_counter(log, "pieces", last + len(pieces))
-    return [piece._replace(id=number) for number, piece in enumerate(pieces, last + 1)]
+    first = new_piece_ids(log, len(pieces))
+    return [piece._replace(id=number) for number, piece in enumerate(pieces, first)]

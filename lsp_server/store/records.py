@@ -34,9 +34,14 @@ def packed(value: object) -> bytes:
 
 
 def unpacked(shape: type[T], stored: bytes | None) -> T | None:
+    return loads(shape, inflated(stored))
+
+
+def inflated(stored: bytes | None) -> bytes | None:
+    """The bytes that zlib packed; None where they are absent or damaged."""
     try:
-        return loads(shape, zlib.decompress(stored or b""))
-    except zlib.error:
+        return zlib.decompress(stored or b"")
+    except (zlib.error, TypeError):
         return None
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.store.database import Store
-from lsp_server.store.location import history_folder, store_folder
+from lsp_server.store.location import history_folder, old_store_path, store_folder
 from lsp_server.store.memos import Memo
 from lsp_server.store.schema import HISTORY
 from lsp_server.store.transfer import leave_memory
@@ -99,6 +99,14 @@ class Workspace:
         if source != self._settings_source:
             self.settings = load_settings(*source)
             self._settings_source = source
+        self.take_over_old_store(self.root)
+
+    def take_over_old_store(self, folder: str) -> None:
+        """For the root, or an editor's folder below it, which 0.1.0 took for a workspace."""
+        if os.path.exists(old_store_path(store_folder(folder))):
+            from lsp_server.upgrade.takeover import take_over
+
+            take_over(self, folder)
 
     def close(self) -> None:
         for home in self.homes:

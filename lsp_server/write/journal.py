@@ -51,18 +51,18 @@ class Job(NamedTuple):
         return list(dict.fromkeys([*(write.path for write in self.writes), *renamed]))
 
 
-def journal_folder(workspace: Workspace) -> str:
-    return os.path.join(workspace.log.folder, "journal")
+def journal_folder(store_folder: str) -> str:
+    return os.path.join(store_folder, "journal")
 
 
 def begin(workspace: Workspace, job: Job) -> str:
     lock = min(map(lock_name, job.paths))
-    journal = os.path.join(journal_folder(workspace), f"{lock}-{os.urandom(6).hex()}")
+    journal = os.path.join(journal_folder(workspace.log.folder), f"{lock}-{os.urandom(6).hex()}")
     index = [(path, _size(old), _size(new), mode) for path, old, new, mode in job.writes]
     contents = [data or b"" for write in job.writes for data in (write.before, write.after)]
     try:
         make_private(workspace.log.folder)
-        make_private(journal_folder(workspace))
+        make_private(journal_folder(workspace.log.folder))
         header = json.dumps([index, job.at, job.renames, job.buffers, job.new_folders])
         staging.write_new(journal, b"".join([header.encode(), b"\n", *contents]), 0o600)
     except OSError as error:
@@ -92,10 +92,14 @@ def read(journal: str) -> tuple[Job, bool]:
             return data
 
         try:
-            index, at, renames, buffers, folders = json.loads(file.readline())
+            # 0.1.0 stored fewer fields, and up to 0.2.0 the time came first in a list.
+            index, at, *rest = json.loads(file.readline())
             writes = [
-                JournalledWrite(path, take(old), take(new), mode) for path, old, new, mode in index
+                JournalledWrite(path, take(old), take(new), *mode)
+                for path, old, new, *mode in index
             ]
+            renames, buffers, folders = rest or ((), (), ())
+            at = at[0] if isinstance(at, list) else at
             job = Job(writes, [Rename(*r) for r in renames], buffers, at, folders)
         except (ValueError, TypeError):
             return Job([]), False

@@ -10,9 +10,12 @@ from lsp_server.write import journal
 from lsp_server.write.locks import holding, lock_name
 
 
-def recover_interrupted_writes(workspace: Workspace) -> None:
-    """Tells the user of each one. Cheap enough for every call."""
-    folder = journal.journal_folder(workspace)
+def recover_interrupted_writes(workspace: Workspace, folder: str = "") -> None:
+    """Tells the user of each one. Cheap enough for every call.
+
+    `folder` has the journals, if they are an earlier release's.
+    """
+    folder = folder or journal.journal_folder(workspace.log.folder)
     try:
         names = sorted(os.listdir(folder))
     except OSError:

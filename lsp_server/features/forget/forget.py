@@ -84,7 +84,7 @@ def _finish_writes(workspace: Workspace, place: Place, paths: Paths) -> Iterator
     """A journal holds whole files. Wait for each one's writer, or recover from its death."""
     owner = Workspace(place.root or workspace.root, workspace.notify)
     owner.store, owner.log = place.store, place.log
-    folder = journal.journal_folder(owner)
+    folder = journal.journal_folder(place.log.folder)
 
     def is_in(name: str) -> bool:
         with suppress(FileNotFoundError):

@@ -13,6 +13,7 @@ from lsp_server.lsp.positions import Positions
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.session.session import EDITOR_SESSION, Session
+from lsp_server.workspace.paths import real_path
 from lsp_server.write.recovery import recover_interrupted_writes
 
 
@@ -90,6 +91,8 @@ def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
 
 def _open_folder(root: str) -> None:
     workspace = server.folders.of(root)
+    # On the worker, so that no document is analyzed before its history is there.
+    server.query(lambda _: workspace.take_over_old_store(real_path(root)))
     server.spawn(asyncio.to_thread(recover_interrupted_writes, workspace))
     server.spawn(index_folder(server, root))
 
