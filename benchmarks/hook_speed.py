@@ -141,7 +141,7 @@ def when_stuck(root: Path) -> Figure:
     """A locked store makes the hook wait longer than any other failure does."""
     claude = Claude(root)
     write = {"tool_name": "Write", "tool_input": {"file_path": "a.py", "content": ""}}
-    with closing(sqlite3.connect(Path(store_folder(str(root)), "store.sqlite3"))) as store:
+    with closing(sqlite3.connect(Path(store_folder(str(root)), "cache.sqlite3"))) as store:
         store.execute("BEGIN EXCLUSIVE")
 
         def hook() -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from lsp_server.anchors.text import Text
 from lsp_server.history import checkpoints
 from lsp_server.history.replay import update_checkpoints
+from lsp_server.history.settling import keep_only
 from lsp_server.store import blobs, comments, operations
 from lsp_server.store.database import Store
 from lsp_server.store.erasure import Erased
@@ -58,6 +59,7 @@ def erase(
         known = list(versions(log))
         names = {name for name, _ in known if is_meant(name)}
         erased = _counts(log, names)
+        _drop_carried(log, names)
         for name in names:
             own = "SELECT DISTINCT operation FROM steps WHERE path = ? AND effect IS NOT NULL"
             for (number,) in log.rows(own, name):  # A write is undone whole or not at all.
@@ -82,6 +84,21 @@ def erase_everything(log: Store) -> Erased:
             if table != "counters" and not table.startswith("sqlite_"):  # No id is given twice.
                 log.rows(f'DELETE FROM "{table}"')
     return erased
+
+
+def _drop_carried(log: Store, names: set[str]) -> None:
+    """A change that was moved out of these files has taken the lines that it replaced along."""
+    found = log.rows(
+        "SELECT DISTINCT other.file, other.id FROM checkpoints JOIN deltas AS own USING (file)"
+        " JOIN deltas AS other ON other.id = own.id AND other.file != own.file"
+        " WHERE path IN (SELECT value FROM json_each(?))",
+        json.dumps([*names]),
+    )
+    for file in {file for file, _ in found}:
+        for stored in checkpoints.select(log, "file = ?", file):
+            if weave := checkpoints.load(log, file):
+                keep_only(weave, weave.deltas.keys() - {number for _, number in found})
+                checkpoints.shrink(log, stored, weave)
 
 
 def _counts(log: Store, names: set[str]) -> Erased:

@@ -30,11 +30,11 @@ def expire_if_due(log: Store, max_bytes: int) -> None:
         return
     operations.set_counter(log, "upkeep", int(now))
     month, year = (now - days * _DAY_S for days in (_TEXT_DAYS, _AUTHOR_DAYS))
-    oldest, size = log.rows("SELECT min(used), total(size) FROM blobs INDEXED BY blobs_by_use")[0]
+    size = log.value("SELECT total(size) FROM blobs INDEXED BY blobs_by_use")
     is_daily = now - operations.counter(log, "daily upkeep") > _DAY_S
     if size <= max_bytes and not is_daily:
         return
-    if size > max_bytes or (oldest or now) < month:
+    if size > max_bytes or log.value("SELECT at < ? FROM steps ORDER BY id LIMIT 1", month):
         _weave(log, month)
     with log.transaction():
         operations.set_counter(log, "daily upkeep", int(now))

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from lsp_server.errors import HashlineError
 from lsp_server.store.location import make_private
@@ -18,6 +18,9 @@ _BUSY_TIMEOUT_S = 15
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PROBE_BYTES = 2**16
 _SUFFIXES = ("-wal", "-shm", "")
+
+
+T = TypeVar("T")
 
 
 class _NewerStoreError(Exception):
@@ -46,6 +49,8 @@ class Store:
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._lock = threading.RLock()
+        self._unsaved: list[tuple[str, Sequence[object]]] = []
+        """The statements of a history's open transaction, to run again if the disk refuses it."""
 
     @property
     def is_open(self) -> bool:
@@ -56,7 +61,10 @@ class Store:
         with self._lock:
             for last_resort in (False, True):
                 try:
-                    return _execute(self._connected(), sql, values)
+                    found = _execute(self._connected(), sql, values)
+                    if self.schema.is_durable and self._in_transaction() and sql[:6] != "SELECT":
+                        self._unsaved.append((sql, values))
+                    return found
                 except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
                     raise  # The statement is wrong, and the store is fine.
                 except (
@@ -67,6 +75,16 @@ class Store:
                 ) as error:
                     self._recover(error, last_resort)
             return _execute(self._connected(), sql, values)
+
+    def parsed(self, parse: Callable[..., T], sql: str, *values: object) -> list[T]:
+        """What `parse` makes of each row's columns. A damaged row is reported and left out."""
+        found = []
+        for row in self.rows(sql, *values):
+            try:
+                found.append(parse(*row))
+            except (ValueError, TypeError, LookupError, AttributeError):
+                self.notify(f"A row of {self.path} is damaged, and was passed over.")
+        return found
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -133,6 +151,10 @@ class Store:
                 end(self._connection)
         except sqlite3.DatabaseError as error:
             self._recover(error, last_resort=False)
+            if self._connection:
+                end(self._connection)
+        finally:
+            self._unsaved.clear()
 
     def _connected(self) -> sqlite3.Connection:
         if self._connection is None:
@@ -163,15 +185,19 @@ class Store:
             with suppress(sqlite3.Error):
                 self._connection.rollback()
                 self._connection.backup(memory)
+                for statement in self._unsaved:
+                    _execute(memory, *statement)
         self.close()
-        _migrate(memory, self.schema)
+        if not memory.in_transaction:
+            _migrate(memory, self.schema)
         self._connection = memory
         self.problem = _cause_of(error)
         self.in_memory_since = self.in_memory_since or time.time()
-        self.notify(
-            f"The {self.schema.noun} cannot be used ({self.problem}), so nothing is remembered "
-            "past this process: state the version with each edit. See `hashline doctor`."
-        )
+        loss = "nothing is remembered past this process: state the version with each edit"
+        if self.schema.is_durable:
+            loss = "edits made meanwhile may never be listed or undone"
+        why = f"The {self.schema.noun} cannot be used ({self.problem}), so {loss}."
+        self.notify(f"{why} See `hashline doctor`.")
 
     def _clear_away(self) -> str:
         """Make room for a new database, and return what became of the damaged one."""

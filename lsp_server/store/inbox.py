@@ -79,12 +79,12 @@ def follow_write(log: Store, path: str, old: str | None, new: str | None, to: st
 
 def authored(log: Store, session: str) -> list[Authored]:
     """The files that a session and its subagents changed last."""
-    found = log.rows(
+    return log.parsed(
+        lambda *row: Authored._make([*row[:-1], json.loads(row[-1])]),
         f"SELECT session, path, blob, stamp, told FROM authors WHERE {_WITH_SUBAGENTS}"
         " ORDER BY at DESC LIMIT ?2",
         *(session, MAX_WATCHED_FILES),
     )
-    return [Authored(*row[:-1], told=json.loads(row[-1])) for row in found]  # type: ignore[misc]
 
 
 def update(log: Store, old: Authored, new: Authored, notices: Iterable[Notice] = ()) -> None:

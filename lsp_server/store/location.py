@@ -34,6 +34,8 @@ def state_root() -> str:
     """The folder of all of this user's histories, which no cleaner of caches empties."""
     if os.environ.get("HASHLINE_CACHE_DIR"):
         return shared_root()
+    if sys.platform == "darwin":
+        return os.path.expanduser("~/Library/Application Support/hashline")
     return user_state_dir("hashline", appauthor=False)
 
 

@@ -73,8 +73,8 @@ def append(log: Store, operation: Operation, entries: Sequence[Entry]) -> int:
 def select(log: Store, clause: str, *values: object) -> list[Operation]:
     """The operations that an SQL clause picks."""
     columns = ", ".join(Operation._fields)
-    found = log.rows(f"SELECT {columns} FROM operations {clause}", *values)
-    return [Operation(Act(kind), *rest) for kind, *rest in found]
+    query = f"SELECT {columns} FROM operations {clause}"
+    return log.parsed(lambda kind, *rest: Operation(Act(kind), *rest), query, *values)
 
 
 def last_undoable(log: Store, session: str | None) -> Operation | None:

@@ -179,22 +179,22 @@ def recent_timeline(log: Store, path: str, row: int, at_least: int = 0) -> list[
 
 def timeline(log: Store, path: str, row: int = 0, most: int = TIMELINE_STEPS) -> list[Step]:
     """A file's latest versions from the id `row` on, oldest first."""
-    found = log.rows(
+    return log.parsed(
+        _step,
         "SELECT digest, before, trail FROM steps INDEXED BY steps_by_path"
         " WHERE path = ? AND id >= ? AND digest IS NOT NULL ORDER BY id DESC LIMIT ?",
         *(path, row, most),
-    )
-    return [_step(*each) for each in reversed(found)]
+    )[::-1]
 
 
 def effects(log: Store, condition: str, *values: object) -> list[tuple[int, str, Effect]]:
     """The operation, path and effect of each step that meets an SQL condition, oldest first."""
-    found = log.rows(
+    return log.parsed(
+        lambda operation, path, *rest: (operation, path, _effect(*rest)),
         "SELECT operation, path, old_blob, new_blob, effect FROM steps"
         f" WHERE effect IS NOT NULL AND {condition} ORDER BY +id",
         *values,
     )
-    return [(operation, path, _effect(*rest)) for operation, path, *rest in found]
 
 
 def without_defaults(row: Any) -> dict[str, Any]:

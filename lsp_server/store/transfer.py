@@ -36,6 +36,10 @@ def _copy_log(source: Store, target: Store, since: float) -> None:
     """Append the versions and writes. Their pieces get ids that the target has not given out."""
     for row in source.rows("SELECT * FROM blobs"):
         target.rows("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?, ?)", *row)
+    # An operation has the time at which it began, so the one that met the problem is earlier.
+    last = operations.select(source, "WHERE at < ? ORDER BY id DESC LIMIT 1", since)
+    if last and not operations.select(target, "WHERE at = ?", last[0].at):
+        since = last[0].at
     for (name,) in source.rows("SELECT DISTINCT path FROM steps WHERE at >= ?", since):
         steps.copy_timeline(source, name, target, name, since)
     for operation in operations.select(source, "WHERE at >= ? AND target = 0 ORDER BY id", since):

@@ -4,17 +4,22 @@ import os
 import platform
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from typing import Literal, NamedTuple
 
 from lsp_server import __version__
+from lsp_server.anchors.rows import counted, shown_name, some_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.cache.settings import cache_settings
 from lsp_server.features.context.problems import policy_problems
 from lsp_server.features.setup import setup
+from lsp_server.history import checkpoints
 from lsp_server.maps.languages import EXTRA_PACKAGE, LANGUAGES, package_folder
 from lsp_server.maps.parsing import ParseFailure, query_of
 from lsp_server.session.session import Result, Session
-from lsp_server.store import hook_problems
+from lsp_server.store import hook_problems, operations, steps
+from lsp_server.store.database import Store, files_set_aside
+from lsp_server.store.location import old_store_path
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace import git
 from lsp_server.workspace.editors import RunningEditors
@@ -82,15 +87,54 @@ def _git(workspace: Workspace) -> CheckResult:
 
 def _store(workspace: Workspace) -> CheckResult:
     store = workspace.store
-    integrity = store.value("PRAGMA quick_check")
-    store.rows("DELETE FROM memos WHERE key = 'upkeep'")  # Finds out whether it can be written.
-    if problem := store.problem or (integrity != "ok" and "it is damaged"):
+    if problem := _problem_of(store, "DELETE FROM memos WHERE key = 'upkeep'"):
         advice = "Deleting it loses no user data; HASHLINE_CACHE_DIR chooses another folder."
         return CheckResult("fault", f"{store.path}: {problem}. {advice}")
+    if os.path.exists(old := old_store_path(store.folder)):
+        from lsp_server.upgrade.old_store import is_in_use
+
+        if not is_in_use(old):
+            return CheckResult("fault", f"{old}, from an earlier release, could not be taken over.")
+        advice = "Restart your editors and agents: its changes are listed once it has stopped."
+        return CheckResult("fault", f"An earlier release is still running here. {advice}")
+    return CheckResult("ok", _summary(store))
+
+
+def _history(workspace: Workspace) -> CheckResult:
+    log = workspace.log
+    if problem := _problem_of(log, "DELETE FROM counters WHERE name = 'upkeep'"):
+        advice = "Do not delete it: it may hold the only copy of lines that agents replaced."
+        return CheckResult("fault", f"{log.path}: {problem}. {advice}")
+    damage: list[str] = []
+    with closing(Store(log.folder, damage.append, schema=log.schema)) as reader:
+        count = len(operations.select(reader, ""))
+        steps.effects(reader, "true")
+        lost = [
+            c.path
+            for c in checkpoints.select(reader, "true")
+            if not checkpoints.load(reader, c.file)
+        ]
+    if lost:
+        advice = "`hashline forget PATH` clears a file's record."
+        names = some_of(list(map(shown_name, lost)), 5)
+        return CheckResult("fault", f"{log.path}: the changes to {names} are damaged. {advice}")
+    if damage:
+        return CheckResult("note", f"{log.path}: {counted(len(damage), 'damaged row')} passed over")
+    found = f"{_summary(log)}, {counted(count, 'operation')}"
+    if aside := sorted({*files_set_aside(log.folder), *files_set_aside(workspace.store.folder)}):
+        return CheckResult("note", f"{found}. Damaged and set aside: {', '.join(aside)}")
+    return CheckResult("ok", found)
+
+
+def _problem_of(store: Store, harmless_write: str) -> str | None:
+    integrity = store.value("PRAGMA quick_check")
+    store.rows(harmless_write)
+    return store.problem or ("it is damaged" if integrity != "ok" else None)
+
+
+def _summary(store: Store) -> str:
     size = store.value("PRAGMA page_count") * store.value("PRAGMA page_size")
-    return CheckResult(
-        "ok", f"{store.path}, schema {len(store.schema.migrations)}, {size / 1e6:.1f} MB"
-    )
+    return f"{store.path}, schema {len(store.schema.migrations)}, {size / 1e6:.1f} MB"
 
 
 def _grammars(workspace: Workspace) -> CheckResult:
@@ -132,6 +176,7 @@ _CHECKS = {
     "settings": _settings,
     "git": _git,
     "store": _store,
+    "history": _history,
     "grammars": _grammars,
     "editors": _editors,
     "clients": _clients,
@@ -139,7 +184,7 @@ _CHECKS = {
 
 TOOL = Tool(
     "doctor",
-    "Check the installation, the settings and the store",
+    "Check the installation, the settings, the store and the history",
     run=doctor,
     details="One line for each check: ok, note or fault. Exit status 1 for a fault.",
     needs_settings=False,

@@ -55,7 +55,8 @@ def copy_own_tables(old: OldStore, store: Store) -> None:
 
 
 def names_in(old: OldStore) -> set[str]:
-    tables = (("timeline", "path"), ("views", "path"), ("pins", "document"))
+    tables = [(table, "path") for table in ("timeline", "views", "review", "indexed")]
+    tables.append(("pins", "document"))
     found = (name for table, column in tables for (name,) in old.rows(table, f"DISTINCT {column}"))
     return {str(name).removeprefix(_LINK_PINS) for name in found}
 
@@ -157,7 +158,7 @@ def _entry(old: OldStore, file: _Replaced, history_of: Callable[[str], History])
     before = None if file.before is None else Text(file.before)
     after = _written(old, file, before, text_on_disk(home, renamed_to or name, file.encoding))
     effect = Effect(
-        before and blobs.save(home.log, before),
+        blobs.save(home.log, before) if before else None,
         None if file.removed else blobs.save(home.log, after) if after else file.after_exactly,
         old_mode=file.mode,
         renamed_to=renamed_to,

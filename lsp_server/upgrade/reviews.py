@@ -108,8 +108,10 @@ class _Ledger:
             removed = max(removals, default=0)
             self._text = self._old.text(renames[-1].digest, self._now) or Text("")
             self._step(self._text, self._text, at=renames[0].at)
-            self._copy_lines([each for each in others if each.at > removed])
+            ends = [r for r in others if r.kind == "remove" and r.at > renames[-1].at]
+            self._copy_lines([each for each in others if each.at > removed and each not in ends])
             self._copy_renames(renames, [each for each in others if each.at <= removed])
+            self._copy_lines(ends)
         else:
             self._copy_lines(others)
         for session in {each.session for each in standing}:
@@ -167,6 +169,10 @@ class _Ledger:
         in_turn = sorted(group, key=lambda each: (each.at, each.session))
         waiting = {each.id for each in group}
         base, _ = before, old_spans = _without(text, group, waiting)
+        if self._text and self._text.raw != base.raw:
+            # What lies between two versions is taken for granted, or it would tangle the records.
+            self._step(base, base, at=in_turn[0].at)
+            update_checkpoints(self._log)
         for _, same in groupby(in_turn, lambda each: (each.at, each.session, each.head)):
             batch = sorted(same, key=group.index)
             waiting -= {each.id for each in batch}
@@ -201,7 +207,7 @@ class _Ledger:
         at: float = 0,
     ) -> None:
         """Log a record's step, or without `author` one that only notes something."""
-        old, new = (text and blobs.save(self._log, text) for text in (before, after))
+        old, new = (blobs.save(self._log, text) if text else None for text in (before, after))
         effect = effect._replace(old=old, new=new, encoding=self._encoding)
         operation = Operation(Act.NOTICE, "", at)
         if author:

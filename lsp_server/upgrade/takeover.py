@@ -8,7 +8,7 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 from lsp_server.errors import HashlineError
 from lsp_server.store.database import is_damage, set_aside
@@ -25,11 +25,12 @@ _under_way: set[str] = set()
 
 def take_over(
     workspace: Workspace, root: str = "", *, folder: str = "", erases: bool = False
-) -> None:
+) -> bool:
     """Move in the store of `root`, which is the workspace's own unless it is an editor's folder.
 
     What an old server writes afterwards waits until it has stopped. With `erases` nothing waits,
     and no text stays behind. `folder` is where the store is, if not in the usual place.
+    Returns False if it failed, which the user is told.
     """
     root = root or workspace.root
     path = old_store_path(folder := folder or store_folder(root))
@@ -45,15 +46,26 @@ def take_over(
             workspace.notify(_damage_note(set_aside(path)))
         else:
             workspace.notify(f"{path}, from an earlier release, was not taken over: {error}")
+            return False
+    return True
+
+
+def paths_in(folder: str) -> set[str]:
+    """The names of the files that an old store knows. Empty if it cannot be read."""
+    with suppress(sqlite3.Error, UnicodeDecodeError), closing(OldStore(folder)) as old:
+        old.begin()
+        return copying.names_in(old)
+    return set()
 
 
 def _move(old: OldStore, workspace: Workspace, root: str, erases: bool) -> None:
     old.begin()
     if old.is_in_use and old.taken_at and not erases:
         return
+    if root != workspace.root and any(old.rows("review", "1")):
+        return  # It was a workspace to 0.2.0 too, and may be one again.
     with closing(_Homes(workspace, root)) as homes:
-        if workspace.log.problem or workspace.store.problem:
-            return
+        homes.raise_if_in_memory()
         if root == workspace.root:
             copying.copy_own_tables(old, workspace.store)
         for home, names in homes.of(copying.names_in(old)):
@@ -65,8 +77,7 @@ def _move(old: OldStore, workspace: Workspace, root: str, erases: bool) -> None:
         if old.is_in_use and os.path.isdir(journals) and os.listdir(journals) and not erases:
             return  # Its server is in the middle of a write.
         reviews.copy_reviews(old, workspace)
-        if any(home.log.problem or home.store.problem for home in homes.opened.values()):
-            return
+        homes.raise_if_in_memory()
     if aside := old.retire(keeps_views=not erases):
         workspace.notify(_damage_note(aside))
     elif erases and old.is_in_use and not old.scrub():
@@ -83,16 +94,16 @@ class _Homes:
     def __init__(self, workspace: Workspace, root: str) -> None:
         self._workspace, self._root = workspace, root
         self._roots: dict[str, str] = {}
-        self.opened = {workspace.root: workspace}
+        self._opened = {workspace.root: workspace}
 
     def history_of(self, name: str) -> History:
         path = os.path.normpath(os.path.join(self._root, name))
         if (folder := os.path.dirname(path)) not in self._roots:
             self._roots[folder] = find_root(folder, self._workspace.root)
-        if (root := self._roots[folder]) not in self.opened:
-            self.opened[root] = Workspace(root, self._workspace.notify)
-            self._workspace.note_write_in(self.opened[root])
-        return History(self.opened[root], self.opened[root].name_of(path))
+        if (root := self._roots[folder]) not in self._opened:
+            self._opened[root] = Workspace(root, self._workspace.notify)
+            self._workspace.note_write_in(self._opened[root])
+        return History(self._opened[root], self._opened[root].name_of(path))
 
     def of(self, names: set[str]) -> Iterator[tuple[Workspace, dict[str, str]]]:
         """Each workspace, with the new name for each old one."""
@@ -102,7 +113,12 @@ class _Homes:
             found[history.workspace][name] = history.name
         yield from found.items()
 
+    def raise_if_in_memory(self) -> None:
+        for home in self._opened.values():
+            if problem := home.log.problem or home.store.problem:
+                raise HashlineError("store-unavailable", problem)
+
     def close(self) -> None:
-        for home in self.opened.values():
+        for home in self._opened.values():
             if home is not self._workspace:
                 home.close()

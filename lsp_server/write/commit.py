@@ -77,6 +77,7 @@ def commit(
         # only now, as there is a journal by which a recovery can retract the record.
         record.append()
         recorded = True
+        record.raise_unless_reversible()
         if held:
             unsaved = editors.apply(list(map(buffer_edit, held)))
 

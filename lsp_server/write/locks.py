@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 from lsp_server.anchors.text import digest_of
 from lsp_server.errors import HashlineError
-from lsp_server.store.location import make_private, shared_root
+from lsp_server.store.location import make_private, shared_root, state_root
 
 _WAIT_S = 60
 
@@ -40,10 +40,11 @@ def holding(names: Iterable[str], wait: float = _WAIT_S) -> Iterator[None]:
 
 
 def store_unavailable(error: OSError) -> HashlineError:
+    folders = " and ".join(dict.fromkeys([shared_root(), state_root()]))
     return HashlineError(
         "store-unavailable",
-        f"A safe write needs a lock and a journal in the cache folder ({error.strerror}). "
+        f"A safe write needs a lock and a journal in Hashline's folders ({error.strerror}). "
         "Mend that, or set HASHLINE_CACHE_DIR to a folder that can be written to. In a sandbox, "
-        f"use Hashline's MCP tools, which run outside it, or allow writes to {shared_root()} "
+        f"use Hashline's MCP tools, which run outside it, or allow writes to {folders} "
         "(in Codex: `--add-dir`, or `writable_roots` under [sandbox_workspace_write]).",
     )

@@ -7,6 +7,7 @@ from typing import Self
 
 from lsp_server.anchors.rows import some_of
 from lsp_server.anchors.text import Text
+from lsp_server.errors import HashlineError
 from lsp_server.session.session import DEFAULT_SESSION, EDITOR_SESSION, Session
 from lsp_server.store import blobs, calls, inbox, operations, steps
 from lsp_server.store.inbox import Notice
@@ -87,6 +88,13 @@ class Record:
             new,
         ) in self._renames:  # What was seen under one name can be edited under the other.
             copy_views(old.store, old.name, new.store, new.name)
+
+    def raise_unless_reversible(self) -> None:
+        """Call after `append`. A revert goes ahead only if what it removes is on the disk."""
+        for home in self._homes.values():
+            if home.log.problem and self._kind in (Act.UNDO, Act.REJECT):
+                why = f"The history cannot be written ({home.log.problem})"
+                raise HashlineError("store-unavailable", f"{why}, so this could not be undone.")
 
     def _append_to(self, home: Workspace, head: str | None) -> None:
         log, name, entries = home.log, self._author, self._entries[home.root]

@@ -78,12 +78,6 @@ def revert(
     `edit_keys` has a key for the write to each real path, for plans to go by.
     """
     homes = {each.tracked.home for each in reversals}
-    for home in homes:
-        if home.log.problem:
-            why = (
-                f"The history cannot be written ({home.log.problem}), so this could not be undone."
-            )
-            raise HashlineError("store-unavailable", why)
     changes = []
     for change in _changes(reversals):
         key = (edit_keys or {}).get(change.file.path)

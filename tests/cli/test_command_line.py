@@ -135,7 +135,7 @@ def test_a_folder_that_may_not_be_written_to(project, alpha):
 def test_the_store_is_its_owner_s_alone(project, tmp_path):
     project.run("write", "b.txt", stdin="secret", umask=0)
     stored = [tmp_path / "store", *(tmp_path / "store").rglob("*")]
-    assert any(path.name == "store.sqlite3" for path in stored)
+    assert any(path.name == "cache.sqlite3" for path in stored)
     assert [path for path in stored if path.stat().st_mode & 0o077] == []
 
 

@@ -32,12 +32,13 @@ def test_a_faulty_setting_is_named(project, name, text, named):
     assert named in checks(project)["settings"]["message"]
 
 
-def test_a_store_from_a_newer_release(project):
+@pytest.mark.parametrize(("check", "file"), [("store", "cache"), ("history", "history")])
+def test_a_database_from_a_newer_release(project, check, file):
     project.run("doctor")
-    [store] = Path(os.environ["HASHLINE_CACHE_DIR"]).glob("*/store.sqlite3")
+    [store] = Path(os.environ["HASHLINE_CACHE_DIR"]).glob(f"*/{file}.sqlite3")
     with closing(sqlite3.connect(store)) as connection:
         connection.execute("PRAGMA user_version = 999")
-    found = checks(project)["store"]
+    found = checks(project)[check]
     assert (found["state"], "newer release" in found["message"]) == ("fault", True)
 
 

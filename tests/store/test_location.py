@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from lsp_server.store.location import cache_root, shared_root
+from lsp_server.store.location import cache_root, shared_root, state_root
 
 pytestmark = pytest.mark.posix
 
@@ -25,6 +25,14 @@ def test_on_linux_only_the_stores_follow_the_variable(tmp_path, monkeypatch):
 def test_on_macos_the_variable_is_ignored(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     assert cache_root() == shared_root() == str(tmp_path / "Library/Caches/hashline")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux's folders")
+def test_the_history_is_outside_the_cache_unless_one_folder_is_chosen(tmp_path, monkeypatch):
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    assert state_root() == str(tmp_path / ".local/state/hashline")
+    monkeypatch.setenv("HASHLINE_CACHE_DIR", str(tmp_path / "all"))
+    assert state_root() == cache_root() == str(tmp_path / "all")
 
 
 def test_without_a_home_to_write_to_everything_follows_the_variable(tmp_path, monkeypatch):

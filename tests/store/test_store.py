@@ -67,7 +67,7 @@ def test_stray_bytes_in_the_store_never_misplace_an_edit(project):
     author = Author(project)
     at = author.given("a.txt", TEXT)
     author.edit("a.txt", set_line(at[1], "first\nsecond"))
-    author.session.store.close()
+    author.session.workspace.close()
     store, today = Path(author.session.store.path), "top\n" + project.text("a.txt")
     sound, rng, landed = store.read_bytes(), random.Random(1), 0
     pages = range(2 * PAGE, len(sound), PAGE)
@@ -87,7 +87,7 @@ def test_stray_bytes_in_the_store_never_misplace_an_edit(project):
         except HashlineError:
             assert project.text("a.txt") == today
         author.session.tidy()
-        author.session.store.close()
+        author.session.workspace.close()
     assert 0 < landed < ROUNDS
 
 

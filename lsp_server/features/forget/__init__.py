@@ -1,1 +1,1 @@
-"""The `forget` command: erasing what the cache folder holds of some files."""
+"""The `forget` command: erasing what the caches and histories hold of some files."""

@@ -1,4 +1,4 @@
-"""Erasing every copy of some files' text from the cache folder."""
+"""Erasing every copy of some files' text from the caches and histories."""
 
 import os
 import time
@@ -16,8 +16,9 @@ from lsp_server.features.forget.stores import Paths, Place
 from lsp_server.history import erasure as history_erasure
 from lsp_server.session.session import Result, Session
 from lsp_server.store import erasure, texts
-from lsp_server.store.database import Store
+from lsp_server.store.database import Store, files_set_aside, remove_database
 from lsp_server.store.erasure import Erased
+from lsp_server.store.location import old_store_path
 from lsp_server.workspace.workspace import Workspace, expand_home, is_within
 from lsp_server.write import journal
 from lsp_server.write.locks import holding
@@ -41,11 +42,12 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
     named = [real for path in given for real in _real_paths(session, path)]
     paths = Paths(named or [workspace.root])
     with ExitStack() as stack:
-        places = stores.all_places(workspace, paths)
+        places = everywhere = stores.all_places(workspace, paths)
         for place in places:
             stack.enter_context(closing(place.store))
             stack.enter_context(closing(place.log))
-        problems = [why for place in places for why in _finish_writes(workspace, place, paths)]
+        problems = [why for place in places for why in _take_over(workspace, place, paths)]
+        problems += (why for place in places for why in _finish_writes(workspace, place, paths))
         places = [p for p in places if p.overlaps(paths) or any(map(paths.covers, p.versions()))]
         excerpts, digests = Excerpts(), set[str]()
         _gather(workspace, paths, places, excerpts, digests)
@@ -54,6 +56,7 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
             for place in places:
                 paths.add(stores.missing_lookalikes(place, paths, excerpts.lines))
             _gather(workspace, paths, places, excerpts, digests)
+        places += [each for each in everywhere if each not in places and each.has_map_of(digests)]
         sharing = {p for each in places for p, own in each.versions().items() if own & digests}
         total, last_change = Erased(), _last_change(named)
         for place in places:
@@ -64,6 +67,10 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
             for store in (place.store, place.log):
                 if problem := erasure.scrub(store):
                     problems.append(f"{store.folder} could not be cleared: {problem}.")
+        folders = {store.folder for place in places for store in (place.store, place.log)}
+        for path in (path for folder in folders for path in files_set_aside(folder)):
+            os.remove(path)  # Nothing can be picked out of a damaged database.
+            workspace.notify(f"Deleted {path}, which was set aside and may have held the text.")
     if problems:
         advice = "Some text may remain. Run this again once that is mended, or delete that folder."
         raise HashlineError("store-unavailable", " ".join([*problems, advice]))
@@ -80,10 +87,28 @@ def _real_paths(session: Session, path: str) -> set[str]:
     return {real, os.path.join(os.path.realpath(folder), name)}
 
 
-def _finish_writes(workspace: Workspace, place: Place, paths: Paths) -> Iterator[str]:
-    """A journal holds whole files. Wait for each one's writer, or recover from its death."""
+def _owner(workspace: Workspace, place: Place) -> Workspace:
     owner = Workspace(place.root or workspace.root, workspace.notify)
     owner.store, owner.log = place.store, place.log
+    return owner
+
+
+def _take_over(workspace: Workspace, place: Place, paths: Paths) -> Iterator[str]:
+    """An earlier release's store is moved into the new databases, to be erased there."""
+    if not os.path.exists(path := old_store_path(folder := place.store.folder)):
+        return
+    from lsp_server.upgrade.takeover import paths_in, take_over
+
+    if place.overlaps(paths) or any(paths.covers(place.path_of(n)) for n in paths_in(folder)):
+        if not place.root:  # Its other names mean nothing without that, and it has no reviews.
+            remove_database(path)
+        elif not take_over(_owner(workspace, place), folder=folder, erases=True):
+            yield f"{path} could not be cleared."
+
+
+def _finish_writes(workspace: Workspace, place: Place, paths: Paths) -> Iterator[str]:
+    """A journal holds whole files. Wait for each one's writer, or recover from its death."""
+    owner = _owner(workspace, place)
     folder = journal.journal_folder(place.log.folder)
 
     def is_in(name: str) -> bool:

@@ -64,6 +64,11 @@ class Place(NamedTuple):
     def text_of(self, digest: str) -> Text | None:
         return texts.load(self.store, digest) or blobs.with_lines(self.log, digest)
 
+    def has_map_of(self, digests: set[str]) -> bool:
+        """A map is kept by the workspace that asked for it, which may not be the file's own."""
+        keys = self.store.rows("SELECT key FROM maps")
+        return any(key.rpartition(":")[2] in digests for (key,) in keys)
+
     def overlaps(self, paths: Paths) -> bool:
         root = self.root
         return bool(root and (paths.covers(root) or any(is_within(p, root) for p in paths.all)))
@@ -82,7 +87,7 @@ def all_places(workspace: Workspace, paths: Paths) -> list[Place]:
             name = os.path.basename(folder)
             cache = folder if top in caches else os.path.join(cache_root(), name)
             if top in caches or not os.path.isdir(cache):
-                log = Store(os.path.join(state_root(), name), lambda _: None, schema=HISTORY)
+                log = Store(os.path.join(state_root(), name), workspace.notify, schema=HISTORY)
                 places.append(
                     Place(Store(cache, lambda _: None), log, roots.get(name) or root_of(folder))
                 )
@@ -117,7 +122,10 @@ def missing_lookalikes(place: Place, paths: Paths, lines: set[str]) -> list[str]
 
 def _renames(place: Place) -> set[tuple[str, str]]:
     departed = "SELECT DISTINCT path FROM steps WHERE instr(trail, 'is_rename')"
+    noticed = steps.effects(place.log, "instr(effect, 'renamed_to')")
     return {
+        (place.path_of(name), place.path_of(e.renamed_to or name)) for _, name, e in noticed
+    } | {
         (place.path_of(name), place.path_of(departure.path))
         for (name,) in place.log.rows(departed)
         for step in steps.timeline(place.log, name)

@@ -1,18 +1,16 @@
-"""After `forget`, no form of a file's text is left in the cache folder."""
+"""After `forget`, no form of a file's text is left in any cache or history."""
 
 import json
-import re
 import shutil
 import sqlite3
-import subprocess
 import sys
-import zlib
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.features.run.run import run_command
+from lsp_server.history import erasure as history_erasure
 from lsp_server.session.session import Session
 from lsp_server.store import database, erasure
 from lsp_server.tools import registry
@@ -20,9 +18,9 @@ from lsp_server.workspace.workspace import Workspace
 from lsp_server.write import journal
 from tests.support.agent import connect
 from tests.support.cache import Cache
+from tests.support.leaks import files_holding
 from tests.support.project import anchors_in, set_line
 
-COPY = "import shutil, sys; shutil.copytree(*sys.argv[1:])"
 SECRET = "value_5821_xq"
 KEYS = f"def connect(token='{SECRET}'):\n    return open_session(token)\n"
 CLEAN = "def connect(token):\n    return open_session(token)\n"
@@ -30,25 +28,7 @@ CLEAN = "def connect(token):\n    return open_session(token)\n"
 
 @pytest.fixture
 def leaks(tmp_path):
-    """The files that hold the secret: plainly, or in any zlib stream."""
-
-    def holds(data):
-        for start in re.finditer(rb"[\x48\x78]", data):
-            with suppress(zlib.error):
-                if SECRET.encode() in zlib.decompressobj().decompress(data[start.start() :]):
-                    return True
-        return SECRET.encode() in data
-
-    def leaks():
-        # Another process reads them: closing a database file here would drop this one's locks.
-        copy = tmp_path / "copy"
-        shutil.rmtree(copy, ignore_errors=True)
-        subprocess.run([sys.executable, "-S", "-c", COPY, tmp_path / "store", copy], check=True)
-        return [
-            path.name for path in copy.rglob("*") if path.is_file() and holds(path.read_bytes())
-        ]
-
-    return leaks
+    return lambda: files_holding(tmp_path / "store", SECRET)
 
 
 @pytest.fixture
@@ -59,8 +39,7 @@ def call(project):
         try:
             return registry.load(tool).call(session, arguments)
         finally:
-            for home in session.workspace.homes:
-                home.store.close()
+            session.workspace.close()
 
     project.write("keys.py", KEYS)
     return call
@@ -116,15 +95,56 @@ def by_hook_snapshot(project, call):
 
 def by_evicted_timeline(project, call):
     call("read", path="keys.py")
-    with closing(project.session().store) as store:
-        for table in ("timeline", "views", "watches"):
-            store.rows(f"DELETE FROM {table}")
+    with closing(project.session().workspace) as workspace:
+        workspace.log.rows("DELETE FROM steps")
+        for table in ("views", "watches"):
+            workspace.store.rows(f"DELETE FROM {table}")
+
+
+def by_prompt(project, call):
+    call("read", path="keys.py")
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(project.root)}
+    project.run("hook", "claude", stdin=json.dumps(prompt | {"prompt": f"Rotate {SECRET} now"}))
+
+
+def by_comment(project, call):
+    call("read", path="keys.py")
+    project.write("other.txt", "x\n")
+    for place, text in (("keys.py:1", "Why?"), ("other.txt:1", f"Use {SECRET} here.")):
+        assert project.run("comment", "add", place, text).returncode == 0
+
+
+def by_rejection_reason(project, call):
+    call("read", path="keys.py")
+    call("write", path="other.txt", content="x\n")
+    assert project.run("reject", "--all", "--reason", f"Not {SECRET}.").returncode == 0
+
+
+def by_moved_change(project, call):
+    by_edit(project, call)
+    project.write("other.py", "import os\n")
+    own, other = (anchors_in(call("read", path=name).text) for name in ("keys.py", "other.py"))
+    plan = f"file keys.py\nmove {own[1]}..{own[2]} after {other[1]} in other.py\n"
+    assert project.run("apply", "-", "--session", "a", stdin=plan).returncode == 0
+
+
+def by_damaged_history(project, call):
+    by_edit(project, call)
+    with closing(project.session().workspace) as workspace, open(workspace.log.path, "r+b") as file:
+        file.write(b"damage")
+    call("read", path="keys.py")
+    assert "set aside" in project.notices[-1]
 
 
 def by_another_workspace(project, call):
     (elsewhere := project.root.parent / "elsewhere").mkdir()
     call("map", root=elsewhere, path=str(project.root / "keys.py"))
     by_edit(project, lambda tool, **given: call(tool, elsewhere, **given | absolute(project)))
+
+
+def databases(project):
+    workspace = project.session().workspace
+    return [(workspace.store, erasure.TABLES), (workspace.log, history_erasure.TABLES)]
 
 
 def absolute(project):
@@ -154,13 +174,17 @@ def test_all_erases_everything_of_the_workspace_and_nothing_of_another(project, 
     (other := project.root.parent / "other").mkdir()
     (other / "a.txt").write_text("alpha\n")
     call("read", root=other, path="a.txt")
-    for route in (by_result, by_log, by_context, by_edit):
+    for route in (by_result, by_log, by_context, by_prompt, by_comment, by_edit):
         route(project, call)
     call("forget", all=True)
     assert leaks() == []
-    store = project.session().store
-    filled = {table for table in erasure.TABLES if store.value(f"SELECT count(*) FROM {table}")}
-    assert filled == {"schema_version", "review_ids"}
+    filled = {
+        table
+        for store, tables in databases(project)
+        for table in tables
+        if store.value(f"SELECT count(*) FROM {table}")
+    }
+    assert filled == {"counters"}
     assert Workspace(str(other), print).store.value("SELECT count(*) FROM texts") == 1
 
 
@@ -250,4 +274,5 @@ def test_it_takes_either_paths_or_all(project, words):
 def test_every_table_is_accounted_for(project):
     """A new table needs a line in `erasure.TABLES`, and erasing if it can hold a file's text."""
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-    assert {name for (name,) in project.session().store.rows(query)} == set(erasure.TABLES)
+    for store, tables in databases(project):
+        assert {name for (name,) in store.rows(query)} == set(tables)
