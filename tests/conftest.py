@@ -57,7 +57,14 @@ FAST = (
     "lsp/test_navigation.py",
 )
 # Here `project.run` calls the command line's `main`. All other tests start a real process.
-IN_PROCESS = ("documents/", "features/cache/", "features/context/")
+IN_PROCESS = (
+    "documents/",
+    "features/cache/",
+    "features/context/",
+    "features/index/",
+    "features/search/",
+    "review/test_review_commands.py",
+)
 
 
 def pytest_addoption(parser):
