@@ -140,7 +140,7 @@ class Losses:
         self._found: deque[Departed] = deque(maxlen=_CACHED_STRETCHES)
 
     def around(self, span: Span) -> Departed | None:
-        """None unless `span` is in a lost stretch that could be recognized in another place."""
+        """The lost stretch that holds `span`, if it could be recognized in another place."""
         for known in self._found:
             if known.stretch.start <= span.start and span.stop <= known.stretch.stop:
                 return known if known.is_recognizable else None

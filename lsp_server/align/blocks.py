@@ -22,6 +22,8 @@ _MAX_TWINS = 8
 
 
 class Blocks:
+    """The copies and the contested blocks, found from the headers that the new text gained."""
+
     def __init__(self, old: Layout, new: Layout, unique: UniqueLines) -> None:
         self._old, self._new, self._unique = old, new, unique
         self.contested: dict[int, list[int]] = {}
@@ -88,22 +90,24 @@ class Blocks:
             return  # It is one of several namesakes, and still in its place.
         self._heirs.add(best)
         for line in ranks:
-            if line == best or new.indent(line) != new.indent(best):
-                continue  # One may wrap the other.
-            most = max(said(old, kept[line]), said(old, kept[best]), DISTINCTIVE)
-            own = set(new.block(line).of(new.keys))
-            both = own.intersection(new.block(best).of(new.keys))
-            # A line that both have was only copied if the text has more of it than it had.
-            twins_before = {key for key in both if new.counts[key] == old.counts[key]}
-            doubled = (i for i in kept[best] & kept[line] if old.keys[i] not in twins_before)
-            if said(old, doubled) < STANDING * most:
+            if line == best or not self._are_doubles(best, line, kept):
                 continue
+            own = set(new.block(line).of(new.keys))
+            exact = said(old, (i for i in body if old.keys[i] in own))
             if ranks[line] == ranks[best]:
                 self.contested.setdefault(header, [best]).append(line)
-            elif said(old, (i for i in body if old.keys[i] in own)) >= (1 - STANDING) * said(
-                old, body
-            ):
+            elif exact >= (1 - STANDING) * said(old, body):
                 self._copies.add(line)
+
+    def _are_doubles(self, one: int, other: int, kept: dict[int, set[int]]) -> bool:
+        """Whether two new blocks kept much of the same old lines, and neither wraps the other."""
+        old, new = self._old, self._new
+        both = set(new.block(one).of(new.keys)).intersection(new.block(other).of(new.keys))
+        # A line that both have was only copied if the text has more of it than it had.
+        twins_before = {key for key in both if new.counts[key] == old.counts[key]}
+        doubled = said(old, (i for i in kept[one] & kept[other] if old.keys[i] not in twins_before))
+        most = max(said(old, kept[one]), said(old, kept[other]), DISTINCTIVE)
+        return doubled >= STANDING * most and new.indent(one) == new.indent(other)
 
     @staticmethod
     def _body(layout: Layout, header: int) -> list[int]:

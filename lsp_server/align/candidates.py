@@ -14,7 +14,8 @@ _MAX_WRAPPED = 200
 _MAX_TWIN_PAIRS = 6_000
 _MAX_COMPARED = 2_000_000
 _SMALL_GAP = 10_000
-_WRAPPING = str.maketrans("", "", '()"')
+# What wrapping may add or drop: brackets, and the quotes and prefixes of a string's pieces.
+_WRAPPING = str.maketrans("", "", '()"fuU')
 
 
 class Side:
@@ -55,6 +56,7 @@ class Candidate(NamedTuple):
 
 
 def candidates(old: Side, new: Side) -> list[Candidate]:
+    """Every link that is worth weighing. Between huge sides, only those of equal keys."""
     is_feasible = 0 < len(old.lines) * len(new.lines) <= _MAX_COMPARED
     return [*_equal(old, new), *(_unequal(old, new) if is_feasible else ())]
 

@@ -20,6 +20,8 @@ _MAX_CANDIDATES = 5
 
 
 class Comparison:
+    """The answers of a `Mapping` for one part of its texts."""
+
     def __init__(self, old: Lines, new: Lines) -> None:
         self._old, self._new = Layout(old), Layout(new)
         self._matching = matching = Matching(self._old, self._new)
@@ -76,12 +78,11 @@ class Comparison:
     def _is_reformatted(self, span: Span) -> bool:
         """Whether lines are certainly still together, with the same code in another layout."""
         old, new = self._old, self._new
-        lines = old.worded(span) or list(range(*span))
-        first, last = (
-            (self._matching.link(line) for line in (lines[0], lines[-1])) if lines else (None, None)
-        )
-        if not (first and last and self._is_certain(first) and self._is_certain(last)):
+        lines = old.worded(span) or range(*span)
+        ends = [self._matching.link(line) for line in [*lines[:1], *lines[-1:]]]
+        if len(links := [link for link in ends if link and self._is_certain(link)]) < 2:
             return False
+        first, last = links
         then, now = Span(first.old.start, last.old.stop), Span(first.new.start, last.new.stop)
         if then.of(old.lines) == now.of(new.lines):
             return False
@@ -90,25 +91,16 @@ class Comparison:
 
     def _is_certain(self, link: Link) -> bool:
         """Whether a link is beyond doubt, and no chance: it says much, or has company."""
-        if any(line in self._doubts for line in range(*link.old)):
+        matching, lines = self._matching, range(*link.old)
+        if any(line in self._doubts for line in lines):
             return False
-        if (
-            link.old.start in self._matching.plain
-            or said(self._old, range(*link.old)) >= DISTINCTIVE
-        ):
+        if lines[0] in matching.plain or said(self._old, lines) >= DISTINCTIVE:
             return True
-        for i, j, step in (
-            (link.old.start, link.new.start, -1),
-            (link.old.stop - 1, link.new.stop - 1, 1),
-        ):
+        for i, j, step in ((lines[0], link.new.start, -1), (lines[-1], link.new.stop - 1, 1)):
             then, now = self._old.next_worded(i, step), self._new.next_worded(j, step)
-            if then is None or now is None:
-                if then is now:
-                    return True
-            elif (
-                (other := self._matching.link(then))
-                and other.similarity >= CLOSE
-                and now in range(*other.new)
+            other = None if then is None else matching.link(then)
+            if then is now is None or (
+                other and other.similarity >= CLOSE and now in range(*other.new)
             ):
                 return True
         return False

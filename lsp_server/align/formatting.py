@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from lsp_server.anchors.text import Lines
 
 _TOKEN = re.compile(
-    r"""(?:(?<=^)|(?<![=(,] )(?<![=(,]))(?P<docstring>"{3}|'{3})
-    |(?P<prefix>\b[bfruBFRU]{1,2})?(?P<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')
+    r"""(?P<prefix>\b[bfruBFRU]{1,2})?(?:
+        (?<!^)(?<!^\w)(?P<quotes>"{3}|'{3})(?P<long>.*?)(?P=quotes)
+        |(?P<docstring>"{3}|'{3})
+        |(?P<string>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'))
     |(?<![\w.])(?P<number>0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?![\w.])
     |\w+|[=!]==|[-=]>|&&|\|\||\+\+|--|(?:\*\*|//|<<|>>|[-+*/<>&|:%^=!])=?|\S""",
     re.VERBOSE,
@@ -85,14 +87,14 @@ def _tokens(index: int, line: str) -> tuple[list[_Token], str]:
 
 def _spelling(match: re.Match[str]) -> str:
     """One spelling for all the ways to write a string or a number."""
+    prefix = "".join(sorted((match["prefix"] or "").lower().replace("u", "")))
     if match["docstring"]:
-        return '"""'
+        return f'{prefix}"""'
     if match["number"]:
         return re.sub(r"\.(?!\d)", ".0", re.sub(r"^\.", "0.", match[0].lower())).replace("+", "")
-    if not match["string"]:
+    if not (match["string"] or match["quotes"]):
         return match[0]
-    prefix = "".join(sorted((match["prefix"] or "").lower().replace("u", "")))
-    text = match["string"][1:-1]
+    text = match["long"] if match["quotes"] else match["string"][1:-1]
     if "r" not in prefix:
         text = re.sub(r"""\\(['"])|(\\.)""", r"\1\2", text)
     if "f" in prefix:

@@ -101,6 +101,7 @@ def claims(old: Side, new: Side, fixed: dict[int, int], sources: dict[int, int])
 
 
 def _worth(candidate: Candidate, is_blank: bool, then: _Context, now: _Context) -> float:
+    """What a link adds to an alignment."""
     home, header, above, below, indent = _shared(then, now)
     worth = _BOND_WORTH * (2 * home + header) + _HINT_WORTH * (above + below + indent)
     if candidate.similarity < 1:
@@ -125,7 +126,7 @@ def _homes(side: Side) -> Iterator[tuple[int, int]]:
 
 
 def _contexts(side: Side, homes: Mapping[int, int], known: Mapping[int, int]) -> list[_Context]:
-    """`known` gives the old index of the lines that are known."""
+    """The context of each line of a side. `known` gives the old index of those that have one."""
     layout, keys, source, found = side.layout, side.layout.keys, known.get, []
     for line in side.lines:
         parent = layout.parent(line)

@@ -37,7 +37,7 @@ def weight(key: str) -> int:
 
 
 class Layout:
-    """Blocks are read from indentation alone, so that this works for any language."""
+    """A text's keys and blocks. Blocks are read from indentation alone, for any language."""
 
     def __init__(self, lines: Lines) -> None:
         self.lines = lines

@@ -14,6 +14,8 @@ _FAR_SIMILARITY = 0.78
 
 
 class Locator:
+    """Best guesses, which go further than a matching's links."""
+
     def __init__(self, matching: Matching) -> None:
         self._matching, self._old, self._new = matching, matching.old, matching.new
         self._in_heirs: dict[int, dict[int, Link]] = {}

@@ -21,6 +21,8 @@ from lsp_server.anchors.anchor import Span
 
 
 class Matching:
+    """The links of the old lines. `new` is the new text without its copies."""
+
     def __init__(self, old: Layout, new: Layout) -> None:
         unique = UniqueLines(old, new)
         blocks = Blocks(old, new, unique)
@@ -111,17 +113,15 @@ class Matching:
         bids: dict[int, dict[int, float]] = defaultdict(dict)
         for number, gap in enumerate(gaps):
             for link, worth, rivals, _ in gap:
-                for line in [
-                    *range(*link.new),
-                    *(r.new.start for r in rivals if r.old == link.old),
-                ]:
+                others = [rival.new.start for rival in rivals if rival.old == link.old]
+                for line in [*range(*link.new), *others]:
                     bids[line][number] = worth
         for number, gap in enumerate(gaps):
             for link, worth, rivals, _ in gap:
-                others = (
+                against = [
                     bid for j in range(*link.new) for n, bid in bids[j].items() if n != number
-                )
-                lead = worth - max(others, default=-MARGIN)
+                ]
+                lead = worth - max(against, default=-MARGIN)
                 for line in range(*link.old):
                     if lead > -MARGIN:
                         self.aligned[line] = link
@@ -129,10 +129,8 @@ class Matching:
                         self.doubts[line] |= {r.new.start for r in rivals if line in range(*r.old)}
 
     def _contest(self, header: int, heirs: list[int]) -> None:
-        accounts = [self.in_block(header, heir) for heir in heirs]
-        for line in self.old.worded(self.old.extent(header)):
-            places = (
-                links[line].new.start if line in links else heir
-                for links, heir in zip(accounts, heirs, strict=True)
-            )
-            self.doubts[line].update(places)
+        """Doubts the lines of a block that may as well be any of several new ones."""
+        for heir in heirs:
+            links = self.in_block(header, heir)
+            for line in self.old.worded(self.old.extent(header)):
+                self.doubts[line].add(links[line].new.start if line in links else heir)

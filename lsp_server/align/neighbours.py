@@ -12,7 +12,8 @@ the equal text may be a copy, or belong to another entry.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from lsp_server.align.fixed import FEW
+from lsp_server.align.fixed import DISTINCTIVE, FEW
+from lsp_server.align.layout import weight
 from lsp_server.align.matching import Matching
 from lsp_server.align.similarity import STANDING, alike, said
 from lsp_server.anchors.anchor import Span
@@ -22,6 +23,8 @@ _MAX_ENTRY = 50
 
 
 class Neighbours:
+    """The doubts that a matching's lines cast on each other."""
+
     def __init__(self, matching: Matching) -> None:
         self._matching, self._old, self._new = matching, matching.old, matching.new
         self._unique = matching.unique.pairs
@@ -46,6 +49,9 @@ class Neighbours:
         edges = [(0, 0, 0), *runs, (len(self._old.keys), len(self._new.keys), 0)]
         for above, (start, at, size), below in zip(edges, edges[1:], edges[2:], strict=False):
             lines = range(start, start + size)
+            for line in {*lines[:FEW], *lines[-FEW:]} & self._unique.keys():
+                if self._has_parted(line, line - start + at):
+                    yield line, line - start + at
             yield from self._originals(lines, at - start, above[1] - above[0])
             yield from self._originals(lines[::-1], at - start, below[1] - below[0])
 
@@ -54,38 +60,29 @@ class Neighbours:
         old, new, step = self._old.lines, self._new.lines, run.step
         for count, line in enumerate(run[:FEW], 1):
             there, between = line + other, range(line + other + step, run[0] + shift, step)
-            if not between or not 0 <= there < len(new) or not alike(old[line], new[there]):
-                return
-            if there in self._matching.sources:
+            is_free = 0 <= there < len(new) and there not in self._matching.sources
+            if not (between and is_free and alike(old[line], new[there])):
                 return
             if old[line] != new[line + shift] or not said(self._old, [line]):
                 continue
             if all(any(alike(old[i], new[j]) for i in run[:count]) for j in between):
                 continue  # A list that grew.
-            then, now = (
-                self._old.next_worded(run[0], -step),
-                self._new.next_worded(run[0] + shift, -step),
-            )
             # A long insertion beside a long unchanged text, like a changelog's new entry, is no
             # copy unless it repeats the lines' surroundings too.
+            then = self._old.next_worded(run[0], -step)
+            now = self._new.next_worded(run[0] + shift, -step)
             is_repeated = then is not None and now is not None and alike(old[then], new[now])
-            if (
-                len(run) <= FEW or len(between) <= 2 * FEW or is_repeated
-            ) and not self._is_in_whole_block(line, shift):
+            is_suspect = len(run) <= FEW or len(between) <= 2 * FEW or is_repeated
+            if is_suspect and not self._is_in_whole_block(line, shift):
                 yield line, there
 
     def _is_in_whole_block(self, line: int, shift: int) -> bool:
-        """Whether a line belongs to a block that kept its unique header and all its lines."""
+        """Whether a line belongs to a block that kept its unique header, place and lines."""
         old, new = self._old, self._new
         for header in old.owners(line):
-            if old.block(header).size > 1 and self._unique.get(header) == header + shift:
-                outer = [
-                    [side.keys[n] for n in side.owners(at)]
-                    for side, at in ((old, header), (new, header + shift))
-                ]
-                return outer[0] == outer[1] and old.block(header).of(old.lines) == new.block(
-                    header + shift
-                ).of(new.lines)
+            if old.block(header).size > 1 and self._unique.get(header) == (heir := header + shift):
+                is_whole = old.block(header).of(old.lines) == new.block(heir).of(new.lines)
+                return is_whole and old.header(header) == new.header(heir)
         return False
 
     def _in_entry(self, then: int, now: int) -> int | None:
@@ -117,34 +114,37 @@ class Neighbours:
         return min(map(self._old.awkwardness, range(start + 1, stop + 1)))
 
     def _has_parted(self, then: int, now: int) -> bool:
-        """Whether a line is now in another old block, or its own is gone with most of its text."""
+        """Whether a line left its header, and little of its block came along.
+
+        Such a `}` or `return None` more likely belongs to the block that it is in now.
+        """
         old, new, matching = self._old, self._new, self._matching
         owners, homes = list(old.owners(then))[1:], list(new.owners(now))[1:]
         if not owners or self._has_unique_company(then, now, old.extent(owners[0])):
             return False
-        link = matching.link(owners[0])
-        if link and link.new.start in homes:
-            names = (
-                key.partition("(")[0] for key in (old.keys[owners[0]], new.keys[link.new.start])
-            )
-            if len(set(names)) == 1:
+        if (link := matching.link(owners[0])) and (heir := link.new.start) in homes:
+            before, after = old.keys[owners[0]], new.keys[heir]
+            if before.partition("(")[0] == after.partition("(")[0]:
                 return False
-        if homes and self._sources.get(homes[0], owners[0]) not in owners:
-            return True
         lines = old.worded(old.extent(owners[0]))[:_MAX_ENTRY]
         links = {line: link for line in lines if (link := matching.link(line))}
-        left = sum(said(old, [line]) * link.similarity for line, link in links.items())
-        return len(lines) >= FEW and left < STANDING * said(old, lines)
+        if homes and self._sources.get(homes[0], owners[0]) not in owners:  # Another old block.
+            home = range(*new.extent(homes[0]))
+            links = {i: link for i, link in links.items() if link.new.start in home and i != then}
+        elif len(lines) < FEW or then in self._unique:
+            return False
+        along = sum(said(old, [line]) * link.similarity for line, link in links.items())
+        return along < STANDING * said(old, lines)
 
     def _has_unique_company(self, then: int, now: int, block: Span) -> bool:
-        """Whether a line is unique, or is still joined to a unique line of its block."""
+        """Whether a line is distinctive, or is still joined to a unique line of its block."""
         old, new = self._old.keys, self._new.keys
         for lines in (range(then, block.stop), range(then, block.start - 1, -1)):
             for line in lines[:_MAX_ENTRY]:
                 there = line - then + now
                 if not 0 <= there < len(new) or old[line] != new[there]:
                     break
-                if line in self._unique:
+                if line in self._unique and (line != then or weight(old[line]) >= DISTINCTIVE):
                     return True
         return False
 

@@ -7,7 +7,7 @@ from lsp_server.anchors.anchor import Span
 
 
 class State(StrEnum):
-    """The values are the codes of diagnostics."""
+    """What became of some lines. The values are the codes of diagnostics."""
 
     FRESH = "fresh"
     MOVED = "anchor-moved"
@@ -19,7 +19,7 @@ class State(StrEnum):
 
 
 class Placement(NamedTuple):
-    """Unless the lines are vouched for, `span` only says where to look, and may be empty."""
+    """A state and a place. Unless it is vouched for, `span` is only a hint, and may be empty."""
 
     state: State
     span: Span

@@ -172,3 +172,10 @@ def test_a_line_at_the_margin_does_not_part_a_block_from_its_lines():
     old = "".join(f"def {name}():\n    open_{name}()\n    return None\n\n" for name in NAMES)
     new = old.replace("open_billing()\n", "open_billing()\n# print(locals())\n")
     assert fate(old, new, 3) == (State.MOVED, [4])
+
+
+def test_the_end_of_a_function_does_not_pass_to_the_one_before_it():
+    old = "def a():\n    one()\n    return None\ndef b():\n    two()\n    return None\n"
+    new = "def a():\n    one()\n    return None\n"
+    assert [fate(old, new, line)[0] for line in (3, 6)] == [State.FRESH, State.GONE]
+    assert fate(old.replace("return None", "stop()", 1), new, 6)[0] is State.AMBIGUOUS
