@@ -1,5 +1,6 @@
 """The links that are worth weighing between some old and new lines: equal, rewrapped or similar."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
@@ -15,7 +16,7 @@ _MAX_TWIN_PAIRS = 6_000
 _MAX_COMPARED = 2_000_000
 _SMALL_GAP = 10_000
 # What wrapping may add or drop: brackets, and the quotes and prefixes of a string's pieces.
-_WRAPPING = str.maketrans("", "", '()"fuU')
+_WRAPPING = re.compile(r'[()]|[fuU]?"')
 
 
 class Side:
@@ -86,10 +87,10 @@ def _unequal(old: Side, new: Side) -> Iterator[Candidate]:
     at_least = RELATED / 2 if len(olds) * len(news) <= _SMALL_GAP else (RELATED + CLOSE) / 2
     by_initial = defaultdict(list)
     for b, key in enumerate(news):
-        if bare := key.translate(_WRAPPING):
+        if bare := _WRAPPING.sub("", key):
             by_initial[bare[0]].append((b, bare))
     for a, key in enumerate(olds):
-        bare, wrapped = key.translate(_WRAPPING), set()
+        bare, wrapped = _WRAPPING.sub("", key), set()
         for b, other in by_initial[bare[:1]]:
             may_wrap = (other.startswith(bare) or bare.startswith(other)) and news[b] != key
             if may_wrap and (found := _rewrapped(old, new, a, b)):

@@ -2,11 +2,11 @@
 
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import pytest
 
+from lsp_server.align import gaps
 from lsp_server.align.mapping import align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import as_pairs
@@ -76,7 +76,7 @@ def test_groups_are_as_small_as_they_can_be():
 
 
 def test_every_line_of_real_code_is_followed_through_ruff():
-    source = Path(textwrap.__file__).read_text("utf-8")
+    source = Path(gaps.__file__).read_text("utf-8")
     ruff = [sys.executable, "-m", "ruff", "format", "--isolated", "--line-length", "60", "-"]
     old = source.splitlines()
     new = subprocess.check_output(ruff, input=source, encoding="utf-8").splitlines()
