@@ -33,11 +33,12 @@ def found_pieces(weave: Weave, text: Text | None, at: float) -> tuple[list[Piece
     A line counts as unchanged only if the aligner vouches for it, or if it says nothing.
     """
     new = list(real_lines(text)) if text else []
+    switched: set[int] = set()
     for attempt in range(_PASSES + 1):
         if (old := weave.lines) == new:
             return [], []
         mapping = align(old, new)
-        if not text or attempt == _PASSES or not switch_returns(weave, new, mapping, at):
+        if not text or attempt == _PASSES or not switch_returns(weave, new, mapping, at, switched):
             break
     return _Difference(weave, old, new, mapping).pieces()
 

@@ -28,12 +28,13 @@ class _Switch(NamedTuple):
     on: frozenset[int] = frozenset()
 
 
-def switch_returns(weave: Weave, new: Lines, mapping: Mapping, at: float) -> bool:
+def switch_returns(weave: Weave, new: Lines, mapping: Mapping, at: float, done: set[int]) -> bool:
     """Switch the deltas that bring a weave nearer to `new`, and say whether there were any.
 
-    `mapping` is from the weave's lines to `new`.
+    `mapping` is from the weave's lines to `new`. `done` gains the deltas that are switched, and
+    none of them is switched again.
     """
-    return _ReturnSearch(weave, new, mapping).run(at)
+    return _ReturnSearch(weave, new, mapping).run(at, done)
 
 
 class _ReturnSearch:
@@ -54,10 +55,11 @@ class _ReturnSearch:
         }
         self._pins = sorted(self._pinned)
 
-    def run(self, at: float) -> bool:
+    def run(self, at: float, done: set[int]) -> bool:
         found = False
         for suspects in list(self._suspects()):
-            while best := self._best(suspects):
+            while best := self._best(suspects, done):
+                done |= best.off | best.on
                 self._weave.switch(*best, at)
                 segments, off, found = self._weave.segments, self._weave.off, True
                 self._pins = [index for index in self._pins if segments[index].shows(off)]
@@ -72,11 +74,15 @@ class _ReturnSearch:
                 if lines_in(segments[slice(*indexes)], self._weave.off) != new:
                     yield sorted(numbers, key=self._layers.rank.__getitem__)
 
-    def _best(self, suspects: list[int]) -> _Switch | None:
+    def _best(self, suspects: list[int], done: set[int]) -> _Switch | None:
         likely = list(filter(self._may_have_switched, suspects))
         tried = [*likely[:_OLDEST], *likely[_OLDEST:][-_NEWEST:]][::-1]
         switches = dict.fromkeys(each for number in tried for each in self._switches(number))
-        gains = {switch: self._gain(switch) for switch in switches}
+        gains = {
+            switch: self._gain(switch)
+            for switch in switches
+            if done.isdisjoint(switch.off | switch.on)
+        }
         # A withdrawn delta has a claim only where no other explains as much.
         best = max(gains, key=lambda s: (gains[s], not self._revives(s)), default=None)
         return best if best and gains[best] else None
