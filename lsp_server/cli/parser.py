@@ -111,13 +111,13 @@ def _add_common_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_argument(add: Any, argument: Argument) -> None:
     kind, usage = argument.schema["type"], argument.usage
-    several = "+" if "..." in usage else None
+    several, convert = "+" if "..." in usage else None, int if kind == "integer" else str
     if usage.startswith("-- "):
         add(argument.name, metavar=usage, help=argument.help, nargs=argparse.REMAINDER, default=[])
         return
     if not usage.startswith("-"):
         # Not nargs="?" or "*": before Python 3.12, those reject a path that follows an option.
-        action = add(argument.name, metavar=usage, help=argument.help, nargs=several)
+        action = add(argument.name, metavar=usage, help=argument.help, nargs=several, type=convert)
         action.required = not usage.startswith("[")
         return
     flags = [word for word in usage.split() if word.startswith("-")]
@@ -126,7 +126,7 @@ def _add_argument(add: Any, argument: Argument) -> None:
         options = {
             "action": "extend" if several else "append" if kind == "array" else "store",
             "nargs": several,
-            "type": int if kind == "integer" else str,
+            "type": convert,
             "choices": argument.schema.get("enum"),
             "metavar": usage.split()[-1].rstrip(".") if usage.split() != flags else None,
         }

@@ -155,3 +155,12 @@ def test_bad_input_is_refused_with_its_cause(project, person, action, given, cod
     with pytest.raises(HashlineError) as caught:
         comment(person.session, action, **given)
     assert (caught.value.code, threads(person), project.text("a.py")) == (code, [], values(20))
+
+
+def test_the_command_line_adds_answers_and_resolves(project, person):
+    number = project.json("comment", "add", "a.py:3-4", "Why two?")["id"]
+    assert project.run("comment", "reply", number, "One each.", "--session", "one").returncode == 0
+    assert "  person: Why two?\n  one: One each.\n" in project.run("comment", "list").stdout
+    assert project.run("comment", "resolve", "first").returncode == 2
+    assert project.run("comment", "resolve", number).returncode == 0
+    assert project.run("comment", "list").stdout == "No comments are open.\n"
