@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from lsp_server.align.candidates import Candidate, Side, candidates
 from lsp_server.align.chain import MARGIN, Option, best_chain
-from lsp_server.align.similarity import CLOSE
 from lsp_server.anchors.anchor import Span
 
 _BLANK_WORTH = 0.8
@@ -19,8 +18,8 @@ _SIMILAR_WORTH = 0.6
 # The same header or home breaks a tie. A hint only makes one of two guesses the better.
 _BOND_WORTH = 1.6 * MARGIN
 _HINT_WORTH = MARGIN / 4
-# Lines are placed, then the headers above them, and then the closers of those.
-_ROUNDS = 3
+# The links that one round makes clear are headers and homes in the next.
+_ROUNDS = 2
 
 
 class Link(NamedTuple):
@@ -83,7 +82,6 @@ def claims(old: Side, new: Side, fixed: dict[int, int], sources: dict[int, int])
         known = {
             new.lines[o.new.start]: old.lines[o.old.start] for o, rivals in chain if not rivals
         }
-    faint = _faint(old, new, [option for option, _ in chain])
 
     def link(option: Option) -> Link:
         return Link(old.span(option.old), new.span(option.new), option.similarity)
@@ -96,7 +94,6 @@ def claims(old: Side, new: Side, fixed: dict[int, int], sources: dict[int, int])
             any(_shared(then[o.old.start], now[o.new.start])[:2]),
         )
         for o, rivals in chain
-        if o not in faint
     ]
 
 
@@ -142,15 +139,3 @@ def _contexts(side: Side, homes: Mapping[int, int], known: Mapping[int, int]) ->
         above, below = ("".join(keys[n : n + 1]) or None for n in (line - 1, line + 1))
         found.append(_Context(home, header, above, below, layout.indent(line)))
     return found
-
-
-def _faint(old: Side, new: Side, chain: list[Option]) -> set[Option]:
-    """The faint likenesses that stand alone, which unrelated code has by chance."""
-    worded = [each for each in chain if old.key(each.old.start)]
-    stops = [(0, 0), *((each.old.stop, each.new.stop) for each in worded)]
-    starts = [
-        *((each.old.start, each.new.start) for each in worded),
-        (len(old.lines), len(new.lines)),
-    ]
-    near = [max(c - a, d - b) <= 2 for (a, b), (c, d) in zip(stops, starts, strict=True)]
-    return {o for at, o in enumerate(worded) if o.similarity < CLOSE and not any(near[at : at + 2])}
