@@ -99,7 +99,7 @@ class Mapping:
         last = min(bisect_left(marks, span.stop, key=lambda mark: mark[0]) + 1, len(marks) - 1)
         if (first, last) not in self._parts:
             (start, new_start), (stop, new_stop) = marks[first], marks[last]
-            old, new = self._old[start:stop], self._new[new_start:new_stop]
+            old, new = list(self._old[start:stop]), list(self._new[new_start:new_stop])
             comparison = None if old == new else Comparison(old, new)
             self._parts[first, last] = _Part(comparison, start, new_start)
         return self._parts[first, last]
@@ -143,7 +143,7 @@ class Mapping:
             return (
                 start + reach <= twin < new_stop
                 and in_old[old[index]] == 1
-                and old[index - reach : index + reach] == new[twin - reach : twin + reach]
+                and [*old[index - reach : index + reach]] == [*new[twin - reach : twin + reach]]
             )
 
         found = (next(filter(is_landmark, range(n, n + _LANDMARK_TRIES)), 0) for n in starts)

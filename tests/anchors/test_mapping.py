@@ -46,7 +46,7 @@ def texts(seed, count):
 
 def check_agreement(old, new):
     # One mapping for each query, so that none depends on what was asked before.
-    certain = dict(as_pairs(align(old, new).certain_runs()))
+    certain = dict(as_pairs(align(tuple(old), new).certain_runs()))
     asked = align(old, new)
     places = {line: asked.place(Span(line, line + 1)) for line in reversed(range(len(old)))}
     assert certain == {line: place.span.start for line, place in places.items() if place.intact}
