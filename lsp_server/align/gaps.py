@@ -73,28 +73,19 @@ def claims(old: Side, new: Side, fixed: dict[int, int], sources: dict[int, int])
         if latest == contexts:
             break
         then, now = contexts = latest
-        options = [
-            Option(*each, _worth(each, not old.key(a), then[a], now[each.new.start]))
-            for each in found
-            for a in [each.old.start]
-        ]
-        chain = list(best_chain(options))
-        known = {
-            new.lines[o.new.start]: old.lines[o.old.start] for o, rivals in chain if not rivals
-        }
-
-    def link(option: Option) -> Link:
-        return Link(old.span(option.old), new.span(option.new), option.similarity)
-
-    return [
-        Claim(
-            link(o),
-            o.worth,
-            [*map(link, rivals)],
-            any(_shared(then[o.old.start], now[o.new.start])[:2]),
+        worths = (
+            _worth(c, not old.key(c.old.start), then[c.old.start], now[c.new.start]) for c in found
         )
-        for o, rivals in chain
-    ]
+        chain = list(best_chain([Option(*c, w) for c, w in zip(found, worths, strict=True)]))
+        clear = (option for option, rivals in chain if not rivals)
+        known = {new.lines[each.new.start]: old.lines[each.old.start] for each in clear}
+
+    def claim(option: Option, rivals: list[Option]) -> Claim:
+        link, *others = (Link(old.span(o), new.span(n), s) for o, n, s, _ in [option, *rivals])
+        home, header, *_ = _shared(then[option.old.start], now[option.new.start])
+        return Claim(link, option.worth, others, home or header)
+
+    return [claim(*each) for each in chain]
 
 
 def _worth(candidate: Candidate, is_blank: bool, then: _Context, now: _Context) -> float:
