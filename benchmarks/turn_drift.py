@@ -30,7 +30,7 @@ from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.changes import Change
 from lsp_server.write.commit import commit
 
-DEALS_PER_FILE = 5
+DEALS_PER_FILE = 15
 GOAL = 0.99
 # The even stages are the person's.
 STAGES, MIDDLE = range(7), 3

@@ -112,9 +112,7 @@ def _reach(weave: Weave, indexes: Span, piece: Piece, new: Lines, floor: int) ->
         bottom += 1
     written = set(map(str.strip, new)) - {""} if (top, bottom) != indexes else set()
     for index in (*range(top, first), *range(stop, bottom)) if not piece.is_format else ():
-        if not any(n in off for n in old[index].added_by) and not written.isdisjoint(
-            map(str.strip, old[index].lines)
-        ):
+        if not written.isdisjoint(map(str.strip, old[index].lines)) and _is_deleted(weave, index):
             first, stop = min(first, index), max(stop, index + 1)
     if first < stop and (first, stop) != indexes:
         return Span(first, stop)
@@ -126,6 +124,13 @@ def _reach(weave: Weave, indexes: Span, piece: Piece, new: Lines, floor: int) ->
     ):
         first -= 1
     return Span(first, stop if piece.old.size else first)
+
+
+def _is_deleted(weave: Weave, index: int) -> bool:
+    """Whether a hidden segment was removed with nothing put in its place."""
+    segment = weave.segments[index]
+    adders = {number for each in weave.segments for number in each.added_by}
+    return weave.off.isdisjoint(segment.added_by) and adders.isdisjoint(segment.removed_by)
 
 
 def _removed(segment: Segment, number: int, off: Collection[int]) -> Segment:

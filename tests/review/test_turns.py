@@ -1,0 +1,151 @@
+"""Turns: listing them, taking one back, and staging one."""
+
+import pytest
+
+from lsp_server.errors import HashlineError
+from lsp_server.review import index
+from lsp_server.review.listing import LAST_TURN, Selection
+from tests.support.author import indent
+from tests.support.hooked import Claude
+from tests.support.project import Project
+from tests.support.reviewer import Reviewer, Writer, values
+
+
+@pytest.fixture
+def claude(person, project):
+    """It has had two prompts, and the second built on the first."""
+    claude = Claude(project)
+    claude.fire("UserPromptSubmit", prompt="Name three")
+    claude.edit("a.py", "v3 = 3", "three = 3")
+    claude.fire("UserPromptSubmit", prompt="  Make it bigger\nand test it")
+    claude.edit("a.py", "three = 3", "three = 33")
+    Claude(project, agent_id="helper").write("test_a.py", "assert three\nassert more\n")
+    return claude
+
+
+def turns(project, *fields):
+    return [tuple(each[name] for name in fields) for each in project.json("turns")["turns"]]
+
+
+def stage(person, **selection):
+    return index.stage(person.session.workspace, Selection(**selection))
+
+
+def test_turns_have_their_titles_files_and_counts(project, claude):
+    assert turns(project, "title", "paths", "added", "removed") == [
+        ("Make it bigger", ["a.py", "test_a.py"], 3, 1),
+        ("Name three", ["a.py"], 1, 1),
+    ]
+    said = project.run("turns").stdout
+    assert "Claude Code" in said and "5f0c2d1e" not in said
+
+
+def test_no_prompt_is_stored_if_titles_are_off(project, person):
+    project.write("hashline.toml", "[review]\ntitles = false\n")
+    claude = Claude(project)
+    claude.fire("UserPromptSubmit", prompt="A secret wish")
+    claude.edit("a.py", "v3 = 3", "three = 3")
+    assert turns(project, "title") == [("",)]
+
+
+def test_the_last_turn_goes_with_its_subagents_work_and_one_notice(project, person, claude):
+    person.reject(turn=LAST_TURN, reason="Too big.")
+    assert person.changes("path", "after") == [("a.py", "three = 3\n")]
+    assert claude.fire("UserPromptSubmit", prompt="Go")["additionalContext"].count("[Rej") == 1
+    assert turns(project, "title", "listed") == [("Make it bigger", False), ("Name three", True)]
+
+
+def test_a_turn_under_a_later_one_needs_force_which_names_the_loss(project, person, claude):
+    person.types("a.py", "three = 33", "three = 33  # mine")
+    assert person.cannot_reject(by="claude-5f0c2d1e") == "hash-mismatch"
+    said = project.run("reject", "--turn", turns(project, "id")[1][0], "--force").stdout
+    assert "Later work of you or another program, Claude Code went too" in said
+    assert project.text("a.py") == values(20)
+    person.undo()
+    assert "three = 33  # mine" in project.text("a.py")
+
+
+def test_some_lines_of_a_new_file_are_rejected(project, person, claude):
+    assert project.run("reject", "--path", "test_a.py", "--lines", "2").returncode == 0
+    assert person.changes("kind", "after")[-1] == ("create", "assert three\n")
+    person.undo()
+    assert person.changes("kind", "after")[-1] == ("create", "assert three\nassert more\n")
+
+
+def test_old_lines_come_back_as_deep_as_their_block_is_now(project, person, one, two):
+    one.put("a.py", 3, "three = 3")
+    seen = two.anchors("a.py")
+    two.edit("a.py", indent(seen[2], seen[4], 4))
+    person.reject(by="one")
+    assert "v1 = 1\n    v2 = 2\n    v3 = 3\n    v4 = 4\nv5" in project.text("a.py")
+    person.reject(by="two")
+    assert project.text("a.py") == values(20)
+
+
+def test_a_turn_is_staged_though_a_later_one_rewrote_it(project, person, claude):
+    person.types("a.py", "v9 = 9", "staged = 9")
+    project.git(
+        "update-index", "--cacheinfo", "100644", blob(project, "v9 = 9", "staged = 9"), "a.py"
+    )
+    stage(person, turn=turns(project, "id")[1][0])
+    expected = values(20).replace("v9 = 9", "staged = 9").replace("v3 = 3", "three = 3")
+    assert project.git("show", ":a.py") == expected
+    project.git("commit", "-qm", "one")
+    assert person.changes("before", "after")[0] == ("three = 3\n", "three = 33\n")
+
+
+def blob(project, old, new):
+    project.write(".git/text", values(20).replace(old, new))
+    return project.git("hash-object", "-w", ".git/text").strip()
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "cause"),
+    [
+        ("earlier turn", "builds on unstaged lines"),
+        ("lock", "is locked"),
+        ("conflict", "conflicts"),
+    ],
+)
+def test_staging_is_refused_with_its_cause(project, person, claude, obstacle, cause):
+    if obstacle == "lock":
+        project.write(".git/index.lock", "")
+    if obstacle == "conflict":
+        entry = f"100644 {blob(project, '', '')} 2\tc.py\n"
+        project.write(".git/entry", entry)
+        project.git("-c", "alias.conflict=!git update-index --index-info < .git/entry", "conflict")
+    before = project.git("ls-files", "--stage")
+    with pytest.raises(HashlineError, match=cause):
+        stage(person, turn=LAST_TURN)
+    assert project.git("ls-files", "--stage") == before
+
+
+def test_lines_among_the_persons_unstaged_ones_are_not_staged(project, person, one):
+    person.types("a.py", "v3 = 3\n", "if mine:\n    first()\n    last()\n")
+    one.insert("a.py", 4, "    between()")
+    with pytest.raises(HashlineError, match="unstaged lines of you or another program"):
+        stage(person, session="one")
+
+
+def test_staging_converts_as_git_does_even_before_the_first_commit(tmp_path):
+    project = Project(tmp_path.resolve() / "new")
+    project.write(".gitattributes", "*.txt text\n")
+    writer = Writer(project, "one")
+    writer.write("a.txt", "a\r\nb\r\n")
+    stage(Reviewer(project), session="one")
+    writer.put("a.txt", 2, "c")
+    stage(Reviewer(project), session="one")
+    assert (project.git("show", ":a.txt"), project.text("a.txt")) == ("a\nc\n", "a\r\nc\r\n")
+
+
+def test_another_worktree_is_counted_staged_and_rejected_from_here(project, person):
+    project.git("worktree", "add", "-q", "-b", "side", "../side")
+    side = project.root.parent / "side"
+    claude = Claude(project, cwd=str(side))
+    claude.shell(f"cd '{side}' && sed -i s/v3/three/ a.py")
+    assert "../side has a list of its own, with 1 more change" in project.run("turns").stdout
+    assert project.run("stage", "--all", "--worktree", "../side").returncode == 0
+    assert project.git("-C", side, "status", "--short") == "M  a.py\n"
+    assert project.run("reject", "--turn", "last", "--worktree", side).returncode == 0
+    assert project.git("-C", side, "status", "--short") == ""
+    assert project.json("changes", "--worktree", "..")["error"]["code"] == "file-not-found"
