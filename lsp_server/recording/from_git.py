@@ -1,5 +1,6 @@
 """What git had of some files before a command, and what it brought to them from its history."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -21,6 +22,9 @@ from lsp_server.workspace.workspace import Workspace
 # These can put text from history into the files and the index while HEAD stays where it is.
 _MERGING = {"merge", "cherry-pick", "revert", "pull", "rebase", "am", "stash"}
 _FETCHING = {*_MERGING, "checkout", "restore", "switch", "reset", "read-tree"}
+_APPLYING = re.compile(
+    r"\bgit\b[^;&|\n]*?\s(merge|cherry-pick|revert|checkout|restore)\s([^;&|\n]*)"
+)
 _CONVERSIONS = ("filter", "ident", "working-tree-encoding", "eol", "text")
 
 
@@ -126,13 +130,11 @@ class GitHistory:
         if was_staged and (before.is_unfinished or name in before.unmerged) and verbs & _FETCHING:
             yield _Source(was_staged[1], was_staged[0])  # A merge that is given up.
         for old, new, verb in self._moves:
-            # A commit has the command's own work, unless that was to merge without committing.
-            if verb != "commit" or (
-                verbs & (_MERGING - {"stash", "pull"}) and not is_own and self._is_squash
-            ):
+            if verb != "commit":  # A commit has the command's own work.
                 former = self._renames.get(name, name)
-                is_certain = verb not in ("reset", "commit")
+                is_certain = verb != "reset"
                 yield _Source(old and git.at(old, former), git.at(new, name), is_certain)
+        yield from (_Source(git.at(old, name), git.at(new, name)) for old, new in self._named)
         is_added = is_own and verbs & {"add", "rm", "mv"}
         if (
             (staged := self._now.staged.get(name))
@@ -149,10 +151,36 @@ class GitHistory:
                     for each in _stashed(stash, name, self._has_untracked(stash))
                 )
 
-    @property
-    def _is_squash(self) -> bool:
-        """Whether a merging command made no commit of its own."""
-        return all(move.verb == "commit" for move in self._moves) and not self._before.is_unfinished
+    @cached_property
+    def _named(self) -> list[tuple[str, str]]:
+        """The changes, from commit to commit, that the command line asks git to apply.
+
+        Nothing else shows them once they are staged or committed along with the command's own.
+        """
+        root, head = self._home.root, self._before.head
+        asked = [
+            (verb, word)
+            for verb, rest in _APPLYING.findall(self._before.command)
+            for word in re.findall(r"(?<![^\s'\"])\w[\w./~^@{}-]*", rest)
+        ]
+        found = self._commits([f"{word}^{{commit}}" for _, word in asked]) if head else []
+        changes = []
+        for (verb, _), commit in zip(asked, found, strict=False):
+            if head and commit and verb == "merge":
+                base = (git.run(root, "merge-base", head, commit) or b"").decode().strip()
+                changes += [(base, commit)] * bool(base)
+            elif head and commit and verb in ("checkout", "restore"):
+                changes.append((head, commit))
+            elif commit and (parent := self._commits([f"{commit}^"])[0]):
+                changes.append((commit, parent) if verb == "revert" else (parent, commit))
+        return changes
+
+    def _commits(self, names: Sequence[str]) -> list[str | None]:
+        """The commit that each name stands for, if any."""
+        request = "".join(f"{name}\n" for name in names).encode()
+        command = ("cat-file", "--batch-check")
+        lines = git.output(self._home.root, *command, stdin=request).splitlines() if names else []
+        return [line.split()[0].decode() if b" commit " in line else None for line in lines]
 
     @cached_property
     def _moves(self) -> list[HeadMove]:
@@ -181,9 +209,7 @@ class GitHistory:
     @cached_property
     def _third_parents(self) -> set[str]:
         names = [f"{stash}^3" for stash in {*self._stashes, *self._before.stashes}]
-        request = "".join(f"{name}\n" for name in names).encode()
-        found = git.output(self._home.root, "cat-file", "--batch-check", stdin=request).splitlines()
-        return {name for name, line in zip(names, found, strict=True) if b" commit " in line}
+        return {name for name, found in zip(names, self._commits(names), strict=True) if found}
 
     @cached_property
     def _renames(self) -> dict[str, str]:

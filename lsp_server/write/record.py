@@ -161,6 +161,7 @@ def inverse(effect: Effect) -> Effect:
         effect.old,
         encoding=effect.encoding,
         file=effect.file,
+        new_folders=effect.new_folders,
         off=[*effect.on, *added],
         on=[*effect.off, *(piece.id for piece in effect.parted)],
         marks={"none": [n for some in effect.marks.values() for n in some]} if effect.marks else {},

@@ -19,7 +19,7 @@ from lsp_server.workspace.files import File
 from lsp_server.write.changes import Change, checked_change
 from lsp_server.write.commit import commit
 from lsp_server.write.record import Record
-from lsp_server.write.staging import mode_of, remove_if_empty
+from lsp_server.write.staging import missing_folders, mode_of, remove_if_empty
 
 _UNUSED_ID = 2**62
 
@@ -88,6 +88,8 @@ def revert(
         old, new = map(key_of, texts)
         renamed = result.form.name if result.form.name != tracked.file.name else None
         effect = effect._replace(old=old, new=new, file=tracked.weave.file, renamed_to=renamed)
+        made = missing_folders([tracked.home.path_of(result.form.name)] * result.form.exists)
+        effect = effect._replace(new_folders=list(map(tracked.home.name_of, made)))
         entry = Entry(tracked.file.name, None, effect._replace(encoding=tracked.weave.encoding))
         record.add(tracked.home, entry if tracked.checkpoint else None, texts)
     changes = commit(session, changes, record.with_changes(changes))
@@ -141,11 +143,12 @@ def _kept(old: Weave, new: Weave) -> list[Run]:
 
 def _finish(reversal: Reversal) -> None:
     """Restore a file's permissions, and remove the folders that were made for it."""
-    tracked, result, _ = reversal
+    tracked, result, effect = reversal
     switched = [tracked.weave.deltas[n] for n in tracked.weave.off ^ result.off]
     path, mode = tracked.home.path_of(result.form.name), result.form.mode
     is_restored = result.form.exists and any("mode" in each.form for each in switched)
     if is_restored and mode and mode_of(path) not in (mode, None):
         os.chmod(path, mode)
     folders = {name for each in switched if each.is_on for name in each.new_folders}
+    folders.update(effect.new_folders)
     remove_if_empty(map(tracked.home.path_of, sorted(folders, reverse=True)))
