@@ -93,22 +93,6 @@ def splices_between(old: Text, new: Text, kept: Sequence[Run] = ()) -> Spliced:
     return Spliced(new, list(kept), placed)
 
 
-def hunks_of(before: Text, spliced: Spliced) -> list[Hunk]:
-    """What some splices changed. Lines that a splice wrote again as they were are left out."""
-    old_count, new_count = whole(before).size, whole(spliced.text).size
-    if not old_count or not new_count:
-        return between([], old_count, new_count)
-    written = [Hunk(splice.span, place) for splice, place in spliced.placed]
-    hunks = []
-    for old, new in joined(written):
-        if old.stop == old_count and not has_final_newline(before) and old.start and new.start:
-            # The line above gained or lost an ending, which may be the only one of its kind.
-            old, new = Span(old.start - 1, old.stop), Span(new.start - 1, new.stop)
-        found = differences(ended_lines(before, old), ended_lines(spliced.text, new))
-        hunks += [shifted(hunk, old.start, new.start) for hunk in found]
-    return joined(hunks)
-
-
 def shifted(hunk: Hunk, old_by: int, new_by: int) -> Hunk:
     old, new = hunk
     return Hunk(old.moved_to(old.start + old_by), new.moved_to(new.start + new_by))
@@ -123,18 +107,6 @@ def joined(hunks: Iterable[Hunk]) -> list[Hunk]:
             old, new = Span(upper.old.start, old.stop), Span(upper.new.start, new.stop)
         result.append(Hunk(old, new))
     return result
-
-
-def with_ends(hunks: list[Hunk], extent: Hunk, *, first: bool, last: bool) -> list[Hunk]:
-    """Hunks that reach the first or last line of `extent`, to carry a BOM or a final newline."""
-    old, new = extent
-    size = min(old.size, new.size, 1)
-    if first and not (hunks and hunks[0].old.start == old.start):
-        top = Hunk(Span(old.start, old.start + size), Span(new.start, new.start + size))
-        hunks = [top, *hunks]
-    if last and not (hunks and hunks[-1].old.stop == old.stop):
-        hunks = [*hunks, Hunk(Span(old.stop - size, old.stop), Span(new.stop - size, new.stop))]
-    return joined(hunks)
 
 
 def overlap(one: Span, other: Span) -> bool:

@@ -90,6 +90,8 @@ class _ReturnSearch:
     def _may_have_switched(self, number: int) -> bool:
         """Whether a delta is stashed, or the text has most lines that switching it would show."""
         layers, delta = self._layers, self._weave.deltas[number]
+        if "exists" in delta.form and not delta.form["exists"][not delta.is_on]:
+            return False  # The file is there.
         indexes = (layers.removed if delta.is_on else layers.added).get(number, ())
         own = (self._weave.segments[index] for index in indexes)
         lines = [line for s in own if len(s.removed_by) == delta.is_on for line in s.lines]

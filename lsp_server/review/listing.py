@@ -69,10 +69,6 @@ def _is_on(span: Span, lines: Span) -> bool:
     return span.start < lines.stop and lines.start < span.stop + (not span.size)
 
 
-def all_listed(workspace: Workspace) -> list[Listed]:
-    return Selection().of(examine(workspace))
-
-
 def in_order(listed: Iterable[Listed]) -> list[Listed]:
     return sorted(listed, key=lambda each: (each.file.name, each.span, each.id))
 

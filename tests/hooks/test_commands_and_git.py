@@ -14,7 +14,7 @@ MINE = "# mine\n" + numbered(20)
 
 @pytest.fixture
 def person(project):
-    """With a line of their own in a.py. The branch `up` has changed its line 5, and `odd` line 1."""
+    """With a line of their own in a.py. The branch `up` changed its line 5, and `odd` line 1."""
     for key, value in (("name", "dev"), ("email", "dev@example.com")):
         project.git("config", f"user.{key}", value)
     project.write("a.py", numbered(20))

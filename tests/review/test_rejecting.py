@@ -143,6 +143,12 @@ def test_a_new_file_is_one_change_however_often_it_is_edited(project, person, on
     assert not (project.root / "new").exists()
 
 
+def test_a_new_file_that_the_person_wrote_over_is_touched(project, person, one):
+    one.write("b.py", "b = 1\n")
+    project.write("b.py", "mine\n")
+    assert (person.changes("kind", "state"), one.notices()) == ([("create", "touched")], [])
+
+
 def test_a_file_that_was_created_and_removed_is_no_change(person, one):
     one.write("b.py", "b = 1\n")
     one.remove("b.py")

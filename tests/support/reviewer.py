@@ -4,7 +4,7 @@ import pytest
 
 from lsp_server.errors import HashlineError
 from lsp_server.review import decisions, report
-from lsp_server.review.listing import Selection, all_listed
+from lsp_server.review.listing import Selection, examine
 from lsp_server.review.notices import take_notices
 from tests.support.author import Author, insert_before
 from tests.support.project import insert_after, replace_lines
@@ -48,7 +48,7 @@ class Writer(Author):
 
 class Reviewer(Author):
     def changes(self, *fields):
-        found = map(report.as_data, all_listed(self.session.workspace))
+        found = map(report.as_data, Selection().of(examine(self.session.workspace)))
         fields = fields or ("session", "line", "state")
         return [
             tuple(each[key] for key in fields) if fields[1:] else each[fields[0]] for each in found
