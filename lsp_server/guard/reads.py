@@ -114,7 +114,7 @@ def save_buffers(call: Call, paths: Iterable[str]) -> None:
 def unsaved_denial(call: Call, edits: Sequence[FileEdit]) -> str:
     unsaved = call.workspace.editors.unsaved_paths() if edits else set()
     files = (call.load(edit.path) for edit in edits if call.locate(edit.path) in unsaved)
-    names = [shown_name(file.name) for file in files if file and _buffer(call, file)]
+    names = [shown_name(file.name) for file in files if file and _is_unsaved(call, file)]
     if not names:
         return ""
     return (
@@ -147,6 +147,16 @@ def _looks_at_targets(
         if file and (file.exists or creates):
             looks = list(looks_at(call.workspace.history(file), call.session.name))
             yield from [(edit, file, looks)] if looks else ()
+
+
+def _is_unsaved(call: Call, file: File) -> bool:
+    """Whether an editor has unsaved changes to the file, even ones in conflict with the disk."""
+    try:
+        text = call.workspace.editors.unsaved_text(file.path, file.name)
+    except HashlineError as error:
+        call.workspace.notify(error.message)
+        return error.code == "editor-conflict"
+    return text is not None and text.digest != file.text.digest
 
 
 def _buffer(call: Call, file: File) -> File | None:

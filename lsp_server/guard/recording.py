@@ -14,7 +14,9 @@ from lsp_server.guard.call import Call
 from lsp_server.guard.events import FileEdit, Patch, Replace, Write
 from lsp_server.guard.matching import find, with_lf
 from lsp_server.guard.own_edits import record_own_edit
-from lsp_server.recording.others import Contribution, logged_since, saved_like
+from lsp_server.guard.races import beside_save
+from lsp_server.recording.others import Contribution, logged_since, saved_like, saved_since
+from lsp_server.recording.overlaps import with_lines
 from lsp_server.recording.snapshots import Snapshot, with_text
 from lsp_server.session.watches import follow_own_write
 from lsp_server.store import calls
@@ -61,7 +63,10 @@ def _changes(call: Call, snapshot: Snapshot, edits: Sequence[FileEdit]) -> Itera
             return
     history = call.workspace.history(after)
     logged = logged_since(history.workspace, snapshot.at).get(history.name, [])
-    yield _change(before, after, edits, logged)
+    saved, seen = saved_since(history, snapshot.at), snapshot.file(call.workspace, after)
+    meant = _meant(seen.text, edits) if saved and seen and seen.exists and after.exists else None
+    raced = beside_save(call, seen.text, meant, saved, after) if seen and meant and saved else None
+    yield _whole_change(*raced) if raced else _change(before, after, edits, logged)
 
 
 def _earlier(call: Call, snapshot: Snapshot, after: File) -> File | None:
@@ -127,9 +132,20 @@ def _overwrite(before: File, after: File, edit: FileEdit, logged: Sequence[Contr
 
 
 def _with_lines(file: File, lines: Lines) -> File:
-    hunks = differences(file.text.lines, lines)
-    splices = [Splice(old, new.of(lines)) for old, new in hunks]
-    return with_text(file, apply_splices(file.text, splices).text)
+    return with_text(file, with_lines(file.text, lines))
+
+
+def _meant(before: Text, edits: Sequence[FileEdit]) -> Text | None:
+    """What some edits make of a text, if that can be told."""
+    if isinstance(last := edits[-1], Write):
+        return None if last.content is None else Text(last.content)
+    splices = [
+        splice
+        for edit in edits
+        if isinstance(edit, Replace | Patch)
+        for splice in _planned(edit, before, [match.chosen for match in find(edit, before)])
+    ]
+    return apply_splices(before, splices).text if splices and not overlaps(splices) else None
 
 
 def _planned(edit: Replace | Patch, text: Text, places: list[list[Span]]) -> list[Splice]:

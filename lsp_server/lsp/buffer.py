@@ -183,6 +183,7 @@ class Buffer:
         """Make `written` the base, unless the block that merges it into the buffer fails."""
         former = self.base, self._baseline
         self.base, self._baseline = written, Baseline(written.digest, written.digest)
+        self.content.forget_recent()  # If one of those texts is written now, it is no auto-save.
         try:
             yield
         except BaseException:
@@ -190,7 +191,6 @@ class Buffer:
                 self.base, self._baseline = former
             raise
         self._has_merged, self._reported = self.base is written, written.digest
-        self.content.forget_recent()  # If one of those texts is written now, it is no auto-save.
 
     def mark_outdated(self) -> None:
         """The editor says that nothing was typed, although the buffer differs from its file."""

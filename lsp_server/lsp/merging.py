@@ -13,15 +13,11 @@ from weakref import WeakKeyDictionary
 import attrs
 from pygls.exceptions import JsonRpcException
 
-from lsp_server.anchors.text import Text
-from lsp_server.edits.hunks import differences
-from lsp_server.edits.merge import merge
-from lsp_server.edits.splices import Splice, apply_splices
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
 from lsp_server.lsp.buffer import Buffer
 from lsp_server.lsp.editing import Editing, EditOptions
-from lsp_server.recording.others import may_be_an_agents
+from lsp_server.recording import overlaps
 from lsp_server.workspace.editors import BufferEdit
 
 # A file that has not changed for this long is taken to be completely written.
@@ -80,7 +76,7 @@ class Merging:
             return
         progress = self._of(buffer)
         progress.saving_until = 0
-        await self._catch_up(buffer)
+        await self._catch_up(buffer, is_saving=True)
         progress.saving_until = time.monotonic() + _SAVE_S
         if (mtime := buffer.mtime_before_merge) is not None:
             with suppress(OSError):  # The editor then reports a conflict, and nothing is lost.
@@ -92,12 +88,12 @@ class Merging:
     def _of(self, buffer: Buffer) -> _Progress:
         return self._progress.setdefault(buffer, _Progress())
 
-    async def _catch_up(self, buffer: Buffer) -> None:
+    async def _catch_up(self, buffer: Buffer, *, is_saving: bool = False) -> None:
         async with self._of(buffer).lock:
             buffer.compare_with_disk()
             is_needed = buffer.outside_write and await self._is_modified(buffer)
             if is_needed and await self._wait_for_writer(buffer):
-                await self._merge(buffer)
+                await self._merge(buffer, is_saving)
 
     async def _wait_for_writer(self, buffer: Buffer) -> bool:
         """Whether the file has come to rest."""
@@ -111,23 +107,32 @@ class Merging:
             await asyncio.sleep(_QUIET_S / 4)
         return False
 
-    async def _merge(self, buffer: Buffer) -> None:
+    async def _merge(self, buffer: Buffer, is_saving: bool) -> None:
         base, written, typed = buffer.base, buffer.outside_write, buffer.snapshot()
         if not base or not written:
             return
-        merged, overlaps = await asyncio.to_thread(_merged, base, typed.text, written)
-        # An agent hears that its lines were undone. Nobody else would, so the editor must ask.
         history = buffer.workspace.history_of(typed.path)
-        if overlaps and not await asyncio.to_thread(may_be_an_agents, history, written):
-            return
+        both = await asyncio.to_thread(overlaps.combined, base, typed.text, written)
+        writers: set[str] = set()
+        if both.overlaps and not overlaps.is_logged_as_an_agents(history, written):
+            # Only a save cannot wait for a running call to be logged. And lines give way only if
+            # their writer can be told: otherwise the editor asks the person.
+            writers = overlaps.running_writers(history) if is_saving else writers
+            if not writers:
+                return
         if buffer.base is not base:  # It was saved or reloaded meanwhile.
             return
-        edit = BufferEdit(typed.path, buffer.workspace.name_of(typed.path), typed.text, merged)
+        edit = BufferEdit(typed.path, buffer.workspace.name_of(typed.path), typed.text, both.text)
         options = EditOptions("Merge a change on disk", False, time.time() + _PATIENCE_S)
-        with suppress(HashlineError), buffer.taking_in(written):
-            if merged.digest != typed.text.digest:
-                await self._editing.apply([edit], options)
+        with suppress(HashlineError):
+            with buffer.taking_in(written):
+                if both.text.digest != typed.text.digest:
+                    await self._editing.apply([edit], options)
             self._server.client.notify("hashline/merged", {"uri": typed.uri})
+            if writers:
+                overlaps.tell_given_way(history, writers, both.overlaps)
+            elif both.overlaps:
+                overlaps.record_given_way(history, both.surviving)
 
     async def _is_modified(self, buffer: Buffer) -> bool | None:
         """None if the editor does not say."""
@@ -137,10 +142,3 @@ class Merging:
                 reply = await client.request("hashline/isModified", {"uri": buffer.identity.uri})
                 return reply.get("modified") if isinstance(reply, dict) else None
         return None
-
-
-def _merged(base: Text, typed: Text, written: Text) -> tuple[Text, bool]:
-    """The typed text with the written changes, and whether some gave way to the typing."""
-    lines, conflicts = merge(base.lines, typed.lines, written.lines)
-    splices = [Splice(old, new.of(lines)) for old, new in differences(typed.lines, lines)]
-    return apply_splices(typed, splices).text, bool(conflicts)

@@ -64,17 +64,15 @@ def record_save(history: History, before: Text | None, saved: Callable[[], Text]
         record.append()
 
 
-def may_be_an_agents(history: History, text: Text) -> bool:
-    """Whether a text on disk is from an agent, or from a call that is still running."""
-    log = history.log
-    for snapshot in map(Snapshot.of, calls.running(log)):
-        if snapshot.command or history.name in snapshot.files:
-            return True
+def saved_since(history: History, at: float) -> Text | None:
+    """What a person saved last, if nobody else's write to the file was logged since a time."""
     query = (
-        "SELECT turn FROM steps JOIN operations ON operations.id = operation"
-        " WHERE path = ? AND digest = ? ORDER BY steps.id DESC LIMIT 1"
+        "SELECT kind, new_blob FROM steps JOIN operations ON operations.id = operation"
+        " WHERE path = ? AND operations.at >= ? AND old_blob IS NOT new_blob ORDER BY steps.id"
     )
-    return bool(log.value(query, history.name, text.digest))
+    rows = history.log.rows(query, history.name, at)
+    is_all_saves = rows and all(kind == Act.SAVE.value for kind, _ in rows)
+    return blobs.load(history.log, rows[-1][1]) if is_all_saves else None
 
 
 def saved_like(text: Text, model: Text) -> Text:

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.support import race
+from tests.support.agent import connect, text_of
 from tests.support.hooked import Claude
+from tests.support.project import anchors_in, set_line
 from tests.support.race import BEFORE
 
 AFTER = BEFORE.replace("v5 = 5", "v5 = 7")
@@ -43,22 +45,54 @@ def test_a_save_takes_in_a_write_that_has_only_just_landed(nvim, shop, claude):
     assert shop.text("a.py") == "# typed\n" + AFTER
 
 
-@pytest.mark.xfail(reason="needs the history")
-def test_typing_wins_the_same_line_and_the_agent_is_told_at_once(nvim, shop, claude):
+@pytest.mark.parametrize("tool", ["edit", "sed"])
+@pytest.mark.parametrize("saves_first", [False, True])
+def test_typing_wins_the_same_line_and_the_agent_is_told_at_once(
+    nvim, shop, claude, tool, saves_first
+):
+    def write():
+        type_in(nvim, "5GA0")
+        shop.write("a.py", AFTER)
+        if saves_first:
+            nvim.command("write")
+            nvim.settle()
+        return {"stdout": ""}
+
     nvim.edit("a.py")
-    claude.meanwhile = lambda: type_in(nvim, "5GA0")
-    assert "[Undone: a.py" in race.write(claude, "edit", "a.py", "v5 = 7")
+    edit = {"file_path": claude.path("a.py"), "old_string": "v5 = 5", "new_string": "v5 = 7"}
+    call = ("Edit", edit) if tool == "edit" else ("Bash", {"command": "sed -i s/5$/7/ a.py"})
+    assert claude.use(*call, write).count("[Undone: a.py line") == 1
     nvim.command("write")
     assert shop.text("a.py") == BEFORE.replace("v5 = 5", "v5 = 50")
+    assert race.listed(shop, "a.py") == []
+    assert "Undone" not in claude.read("a.py")
 
 
-def test_an_overlap_with_someone_who_cannot_be_told_is_left_to_the_person(nvim, shop):
-    shop.write("a.py", BEFORE)
+@pytest.mark.parametrize("tool", ["edit", "write"])
+@pytest.mark.parametrize("line", [1, 5])
+def test_what_was_saved_at_the_approval_prompt_is_not_overwritten(nvim, shop, claude, tool, line):
+    def type_and_save():
+        nvim.command(f"normal! {line}GA0")
+        nvim.command("write")
+        nvim.settle()
+
+    nvim.edit("a.py")
+    claude.meanwhile = type_and_save
+    said = race.write_from_before(claude, tool, "a.py", "v5 = 7")
+    both = AFTER.replace("= 1", "= 10") if line == 1 else BEFORE.replace("= 5", "= 50")
+    assert shop.text("a.py") == both
+    assert ("[Undone: a.py" in said) == (line == 5)
+    assert race.listed(shop, "a.py") == [("v5 = 7\n", "pending")] * (line == 1)
+    nvim.expect(lambda: nvim.text("%"), both)
+
+
+def test_an_overlap_with_someone_who_cannot_be_told_is_left_to_the_person(nvim, shop, claude):
     nvim.edit("a.py")
     type_in(nvim, "5GA0")
     shop.write("a.py", AFTER.replace("v9", "nine"))
     assert "has changed on disk since" in shop.run("read", "a.py").stderr
     assert nvim.text("%") == BEFORE.replace("v5 = 5", "v5 = 50")
+    assert "Nothing was written. The user has unsaved" in claude.edit("a.py", "v2 = 2", "v2 = 0")
 
 
 def test_a_write_that_is_taken_back_on_disk_leaves_the_buffer_too(nvim, shop, claude):
@@ -81,3 +115,20 @@ def test_a_write_before_the_server_attaches_is_no_unsaved_text(nvim, shop, claud
     assert claude.read("a.py") == ""
     assert race.listed(shop, "a.py") == [("v5 = 7\n", "pending")]
     nvim.expect(lambda: nvim.text("%"), AFTER if autoread == "autoread" else BEFORE)
+
+
+def test_an_edit_that_never_landed_is_not_called_undone(nvim, shop, claude):
+    nvim.edit("a.py")
+    claude.meanwhile = lambda: (type_in(nvim, "ggO# typed"), nvim.command("write"), nvim.settle())
+    arguments = {"file_path": claude.path("a.py"), "old_string": "v5 = 5", "new_string": "v5 = 7"}
+    said = claude.use("Edit", arguments, dict) + claude.read("a.py")
+    assert "[Not written: a.py" in said and "Undone" not in said
+
+    type_in(nvim, "ggO# unsaved")
+    with connect(shop) as agent:
+        anchors = anchors_in(agent.call("read", path="a.py"))
+        nvim.command("setlocal nomodifiable")
+        refused = agent.start("edit", path="a.py", edits=[set_line(anchors[7], "v5 = 7")]).result()
+        assert refused.is_error
+        assert "Undone" not in text_of(refused) + agent.call("read", path="a.py")
+    assert race.listed(shop, "a.py") == []

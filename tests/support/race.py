@@ -17,3 +17,12 @@ def write(claude: Claude, tool, name, new):
 def listed(project, name):
     changes = project.json("changes")["changes"]
     return [(each["after"], each["state"]) for each in changes if each["path"] == name]
+
+
+def write_from_before(claude: Claude, tool, name, new):
+    """Like `write`, by a tool that works the file's whole text out before it asks permission."""
+    content = BEFORE.replace("v5 = 5", new)
+    if tool == "write":
+        return claude.write(name, content)
+    arguments = {"file_path": claude.path(name), "old_string": "v5 = 5", "new_string": new}
+    return claude.use("Edit", arguments, lambda: claude.project.write(name, content) and {})

@@ -61,7 +61,6 @@ def test_typing_and_the_write_both_stand(window, shop, claude, name, tool, lengt
 
 
 @pytest.mark.parametrize("length", LENGTHS)
-@pytest.mark.xfail(reason="needs the history")
 def test_a_save_that_comes_before_the_second_hook(window, shop, claude, name, length):
     text = "# Typed.\n" + BEFORE.replace("v5 = 5", LENGTHS[length])
 
@@ -77,10 +76,10 @@ def test_a_save_that_comes_before_the_second_hook(window, shop, claude, name, le
 
 
 @pytest.mark.parametrize("length", LENGTHS)
-@pytest.mark.xfail(reason="needs the history")
 def test_typing_wins_the_same_line(window, shop, claude, name, length):
     window.go_to(5, 99)
     expect(window.position).to_contain_text("Ln 5,")
     claude.meanwhile = lambda: window.keyboard.type("0", delay=100)
     assert f"[Undone: {name}" in race.write(claude, "edit", name, LENGTHS[length])
     expect_no_conflict(window, shop, name, BEFORE.replace("v5 = 5", "v5 = 50"))
+    assert race.listed(shop, name) == []
