@@ -21,6 +21,7 @@ from lsp_server.recording.snapshots import Snapshot, with_text
 from lsp_server.session.watches import follow_own_write
 from lsp_server.store import calls
 from lsp_server.store.operations import Act
+from lsp_server.workspace.editors import between_saves
 from lsp_server.workspace.files import File
 from lsp_server.write.changes import Change
 from lsp_server.write.record import Record
@@ -34,7 +35,9 @@ def record(call: Call, edits: Sequence[FileEdit]) -> list[File]:
     by_path: dict[str, list[FileEdit]] = {}
     for edit in () if call.event.failed else edits:
         by_path.setdefault(edit.path, []).append(edit)
-    made = [(c, some) for some in by_path.values() for c in _changes(call, snapshot, some)]
+    made = between_saves(
+        lambda: [(c, some) for some in by_path.values() for c in _changes(call, snapshot, some)]
+    )
     made = [(c, some) for c, some in made if not c.is_no_op and (c.file.exists or not c.deletes)]
     folders = list(map(call.workspace.path_of, snapshot.new_folders))
     entry = Record(session, Act.EDIT)

@@ -31,30 +31,32 @@ class Bridge:
         self._server, self._editing, self._merging = server, editing, merging
         self._endpoint = Endpoint(self._talk)
         self._entry = os.path.join(registry_folder(), f"{self._endpoint.id}.json")
-        self._announced: tuple[list[str], list[str]] = [], []
+        self._announced: Json = {"unsaved": [], "savable": [], "saving_until": 0}
         self._warned = False
 
     def announce(self, *, check: bool = False) -> None:
         """Update our entry in the registry. With `check`, also restore it if it was deleted."""
         buffers = [each for each in self._server.buffers.values() if each.identity.path]
         for buffer in buffers:
-            if buffer.maybe_unsaved and (check or buffer.identity.path not in self._announced[0]):
+            is_new = buffer.identity.path not in self._announced["unsaved"]
+            if buffer.maybe_unsaved and (check or is_new):
                 buffer.update_spelling()
         unsaved = sorted(
             {each.identity.path for each in buffers if each.maybe_unsaved or each.is_auto_saving}
         )
         savable = sorted(filter(self._server.client.can_save, {b.identity.path for b in buffers}))
         lost = check and (unsaved or savable) and not self._is_reachable
-        if (unsaved, savable) == self._announced and not lost:
+        entry = {"unsaved": unsaved, "savable": savable, "saving_until": self._merging.saving_until}
+        if entry == self._announced and not lost:
             return
         try:
             self._endpoint.listen()
             address = self._endpoint.address
             make_private(registry_folder())
             with open(f"{self._entry}.new", "w", encoding="ascii") as file:
-                json.dump({"address": address, "unsaved": unsaved, "savable": savable}, file)
+                json.dump({"address": address, **entry}, file)
             when_closed(os.replace, f"{self._entry}.new", self._entry)
-            self._announced = unsaved, savable
+            self._announced = entry
         except OSError as error:
             if not self._warned:
                 self._server.client.warn(f"Agents cannot see this editor's unsaved text: {error}")

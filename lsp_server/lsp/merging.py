@@ -31,7 +31,7 @@ _PATIENCE_S = 3
 class _Progress:
     lock: asyncio.Lock = attrs.Factory(asyncio.Lock)
     saving_until: float = 0
-    """By `time.monotonic()`. Until then, a change on disk may be half of the editor's own save."""
+    """By `time.time()`. Until then, a change on disk may be half of the editor's own save."""
     last_tried: object = None
 
 
@@ -43,6 +43,11 @@ class Merging:
     @property
     def is_on(self) -> bool:
         return self._server.client.has_extension("merge")
+
+    @property
+    def saving_until(self) -> float:
+        """When the last save ended. While one is under way, when it will count as failed."""
+        return max((each.saving_until for each in self._progress.values()), default=0)
 
     def opened(self, buffer: Buffer) -> None:
         """Find out whether a buffer that differs from its file is unsaved, or only out of date."""
@@ -75,15 +80,15 @@ class Merging:
         if not self.is_on:
             return
         progress = self._of(buffer)
-        progress.saving_until = 0
+        progress.saving_until = time.time()
         await self._catch_up(buffer, is_saving=True)
-        progress.saving_until = time.monotonic() + _SAVE_S
+        progress.saving_until = time.time() + _SAVE_S
         if (mtime := buffer.mtime_before_merge) is not None:
             with suppress(OSError):  # The editor then reports a conflict, and nothing is lost.
                 os.utime(buffer.identity.path, ns=(time.time_ns(), mtime))
 
     def saved(self, buffer: Buffer) -> None:
-        self._of(buffer).saving_until = 0
+        self._of(buffer).saving_until = time.time()
 
     def _of(self, buffer: Buffer) -> _Progress:
         return self._progress.setdefault(buffer, _Progress())
@@ -100,7 +105,7 @@ class Merging:
         deadline = time.monotonic() + _PATIENCE_S
         while time.monotonic() < deadline:
             buffer.compare_with_disk()
-            is_saving = time.monotonic() < self._of(buffer).saving_until
+            is_saving = time.time() < self._of(buffer).saving_until
             age = abs(time.time_ns() - buffer.disk_mtime) / 1e9
             if not buffer.outside_write or (age > _QUIET_S and not is_saving):
                 return True

@@ -20,6 +20,7 @@ from lsp_server.shell.writes import CopyOrMove
 from lsp_server.store import calls
 from lsp_server.store.operations import Act
 from lsp_server.workspace import git
+from lsp_server.workspace.editors import between_saves
 from lsp_server.workspace.files import File
 from lsp_server.workspace.git_status import GitStatus
 from lsp_server.workspace.stamps import stamp_of
@@ -51,11 +52,16 @@ def after_command(session: Session, call: str) -> None:
     if not before.effects().may_write:
         calls.finish(home.log, call, session.name)
         return
-    status, _ = snapshots.uncommitted(session)
-    command = _FinishedCommand(session, call, before, status)
+
+    def look() -> tuple[GitStatus, _FinishedCommand, list[Change]]:
+        status, _ = snapshots.uncommitted(session)
+        command = _FinishedCommand(session, call, before, status)
+        return status, command, command.changes()
+
+    status, command, changes = between_saves(look)
     record.heads[home.root] = before.head
     record.title = before.command if home.settings.review.titles else "a shell command"
-    record.with_changes(command.changes(), command.is_sure)
+    record.with_changes(changes, command.is_sure)
     has_committed = status.head != before.head and command.git.has_committed
     with home.log.transaction(synced=True):
         if not calls.finish(home.log, call, session.name):

@@ -9,15 +9,16 @@ import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.store.location import shared_root
 from lsp_server.workspace.open_files import when_closed
 
+T = TypeVar("T")
 _QUESTION_TIMEOUT_S = 4.0
 _EDIT_TIMEOUT_S = 8.0
 # An editor gets no edit in the last seconds of the wait, which are for its reply.
@@ -77,6 +78,8 @@ class _Registration(NamedTuple):
     address: str
     unsaved: frozenset[str]
     savable: frozenset[str]
+    saving_until: float
+    """When its last save was logged. It is in the future while one is under way."""
 
 
 def registry_folder() -> str:
@@ -161,6 +164,21 @@ class RunningEditors:
         )
 
 
+def between_saves(look: Callable[[], T]) -> T:
+    """What `look` finds when no save has reached the disk without being in the history yet."""
+
+    def last_save() -> float:
+        return max((editor.saving_until for editor in _registrations()), default=0)
+
+    deadline = time.monotonic() + _QUESTION_TIMEOUT_S
+    while True:
+        while (before := last_save()) > time.time() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        found = look()
+        if last_save() == before or time.monotonic() > deadline:
+            return found
+
+
 def _send_edits(editor: _Registration, edits: list[BufferEdit]) -> set[str]:
     deadline = time.time() + _EDIT_TIMEOUT_S - _REPLY_S
     request = {"do": "apply", "edits": [edit.to_json() for edit in edits], "deadline": deadline}
@@ -185,7 +203,8 @@ def _registrations() -> list[_Registration]:
         with suppress(OSError, ValueError, KeyError), when_closed(open, path, "rb") as file:
             entry = json.load(file)
             unsaved, savable = frozenset(entry["unsaved"]), frozenset(entry.get("savable", ()))
-            found.append(_Registration(path, entry["address"], unsaved, savable))
+            saving_until = entry.get("saving_until", 0)
+            found.append(_Registration(path, entry["address"], unsaved, savable, saving_until))
     return found
 
 

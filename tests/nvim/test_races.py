@@ -38,6 +38,27 @@ def test_a_write_under_typing_is_merged_and_saved_without_a_question(nvim, shop,
     assert race.listed(shop, "a.py") == [("v5 = 7\n", "pending")]
 
 
+def test_a_hook_waits_for_a_save_that_is_on_disk_and_not_yet_reported(nvim, shop, claude):
+    def type_and_save_slowly():
+        type_in(nvim, "ggO# typed")
+        nvim.lua("""
+          local client = vim.lsp.get_clients()[1]
+          local notify = client.notify
+          client.notify = function(...)
+            local arguments = { ... }
+            vim.defer_fn(function() notify(unpack(arguments)) end, 1500)
+            return true
+          end
+          vim.cmd.write()
+          client.notify = notify
+        """)
+
+    nvim.edit("a.py")
+    claude.meanwhile = type_and_save_slowly
+    claude.shell("sed -i.old s/nothing/here/ a.py && rm a.py.old")
+    assert race.listed(shop, "a.py") == []
+
+
 def test_a_save_takes_in_a_write_that_has_only_just_landed(nvim, shop, claude):
     nvim.edit("a.py")
     type_in(nvim, "ggO# typed")

@@ -64,6 +64,7 @@ def did_change(params: types.DidChangeTextDocumentParams) -> None:
 async def will_save(params: types.WillSaveTextDocumentParams) -> None:
     if buffer := server.buffers.get(params.text_document.uri):
         await server.merging.before_save(buffer)
+        server.bridge.announce()
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE, types.SaveOptions(include_text=False))
