@@ -10,7 +10,7 @@ from lsp_server.recording.snapshots import with_text
 from lsp_server.store import inbox
 from lsp_server.workspace.files import File, encode
 from lsp_server.write.disk import locked, write_files
-from lsp_server.write.journal import Job, Write
+from lsp_server.write.journal import Job, JournalledWrite
 
 _MISSING = "The user saved the file meanwhile, and your edit is not in it."
 
@@ -46,7 +46,7 @@ def _restore_save(call: Call, seen: Text, saved: Text, after: File) -> tuple[Fil
     try:
         if (data := encode(after, text)) != after.data:
             with locked(call.workspace, [after.path]):
-                write_files(call.workspace, Job([Write(after.path, after.data, data)]))
+                write_files(call.workspace, Job([JournalledWrite(after.path, after.data, data)]))
     except HashlineError as error:
         call.workspace.notify(
             f"What the user saved in {after.name} was overwritten. {error.message}"
