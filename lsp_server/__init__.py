@@ -7,7 +7,7 @@ drive Hashline through its command line, its language server or its MCP server.
 from lsp_server.errors import HashlineError
 
 __all__ = ["HashlineError", "__version__", "line_hash"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def line_hash(line: str) -> str:

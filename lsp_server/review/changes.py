@@ -48,8 +48,13 @@ class Listed(NamedTuple):
 
     @property
     def turn(self) -> int:
-        """The latest of the turns that made it."""
-        return self.deltas[-1].turn
+        """The latest of the turns that made it. One that only reformatted it comes last."""
+        return max(self.deltas, key=lambda each: (not each.is_format, each.turn)).turn
+
+    @property
+    def is_format(self) -> bool:
+        """Whether it changed only the layout of lines."""
+        return all(each.is_format and not each.form for each in self.deltas)
 
     @property
     def sure(self) -> bool:

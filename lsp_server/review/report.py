@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from lsp_server.agent_clients import CLIENTS
-from lsp_server.anchors.rows import counted, escape_controls, shown, shown_name
+from lsp_server.anchors.rows import counted, escape_controls, shown, shown_name, some_of
 from lsp_server.anchors.text import Lines
 from lsp_server.edits.hunks import differences, real_lines
 from lsp_server.review.changes import ChangeKind, Listed
@@ -13,6 +13,7 @@ from lsp_server.store.operations import Turn, conversation_of
 NOBODY = "you or another program"
 _CONTEXT = 2
 _SUMMARY_CHARS = 100
+_NAMED_IDS = 3
 BOLD, DIM, _RED, _GREEN, YELLOW = "1", "2", "31", "32", "33"
 _FORM_WORDS = {
     "bom": "BOM",
@@ -80,6 +81,7 @@ def as_data(change: Listed) -> dict[str, Any]:
         "current": as_text(current_lines(change)),
         "state": change.state,
         "sure": change.sure,
+        "format_only": change.is_format,
         "committed": change.is_committed,
         "time": int(change.deltas[-1].at),
     }
@@ -121,6 +123,18 @@ def listing(changes: Sequence[Listed], turns: Mapping[int, Turn]) -> Iterator[St
         styles = {"-": _RED, "+": _GREEN}
         yield from ((styles.get(line[0], DIM), line) for line in diff_lines(change))
         yield from ((DIM, f" {line}") for line in lines[span.stop : around.stop])
+        yield "", ""
+
+
+def formatting(changes: Sequence[Listed], turns: Mapping[int, Turn]) -> Iterator[StyledLine]:
+    """One line for each author's changes to a file that only reformat it."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    for change in changes:
+        groups.setdefault((change.file.name, author_of(change, turns)), []).append(change.id)
+    for (name, author), ids in groups.items():
+        yield DIM, f"{some_of(ids, _NAMED_IDS)}  {shown_name(name)}, only reformatted  {author}"
+    if groups:
+        yield DIM, "To see those, name their file with --path."
         yield "", ""
 
 

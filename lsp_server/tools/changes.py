@@ -46,7 +46,10 @@ def changes(session: Session, options: terminal.Options, **filters: Any) -> Resu
     notes += take_for_review(session.workspace.root)
     if options.json:
         return Result("", {"changes": list(map(report.as_data, listed)), "notes": notes})
-    lines = report.listing(listed, turns_of(session.workspace.log, listed))
+    turns = turns_of(session.workspace.log, listed)
+    folded = [each for each in listed if each.is_format and not selection.path]
+    in_full = [each for each in listed if not each.is_format or selection.path]
+    lines = [*report.listing(in_full, turns), *report.formatting(folded, turns)]
     show(lines, report.totals(listed), notes)
     return 0
 

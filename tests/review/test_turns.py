@@ -65,6 +65,14 @@ def test_a_turn_under_a_later_one_needs_force_which_names_the_loss(project, pers
     assert "three = 33  # mine" in project.text("a.py")
 
 
+def test_formatting_is_folded_until_its_file_is_named(project, person, claude):
+    claude.shell("sed -i 's/v1\\(.*\\) = /v1\\1=/' a.py")
+    assert (
+        "a.py, only reformatted" in (said := project.run("changes").stdout) and "v12=" not in said
+    )
+    assert "+v12=12" in project.run("changes", "--path", "a.py").stdout
+
+
 def test_some_lines_of_a_new_file_are_rejected(project, person, claude):
     assert project.run("reject", "--path", "test_a.py", "--lines", "2").returncode == 0
     assert person.changes("kind", "after")[-1] == ("create", "assert three\n")
