@@ -23,7 +23,9 @@ class HashlineError(Exception):
 
     def detached(self) -> "HashlineError":
         """A copy to keep. It has no traceback, whose frames would keep all that they refer to."""
-        return self.prefixed("")
+        copy = type(self).__new__(type(self), *self.args)
+        vars(copy).update(vars(self))
+        return copy
 
     def prefixed(self, words: str) -> "HashlineError":
         return HashlineError(self.code, words + self.message, **self.details)

@@ -170,7 +170,7 @@ class DocumentAnalyzer:
             if isinstance(source, Citation):
                 _report_citation(analysis, source, error)
             else:
-                analysis.problems.append(Problem(mention.extent, error))
+                analysis.problems.append(Problem(mention.extent, error.detached()))
             return None
 
     def _placed(
@@ -186,7 +186,7 @@ class DocumentAnalyzer:
             placement = _placement(target, mention, evidence.digests)
             file = target.file_of(placement)
         except HashlineError as error:
-            analysis.problems.append(Problem(mention.extent, error))
+            analysis.problems.append(Problem(mention.extent, error.detached()))
             return None
         anchor = Resolved(mention, whole, target, *evidence, placement, file, found.base)
         if isinstance(source, Citation) and anchor.has_no_file:
@@ -205,7 +205,7 @@ def _report_citation(analysis: DocumentAnalysis, citation: Citation, error: Hash
         why = f"There is no {path} beside this file or in the workspace."
         error = HashlineError(error.code, why)
     if isinstance(error, git.GitError) or (is_reference and not citation.may_be_column):
-        analysis.problems.append(Problem(citation.whole(path), error))
+        analysis.problems.append(Problem(citation.whole(path), error.detached()))
     elif not citation.anchors:
         analysis.skipped.append(citation)
 

@@ -35,7 +35,7 @@ class PlanFiles:
             try:
                 self.files[section] = find(section.path, self.base)
             except HashlineError as error:
-                self.problems.append(Problem(section.extent, error))
+                self.problems.append(Problem(section.extent, error.detached()))
 
     def file_edits(self, anchors: Sequence[Resolved]) -> list[ResolvedFileEdit]:
         """The plan's creations, removals and renames. `anchors` include those of removals."""
@@ -50,7 +50,7 @@ class PlanFiles:
                         target = self._targets.not_on_disk(path)
                     found.append(ResolvedFileEdit(source, path, new_path, target, anchor))
                 except HashlineError as error:
-                    self.problems.append(Problem(source.section.extent, error))
+                    self.problems.append(Problem(source.section.extent, error.detached()))
         return found
 
     def renamed(self, file_edits: Sequence[ResolvedFileEdit]) -> dict[Target, Target]:

@@ -27,6 +27,7 @@ def serve(**workspace_options: Any) -> None:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It would log every refusal's stack.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)  # So that a busy worker delays no keystroke.
     gc.freeze()  # A collection stops all threads, so it must not visit what the imports made.
+    gc.collect()  # Else a full one is due only at a quarter of the size of all that.
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP.
             signal.signal(number, lambda *_: server.exit())

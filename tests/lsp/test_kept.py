@@ -124,8 +124,9 @@ def test_a_line_that_is_typed_again_is_intact_again(line):
 def test_an_analysis_frees_its_texts_without_a_collection(project, name):
     planner = Planner(project)
     planner.read("a.py", "def f():\n    return 1\n\n\nx = 2\n")
-    planner.write("p.hashline", "file a.py\nreplace-symbol f\n+def f(): ...\ndelete 5:[x = 2]\n")
-    planner.write("docs/notes.md", "See a.py:5:[x = 2].\n")
+    edits = "replace-symbol f\n+def f(): ...\ndelete 5:[x = 2]\n"
+    planner.write("p.hashline", f"file a.py\n{edits}file gone.py\n{edits}")
+    planner.write("docs/notes.md", "See a.py:5:[x = 2] and gone.py:1:[x].\n")
     planner.findings()
     planner.write("a.py", "# top\ndef f():\n    return 1\n\n\nx = 3\n")
     workspace = project.session().workspace
