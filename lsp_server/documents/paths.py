@@ -47,7 +47,7 @@ class PathResolver:
             else:
                 return self._namesake_cited(citation, places, own) or own
         for cause in (each for each in errors if each.code not in _ABSENT):
-            raise cause
+            raise cause.detached()
         if citation.anchors or likeliest_path(citation.paths):
             for written, spelling, base in places:
                 if target := self._targets.not_on_disk(spelling, base):
@@ -56,7 +56,7 @@ class PathResolver:
                 return found
         if found := self._in_neighbour(citation, places):
             return found
-        raise errors[0]
+        raise errors[0].detached()
 
     def folders_above(self, document: File) -> list[str]:
         """The folders between a document and the root, nearest first.
