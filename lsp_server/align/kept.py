@@ -74,9 +74,16 @@ class _Typing:
         tail = (
             0 if head == len(before) == len(after) else _shared(reversed(before), reversed(after))
         )
-        # All blank lines are one object, so among them the two overlap.
+        # Python has one object for all blank lines, and for each line of one character. So the
+        # two may overlap, and may have taken in such a line that was typed in place of its twin.
         overlap = max(head + tail - min(len(before), len(after)), 0)
         head, tail = head - overlap, tail - overlap
+        inside = (text[head : len(text) - tail][:_MAX_TYPED_LINES] for text in (before, after))
+        shared = {line for lines in inside for line in lines if len(line) <= 1}
+        while head and before[head - 1] in shared:
+            head -= 1
+        while tail and before[-tail] in shared:
+            tail -= 1
         self.span, self._now = Span(head, len(before) - tail), Span(head, len(after) - tail)
 
     @cached_property

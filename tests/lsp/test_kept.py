@@ -65,7 +65,7 @@ def source(rng):
     return lines
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(12), 477])
 def test_it_vouches_only_for_the_true_line_or_one_that_a_fresh_mapping_took_for_it(seed):
     rng = random.Random(seed)
     typist = Typist(source(rng))
