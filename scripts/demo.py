@@ -1,4 +1,4 @@
-"""A guarded edit, a rejected change and a followed refactoring, on a copy of `examples/shop`.
+"""A guarded edit, a comment, a rejected turn and a refactoring, on a copy of `examples/shop`.
 
 You are played by an editor that talks to a real language server, and the agent by the command line.
 """
@@ -69,14 +69,19 @@ class Demo:
         refused = self.set_line("9:628", "        total = 1", status=1)
         show("It edits the line that you changed. That is refused:", refused)
 
-    def reject_a_change(self) -> None:
-        show("2. A REJECTED CHANGE")
+    def reject_a_turn(self) -> None:
+        show("2. A COMMENT AND A REJECTED TURN")
         show("The list has the agent's change, and none of your typing:", self.hashline("changes"))
-        rejected = self.hashline("reject", "1", "--reason", "The rate is set by law.")
+        self.hashline("comment", "add", f"{CART}:2", "Where is this rate from?")
+        heard = self.hashline("read", RECEIPT, "--limit", "1", *AGENT)
+        show("You comment on its line, and it hears that with its next result:", heard)
+        self.hashline("comment", "reply", "1", "I guessed.", *AGENT)
+        show("It answers:", self.hashline("comment", "list"))
+        rejected = self.hashline("reject", "--turn", "last", "--reason", "The rate is set by law.")
         self.editor.save(CART)
-        show("You reject it:", rejected)
+        show("You reject all of its turn:", rejected)
         told = self.hashline("read", CART, "--limit", "2", *AGENT)
-        show("The old line is back, your comment has stayed, and the agent is told:", told)
+        show("The old line is back, your own has stayed, and the agent is told:", told)
         self.editor.close(CART)
 
     def follow_a_refactoring(self) -> None:
@@ -99,7 +104,7 @@ class Demo:
         self.run("git", *who, "commit", "-qm", "Open the shop")
         show("The shop is a cent out, because it rounds each item:", self.receipt())
         self.guard_an_edit()
-        self.reject_a_change()
+        self.reject_a_turn()
         self.follow_a_refactoring()
         show("The shop now adds up:", self.receipt())
 

@@ -85,7 +85,9 @@ def test_the_demo():
     assert "2:c31|TAX = 0.20" in guarded
     assert "Nothing was written. 9:628 has changed" in guarded
     assert "2:973|TAX = 0.19" in rejected
-    assert "[Rejected: cart.py line 2. The rate is set by law.]" in rejected
+    assert "on cart.py line 2: Where is this rate from?]" in rejected
+    assert "agent: I guessed." in rejected
+    assert "in 1 file: cart.py. The rate is set by law.]" in rejected
     assert "has moved to basket.py:11:edf" in followed
     assert followed.endswith("Total: 1.25 EUR\n")
 

@@ -12,12 +12,6 @@ from tests.support.hooked import TWINS, Claude
 from tests.support.reviewer import Reviewer, values
 
 
-@pytest.fixture(autouse=True)
-def no_agents_shell(monkeypatch):
-    for name in ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID"):
-        monkeypatch.delenv(name, raising=False)
-
-
 @pytest.fixture
 def claude(person, project):
     claude = Claude(project)
