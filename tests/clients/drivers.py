@@ -140,7 +140,7 @@ class Codex(Driver):
         return {"new": [], "last": ["resume", last], "fork": ["fork", last]}
 
     def command(self, prompt, conversation):
-        options = ["-m", "gpt-6.3-astra", "-s", "workspace-write"]
+        options = ["-m", "gpt-6.3-astra", "-s", "workspace-write", "--add-dir", self.root / ".git"]
         return ["codex", "exec", *options, *conversation, prompt]
 
     def call(self, tool, arguments):

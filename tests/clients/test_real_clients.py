@@ -10,9 +10,12 @@ import pytest
 from filelock import FileLock
 
 from lsp_server.agent_clients import CLIENTS
+from tests.clients.guarding import Guarding, Teammate
+from tests.clients.reviewing import Reviewing
 from tests.support.programs import conda_program, unavailable
 
 HERE = Path(__file__).parent
+SCENARIOS = {"guarding": Guarding, "reviewing": Reviewing, "teammate": Teammate}
 # With only a loopback interface, a client can reach nothing but the scripted model.
 PRIVATE_NETWORK = ["unshare", "--net"] + ["--map-root-user"] * (
     sys.platform == "linux" and os.geteuid() > 0
@@ -35,9 +38,12 @@ def installed():
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-@pytest.mark.parametrize(
-    "scenario", ["for_a_project", "for_a_user", "for_a_teammate_without_hashline"]
-)
+@pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_real_client(installed, tmp_path, client, scenario):
-    script = [sys.executable, "-m", "tests.clients.scenarios", client, scenario, tmp_path]
+    script = [sys.executable, "-m", "tests.clients.test_real_clients", client, scenario, tmp_path]
     subprocess.run([*PRIVATE_NETWORK, *script], cwd=HERE.parents[1], check=True)
+
+
+if __name__ == "__main__":
+    client, scenario, folder = sys.argv[1:]
+    SCENARIOS[scenario](client, Path(os.path.realpath(folder))).play()

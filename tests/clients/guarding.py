@@ -1,23 +1,8 @@
-"""What the scripted model does in a real client. Run in a network namespace of its own:
+"""One long conversation in a project that is set up, and one of a teammate without Hashline."""
 
-python -m tests.clients.scenarios CLIENT SCENARIO FOLDER
-"""
+from tests.clients.model import ToolCall, prompt_for
+from tests.clients.scenario import TWIN_CHANGED, TWINS, Scenario
 
-import fcntl
-import json
-import os
-import shlex
-import socket
-import struct
-import subprocess
-import sys
-from pathlib import Path
-
-from tests.clients.drivers import DRIVERS
-from tests.clients.model import Model, prompt_for
-from tests.support.programs import conda_program
-
-TWINS = "def a():\n    return 0\n\n\ndef b():\n    return 0\n"
 CONNECT = "def connect(host):\n    client = Client(host, timeout=30)\n    return client.open()"
 SETTINGS = """
 [hooks]
@@ -30,77 +15,37 @@ never = ["archive/"]
 """
 
 
-class Scenario:
-    def __init__(self, client, folder):
-        self.name, self.root = client, folder / "my project"
-        self.program = folder / "my programs" / "hashline"
-        for each in (self.root, self.program.parent, folder / "home", folder / "tmp"):
-            each.mkdir()
-        source = shlex.quote(str(Path(__file__).parents[2]))
-        python = shlex.quote(sys.executable)
-        self.program.write_text(
-            f'#!/bin/sh\nPYTHONPATH={source} exec {python} -P -m lsp_server "$@"\n'
-        )
-        self.program.chmod(0o755)
-        (folder / "node").symlink_to(conda_program("nodejs", "node"))
-        self.bare_path = f"{folder}:/usr/bin:/bin"
-        self.env = {
-            "PATH": f"{self.program.parent}:{self.bare_path}",
-            "HOME": str(folder / "home"),
-            "TMPDIR": str(folder / "tmp"),
-            "XDG_CACHE_HOME": str(folder / "cache"),
-            "HASHLINE_HOOK_SECONDS": "9",  # The machine may be busy.
-            "LANG": "C.UTF-8",
-            "SHELL": "/bin/bash",
-        }
-        subprocess.run(["git", "init", "-q"], cwd=self.root, env=self.env, check=True)
-        scripts = ("protected", "look", "twin", "unprotected")
-        self.model = Model({name: getattr(self, name) for name in scripts})
-        self.client = DRIVERS[client](self.root, self.env, self.model.url)
+class Teammate(Scenario):
+    scripts = ("unprotected",)
 
-    def hashline(self, *arguments):
-        command = [self.program, *arguments, "--json"]
-        return json.loads(subprocess.check_output(command, cwd=self.root, env=self.env))
+    def play(self):
+        self.hashline("setup", self.name)
+        self.env["PATH"] = self.bare_path
+        self.client.trust()
+        assert "command not found" not in self.send(prompt_for("unprotected"))
+        assert self.text("a.py") == "x = 2\n"
 
-    def put(self, name, text):
-        (self.root / name).parent.mkdir(exist_ok=True)
-        (self.root / name).write_text(text)
-        return str(self.root / name)
+    def unprotected(self, opening):
+        yield self.client.read(path := self.put("a.py", "x = 1\n"))
+        yield self.client.edit(path, "x = 1", "x = 2")
 
-    def text(self, name):
-        return (self.root / name).read_text()
 
-    def play(self, script):
-        log = self.client.run(prompt_for(script))
-        for failure in self.model.failures:
-            raise failure
-        assert script in self.model.finished
-        return log
+class Guarding(Scenario):
+    scripts = ("protected", "look")
 
-    def for_a_project(self):
+    def play(self):
         self.put("hashline.toml", SETTINGS.format(self.client.agent or "none"))
         self.put("docs/rules.md", "Be brief.\n")
         self.hashline("setup", self.name)
         self.client.trust()
-        self.play("protected")
+        self.send(prompt_for("protected"))
+        assert "protected" in self.model.finished
         [clients] = [c for c in self.hashline("doctor")["checks"] if c["name"] == "clients"]
         assert (clients["state"], clients["message"]) == ("ok", f"hooks for {self.name}")
 
-    def for_a_user(self):
-        self.hashline("setup", self.name, "--user")
-        self.env["PATH"] = self.bare_path
-        self.client.trust()
-        self.play("twin")
-
-    def for_a_teammate_without_hashline(self):
-        self.hashline("setup", self.name)
-        self.env["PATH"] = self.bare_path
-        self.client.trust()
-        assert "command not found" not in self.play("unprotected")
-
     def protected(self, opening):
         assert "context policy asks for docs/rules.md" in opening
-        yield from self.twin(opening)
+        yield from self.twin()
         yield from self.fuzzy_match()
         if self.name != "copilot":  # Its `create` refuses a file that exists.
             yield from self.overwrite()
@@ -110,18 +55,17 @@ class Scenario:
         if self.name == "gemini":  # The one client that enforces schemas.
             yield from self.line_edits_in_apply()
             yield from self.short_path()
+        if self.name == "pi":
+            yield from self.edits_at_once()
         yield from self.context_and_output()
         if self.client.agent:
             yield from self.cached_subagent()
         yield from self.read_in_a_subfolder()
 
-    def twin(self, opening):
-        path = self.put("twin.py", TWINS)
-        yield self.client.read(path)
-        self.put("twin.py", theirs := TWINS.replace("return 0", "return 1", 1))
-        denial = yield self.client.edit(path, "    return 0", "    return 9")
-        assert "Hashline: nothing was written" in denial and "return 1" in denial
-        assert self.text("twin.py") == theirs
+    def twin(self):
+        yield self.client.read(path := self.put("twin.py", TWINS))
+        yield from self.twin_is_denied("twin.py")
+        yield from self.twin_is_denied("twin.py")  # The same call again.
         yield self.client.edit(path, "    return 1", "    return 9")
         assert self.text("twin.py") == TWINS.replace("return 0", "return 9", 1)
 
@@ -158,7 +102,7 @@ class Scenario:
             *[("whole.py", "a = 1")] * (self.name != "copilot"),
         ]
         self.hashline("reject", "--path", "twin.py", "--reason", "Not nine.")
-        assert self.text("twin.py") == TWINS.replace("return 0", "return 1", 1)
+        assert self.text("twin.py") == TWIN_CHANGED
         assert "[Rejected: twin.py line 2. Not nine.]" in (yield self.client.shell("true"))
 
     def odd_file(self):
@@ -173,11 +117,9 @@ class Scenario:
 
     def shared_session(self):
         """What Hashline's own tool showed counts for a built-in edit, and the other way round."""
-        path = self.put("shared.py", TWINS)
+        self.put("shared.py", TWINS)
         assert "def b():" in (yield self.client.hashline("read", path="shared.py"))
-        self.put("shared.py", theirs := TWINS.replace("return 0", "return 1", 1))
-        assert "Hashline: nothing" in (yield self.client.edit(path, "    return 0", "    return 9"))
-        assert self.text("shared.py") == theirs
+        yield from self.twin_is_denied("shared.py")
 
     def line_edits_in_apply(self):
         """The schema of `apply` names only the operations on files, and allows others."""
@@ -189,11 +131,22 @@ class Scenario:
 
     def short_path(self):
         yield self.client.read(self.put("src/short.py", TWINS))
-        self.put("src/short.py", TWINS.replace("return 0", "return 1", 1))
+        self.put("src/short.py", TWIN_CHANGED)
         assert "Hashline: nothing" in (yield self.client.edit("short.py", "return 0", "return 9"))
         yield self.client.edit("short.py", "return 1", "return 9")
-        listed = [each["path"] for each in self.hashline("changes")["changes"]]
-        assert [path for path in listed if "short" in path] == ["src/short.py"]
+        assert [path for (path,) in self.listed("path") if "short" in path] == ["src/short.py"]
+
+    def edits_at_once(self):
+        """pi's `edit` takes several, and the calls of one message run at the same time."""
+        text = "".join(f"{name} = 0\n" for name in "abcdefg")
+        yield self.client.read(path := self.put("many.py", text))
+        edits = [{"oldText": f"{name} = 0", "newText": f"{name} = 1"} for name in "ac"]
+        yield ToolCall("edit", {"path": path, "edits": edits})
+        yield [self.client.edit(path, f"{name} = 0", f"{name} = 1") for name in "eg"]
+        listed = [after for name, after in self.listed("path", "after") if name == "many.py"]
+        assert listed == [f"{name} = 1\n" for name in "aceg"]
+        self.hashline("reject", "--path", "many.py")
+        assert self.text("many.py") == text
 
     def context_and_output(self):
         denial = yield self.client.read(self.put("archive/old.md", "Outdated advice.\n"))
@@ -212,30 +165,17 @@ class Scenario:
         assert self.model.started.count("look") == 2
 
     def read_in_a_subfolder(self):
-        path = self.put("lib/deep.py", TWINS)
+        self.put("lib/deep.py", TWINS)
         yield self.client.shell_in(str(self.root / "lib"), "cat deep.py")
-        self.put("lib/deep.py", TWINS.replace("return 0", "return 1", 1))
-        assert "Hashline: nothing" in (yield self.client.edit(path, "    return 0", "    return 9"))
+        yield from self.twin_is_denied("lib/deep.py")
+        if (
+            self.name == "claude"
+        ):  # Its shell stays there, and it reports a failure by another event.
+            for name, more in (("failed.py", "missing"), ("above.py", "")):
+                self.put(name, TWINS)
+                yield self.client.shell(f"cd .. && cat {name} {more}")
+                yield from self.twin_is_denied(name)
 
     def look(self, opening):
         assert "needle = 1" in (yield self.client.search("needle", "lib"))
         return (yield from self.client.answer("Found it in lib."))
-
-    def unprotected(self, opening):
-        path = self.put("a.py", "x = 1\n")
-        yield self.client.read(path)
-        yield self.client.edit(path, "x = 1", "x = 2")
-        assert self.text("a.py") == "x = 2\n"
-
-
-def enable_loopback():
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "the network is not private"
-    set_flags, up = 0x8914, 1
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, set_flags, struct.pack("16sH22x", b"lo", up))
-
-
-if __name__ == "__main__":
-    enable_loopback()
-    client, scenario, folder = sys.argv[1:]
-    getattr(Scenario(client, Path(os.path.realpath(folder))), scenario)()
