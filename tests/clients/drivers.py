@@ -244,6 +244,9 @@ class Opencode(Driver):
         provider = {"anthropic": {"options": {"baseURL": f"{self.url}/v1", "apiKey": "none"}}}
         self.save(".config/opencode/opencode.json", {"share": "disabled", "provider": provider})
 
+    def conversations(self):
+        return {**super().conversations(), "fork": ["--continue", "--fork"]}
+
     def command(self, prompt, conversation):
         return ["opencode", "run", "-m", "anthropic/claude-sonnet-4-5", *conversation, prompt]
 

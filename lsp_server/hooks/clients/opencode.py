@@ -33,7 +33,7 @@ def parse(payload: Json) -> Event | None:
         text = common.text_of(parts).strip()
         if text[:1] == text[-1:] == '"':  # `opencode run` quotes an argument that has spaces.
             text = text[1:-1].replace('\\"', '"')
-        return common.with_prompt(event, text)
+        return common.with_prompt(event._replace(parent=payload.get("forkedFrom") or ""), text)
     if moment not in ("before", "after"):
         return event._replace(is_continuing=payload.get("isContinuing") is True)
     tool, facts = call["tool"], result.get("metadata") or {}

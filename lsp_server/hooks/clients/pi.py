@@ -1,6 +1,7 @@
 """pi, through the extension that `hashline setup` writes. It has no subagents."""
 
 import re
+from urllib.parse import unquote
 
 from lsp_server.guard import events
 from lsp_server.guard.events import Action, Event, Moment
@@ -51,7 +52,8 @@ def parse(payload: Json) -> Event | None:
 def _actions(tool: str, given: Json, cwd: str) -> list[Action]:
     if tool.startswith(_MCP_PREFIX):
         return [events.HashlineCall(tool.removeprefix(_MCP_PREFIX), given)]
-    path = absolute(cwd, str(given.get("path") or "."))
+    name = str(given.get("path") or ".")
+    path = absolute(cwd, unquote(name.removeprefix("file://")) if name[:7] == "file://" else name)
     match tool:
         case "read":
             start = max(int(given.get("offset") or 1) - 1, 0)

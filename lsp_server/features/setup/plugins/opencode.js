@@ -1,12 +1,24 @@
+// Only its title tells which session a fork came from: "A (fork #2)" is a fork of "A (fork #1)".
+async function originOf(client, title) {
+  const [, start, number] = /^(.*) \(fork #(\d+)\)$/s.exec(title) ?? [];
+  if (!number) return undefined;
+  const wanted = number === "1" ? start : `${start} (fork #${number - 1})`;
+  const { data } = await client.session.list().catch(() => ({}));
+  const fitting = data?.filter((session) => session.title === wanted);
+  return fitting?.length === 1 ? fitting[0].id : undefined;
+}
+
 export const Hashline = async ({ client, directory }) => {
   const parents = new Map();
+  const origins = new Map();
   const prompts = new Map();
   const continued = new Set();
-  const send = (name, input, output) =>
+  const send = async (name, input, output) =>
     askHashline({
       hook_event_name: name,
       cwd: directory,
       parentID: parents.get(input.sessionID),
+      forkedFrom: await origins.get(input.sessionID),
       isContinuing: continued.has(input.sessionID),
       input,
       output,
@@ -52,7 +64,9 @@ export const Hashline = async ({ client, directory }) => {
     },
     event: async ({ event }) => {
       if (event.type === "session.created") {
-        parents.set(event.properties.info.id, event.properties.info.parentID);
+        const { id, parentID, title } = event.properties.info;
+        parents.set(id, parentID);
+        origins.set(id, originOf(client, title));
       } else if (event.type === "session.compacted") {
         await send(event.type, event.properties);
       }
