@@ -10,7 +10,7 @@ from lsp_server.guard.events import Patch, PatchHunk, Reply, Write
 from tests.support.hooked import TWIN_CHANGED, TWINS, Claude, Gemini
 
 SHARED = {"session_id": "s", "cwd": "."}
-OPENCODE = {"input": {"sessionID": "s"}}
+OPENCODE = {"input": {"sessionID": "s"}, "cwd": "."}
 COPILOT = {"sessionId": "s", "cwd": ".", "timestamp": 1}
 PI = {"sessionId": "s", "cwd": "."}
 

@@ -32,7 +32,7 @@ def event_of(payload: Json, moments: dict[str, Moment]) -> Event | None:
     event = Event(
         moment,
         payload["session_id"],
-        payload.get("cwd") or os.getcwd(),
+        payload["cwd"],
         payload.get("agent_id") or "",
         payload.get("tool_use_id") or "",
         output=payload.get("last_assistant_message"),

@@ -31,7 +31,7 @@ def parse(payload: Json) -> Event | None:
     event = Event(
         moment,
         payload.get("parentAgentId") or payload["sessionId"],
-        payload.get("cwd") or os.getcwd(),
+        payload["cwd"],
         payload.get("agentId") or "",
         output=payload.get("response"),
         agent_type=payload.get("agentType") or "",

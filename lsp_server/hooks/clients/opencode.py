@@ -26,7 +26,7 @@ def parse(payload: Json) -> Event | None:
         return None
     call, result = payload["input"], payload.get("output") or {}
     own, parent = call["sessionID"], payload.get("parentID")
-    cwd = payload.get("cwd") or os.getcwd()
+    cwd = payload["cwd"]
     event = Event(moment, parent or own, cwd, own if parent else "", call.get("callID", ""))
     if moment == "prompt":
         parts = [part for part in result.get("parts", ()) if not part.get("synthetic")]
