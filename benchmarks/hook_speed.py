@@ -23,7 +23,7 @@ from benchmarks.harness import (
     scratch_workspace,
     seconds,
 )
-from lsp_server.store.location import store_folder
+from lsp_server.workspace.workspace import Workspace
 
 LINES = 500
 FILES = 20_000
@@ -141,7 +141,7 @@ def when_stuck(root: Path) -> Figure:
     """A locked store makes the hook wait longer than any other failure does."""
     claude = Claude(root)
     write = {"tool_name": "Write", "tool_input": {"file_path": "a.py", "content": ""}}
-    with closing(sqlite3.connect(Path(store_folder(str(root)), "cache.sqlite3"))) as store:
+    with closing(sqlite3.connect(Workspace(str(root), print).log.path)) as store:
         store.execute("BEGIN EXCLUSIVE")
 
         def hook() -> None:
