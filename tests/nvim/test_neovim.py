@@ -4,6 +4,7 @@ import pytest
 
 from lsp_server import line_hash
 from tests.support.project import set_line
+from tests.support.reviewer import Writer, values
 from tests.support.shop import CART, CART_AFTER, PLAN, RECEIPT, RECEIPT_AFTER, anchor
 
 NOTE = "# café 🛒\n"
@@ -217,3 +218,22 @@ def test_plans_are_highlighted(nvim):
     places = [(1, 1), (1, 6), (2, 1), (2, 10), (3, 8)]
     groups = [nvim.vim.eval(f"synIDattr(synID({n}, {col}, 1), 'name')") for n, col in places]
     assert groups == [f"hashline{name}" for name in ("File", "Path", "Operation", "Anchor", "Body")]
+
+
+def test_undo_takes_back_a_keep_and_a_rejection(nvim, shop):
+    def listed():
+        return len(shop.json("changes")["changes"])
+
+    shop.write("a.py", values(9))
+    nvim.edit("a.py")
+    Writer(shop, "one").put("a.py", 3, "three")
+    written = shop.text("a.py")
+    for decision in ("keep", "reject"):
+        argument = {"uri": (shop.root / "a.py").as_uri()}
+        command = {"command": f"hashline.{decision}", "arguments": [argument]}
+        nvim.lua("vim.lsp.get_clients()[1]:exec_cmd(...)", command)
+        nvim.expect(listed, 0)
+        nvim.command("HashlineUndo")
+        nvim.expect(listed, 1)
+        nvim.expect(lambda: (nvim.text("%"), shop.text("a.py")), (written, written))
+    nvim.expect(lambda: sum(each.startswith("Undid") for each in nvim.said()), 2)

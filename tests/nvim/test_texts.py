@@ -22,7 +22,7 @@ HASHES = """
 local range = { start = { line = 0, character = 0 }, ['end'] = { line = 999, character = 0 } }
 local params = { textDocument = { uri = vim.uri_from_bufnr(0) }, range = range }
 local hints = vim.lsp.get_clients()[1]:request_sync('textDocument/inlayHint', params, 60000, 0)
-return vim.tbl_map(function(hint) return hint.label end, hints.result)
+return vim.tbl_map(function(hint) return hint.label:sub(-3) end, hints.result)
 """
 
 
