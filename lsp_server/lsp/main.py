@@ -16,6 +16,7 @@ from lsp_server.lsp.protocol import Input
 from lsp_server.lsp.server import server
 
 _SWITCH_INTERVAL_S = 0.0002
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 def serve(**workspace_options: Any) -> None:
@@ -26,8 +27,10 @@ def serve(**workspace_options: Any) -> None:
     logging.basicConfig(format="hashline: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It would log every refusal's stack.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)  # So that a busy worker delays no keystroke.
-    gc.freeze()  # A collection stops all threads, so it must not visit what the imports made.
-    gc.collect()  # Else a full one is due only at a quarter of the size of all that.
+    # A collection stops all threads, and visits each line of each text. So it leaves out what the
+    # imports made, and waits for real garbage: an analysis has no cycles, and frees itself.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP.
             signal.signal(number, lambda *_: server.exit())

@@ -83,7 +83,8 @@ class Workspace:
         self._encoding = encoding
         self._allow_outside = allow_outside
         self._roots: dict[str, str] = {}
-        self._homes = {self.root: self}
+        # Without itself: in a cycle, its editors' texts would be freed only by a collection.
+        self._homes: dict[str, Workspace] = {}
         self._settings_source: tuple[bytes, Mapping[str, Any]] = (b"", {})
 
     def refresh(self, overrides: Mapping[str, Any] | None = None) -> None:
@@ -115,11 +116,12 @@ class Workspace:
 
     def with_editors(self, editors: Editors) -> "Workspace":
         """This workspace as some other editors see it. The store and the settings are shared."""
-        homes = {root: copy.copy(home) for root, home in self._homes.items()}
+        homes = {home.root: copy.copy(home) for home in self.homes}
         for home in homes.values():
-            home.editors, home._roots, home._homes = editors, {}, {home.root: home}
-        homes[self.root]._homes = homes
-        return homes[self.root]
+            home.editors, home._roots, home._homes = editors, {}, {}
+        own = homes.pop(self.root)
+        own._homes = homes
+        return own
 
     def home_of(self, real: str) -> "Workspace":
         """The workspace of a file. That is another one for a nested repository or worktree."""
@@ -129,18 +131,18 @@ class Workspace:
             if not root or _is_root(folder) or os.path.islink(folder):
                 root = find_root(folder, self.root)
             self._roots[folder] = root
-            if root not in self._homes:
+            if root != self.root and root not in self._homes:
                 self._homes[root] = Workspace(
                     root, self.notify, editors=self.editors, encoding=self._encoding
                 )
             if root != self.root:
                 self._homes[root].refresh()
-        return self._homes[self._roots[folder]]
+        return self._homes.get(self._roots[folder], self)
 
     @property
     def homes(self) -> list["Workspace"]:
         """This workspace, and the others that `home_of` has given."""
-        return list(self._homes.values())
+        return [self, *self._homes.values()]
 
     def note_write_in(self, home: "Workspace") -> None:
         """So that later processes find what was written to another workspace from this one."""
