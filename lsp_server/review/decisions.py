@@ -57,7 +57,7 @@ def reject(
         unstaging = index.Unstaging(home, reversals)
         record = Record(session, Act.REJECT)
         is_whole = bool(choice.turn) and selection == Selection(
-            turn=choice.turn, session=selection.session
+            turn=choice.turn, session=selection.session, deltas=selection.deltas
         )
         said = " ".join(reason.split())
         for author, notice in telling.rejected(choice, reversals, said, is_whole_turn=is_whole):

@@ -33,6 +33,8 @@ class Selection(NamedTuple):
     """Only this turn's part of each change. It may be `LAST_TURN`."""
     lines: Span | None = None
     """Only the changes on these lines of the file `path`."""
+    deltas: frozenset[int] | None = None
+    """Only these parts of each change: those that an editor has shown."""
 
     @property
     def takes_unsure(self) -> bool:
@@ -50,8 +52,9 @@ class Selection(NamedTuple):
 
     def _in(self, file: FileChanges) -> Iterator[Listed]:
         listed = file.listed
-        if self.turn is not None:
-            listed = file.of(each for each in file.open if each.turn == self.turn)
+        if self.turn is not None or self.deltas is not None:
+            shown = (each for each in file.open if self.deltas is None or each.id in self.deltas)
+            listed = file.of(each for each in shown if self.turn in (None, each.turn))
         elif self.ids and not {*self.ids}.isdisjoint(d.id for c in listed for d in c.deltas[1:]):
             whole = {n for each in listed if each.id in self.ids for n in each.ids}
             parts = [each for each in file.by_turn() if each.id not in whole]
