@@ -1,7 +1,7 @@
 """The editor at the other end: what it can do, and how to tell it things."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from typing import Any, TypeVar
 
 from lsprotocol import types
@@ -113,9 +113,23 @@ class Client:
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         """Show the user a message. It is safe to call from any thread."""
-        # VS Code makes a link, even to a command, of `[text](target)` in a notification.
-        params = {"type": kind, "message": escape_controls(message).replace("](", "] (")}
+        params = {"type": kind, "message": _as_text(message)}
         self.loop.call_soon_threadsafe(self.notify, types.WINDOW_SHOW_MESSAGE, params)
+
+    @property
+    def can_ask(self) -> bool:
+        return self.capability("window.showMessage") is not None
+
+    async def ask(self, message: str, buttons: Sequence[str]) -> str | None:
+        """The button that the person chose, if any. A client that has none only shows the text."""
+        if not (buttons and self.can_ask):
+            self.warn(message)
+            return None
+        actions = [{"title": each} for each in buttons]
+        params = {"type": types.MessageType.Warning, "message": _as_text(message)}
+        reply = await self.request(types.WINDOW_SHOW_MESSAGE_REQUEST, params | {"actions": actions})
+        title = reply.get("title") if isinstance(reply, dict) else None
+        return title if title in buttons else None
 
     def warn(self, message: str) -> None:
         self.tell(message, types.MessageType.Warning)
@@ -123,3 +137,8 @@ class Client:
     def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
         """From another thread, run a coroutine on the event loop."""
         return asyncio.run_coroutine_threadsafe(work, self.loop).result()
+
+
+def _as_text(message: str) -> str:
+    """A message without links. VS Code makes one, even to a command, of `[text](target)`."""
+    return escape_controls(message).replace("](", "] (")

@@ -3,18 +3,22 @@
 import os
 import time
 from collections.abc import Collection
+from glob import escape, glob
 from typing import NamedTuple
 
 from lsp_server.history import checkpoints
 from lsp_server.history.replay import update_checkpoints
 from lsp_server.lsp.snapshot import ServerSnapshot
-from lsp_server.review.changes import FileChanges, Listed
-from lsp_server.review.listing import examine, in_order
+from lsp_server.review.changes import FileChanges
+from lsp_server.review.listing import examine
+from lsp_server.workspace.git_folders import common_folder
 from lsp_server.workspace.head import current_head
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.workspace.worktrees import worktree_roots
 
 # In a repository that keeps no log of HEAD, each look at the current commit starts git.
 _GIT_INTERVAL_S = 2
+_WORKTREE_INTERVAL_S = 30
 
 
 class _Examined(NamedTuple):
@@ -38,22 +42,28 @@ class ReviewIndex:
         self._entries: dict[str, _Examined] = {}
         self._head: str | None = None
         self._asked_git_at = 0.0
+        self._worktrees: tuple[object, list[str]] = (None, [])
 
     @property
     def files(self) -> list[FileChanges]:
         return [each for entry in self._entries.values() for each in entry.files]
 
     @property
-    def listed(self) -> list[Listed]:
-        return in_order(each for file in self.files for each in file.listed)
-
-    @property
     def notes(self) -> list[str]:
         return [each.note for each in self.files if each.note]
 
-    def listed_in(self, path: str) -> list[Listed]:
+    def files_at(self, path: str) -> list[FileChanges]:
         entry = self._entries.get(self.home.name_of(path))
-        return in_order(each for file in entry.files for each in file.listed) if entry else []
+        return entry.files if entry else []
+
+    def worktree_roots(self) -> list[str]:
+        """Of the repository's checkouts. Git is asked again when one is added or removed."""
+        common = common_folder(self.home.root)
+        entries = glob(os.path.join(escape(common), "worktrees", "*", "index")) if common else []
+        state = entries, time.monotonic() // _WORKTREE_INTERVAL_S
+        if state != self._worktrees[0]:
+            self._worktrees = state, worktree_roots(self.home.root) if entries else []
+        return self._worktrees[1]
 
     def refresh(self, snapshot: ServerSnapshot, postponed: Collection[str] | None = None) -> None:
         """A poll gives `postponed`, the paths of files to leave as they were last seen."""

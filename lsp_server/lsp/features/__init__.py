@@ -12,6 +12,7 @@ from lsp_server.lsp.features import (  # noqa: F401
     renames,
     review,
     review_actions,
+    review_decisions,
     symbols,
     texts,
 )

@@ -1,26 +1,25 @@
-"""Review for an editor: the listed changes, word of when they change, and keep and reject."""
+"""Review for an editor: the listed changes and turns, and word of when they change."""
 
+import os
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import attrs
 from lsprotocol import types
 
-from lsp_server.anchors.rows import encodable
+from lsp_server.anchors.rows import encodable, escape_controls, shown_name
 from lsp_server.anchors.text import BOM, Text
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.features.applying import answered
+from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.folders import path_of, uri_of
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.review_index import ReviewIndex
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
-from lsp_server.lsp.writing import WritableSnapshot
-from lsp_server.review import decisions, report
-from lsp_server.review.changes import Decided, Listed
-from lsp_server.review.listing import Selection, examine
-from lsp_server.session.session import EDITOR_SESSION, Session
+from lsp_server.review import report
+from lsp_server.review.changes import Listed
+from lsp_server.review.listing import Selection, examine, in_order
+from lsp_server.review.turns import summaries, turns_of
 from lsp_server.workspace.workspace import Workspace
 
 _POLL_S = 0.25
@@ -33,6 +32,8 @@ _indexes: dict[str, ReviewIndex] = {}
 @attrs.define
 class ChangesParams:
     text_document: types.TextDocumentIdentifier | None = None
+    turn: int | None = None
+    worktrees: bool = False
 
 
 @attrs.define
@@ -40,17 +41,7 @@ class Before:
     text_document: types.TextDocumentIdentifier
     ids: list[int] | None = None
     session: str | None = None
-
-
-@attrs.define
-class ChoiceParams:
-    workspace: str | None = None
-    uri: str | None = None
-    ids: list[int] | None = None
-    session: str | None = None
-    # Not coerced to a boolean, which would make "false" true.
-    all: Any = False
-    reason: str | None = None
+    turn: int | None = None
 
 
 def index_of(home: Workspace) -> ReviewIndex:
@@ -62,24 +53,66 @@ def index_of(home: Workspace) -> ReviewIndex:
 def changes_in(snapshot: ServerSnapshot, home: Workspace, uri: str) -> list[Listed]:
     index = index_of(home)
     index.refresh(snapshot)
-    return index.listed_in(path_of(uri))
+    return Selection().of(index.files_at(path_of(uri)))
+
+
+def open_workspaces() -> list[Workspace]:
+    """The editor's folders, and the workspaces of its documents, such as a nested repository."""
+    homes = [*server.folders.open, *(buffer.workspace for buffer in server.buffers.values())]
+    return list({home.root: home for home in homes}.values())
+
+
+def require_version(snapshot: ServerSnapshot, uri: str, version: int | None) -> None:
+    """Raises unless a document's lines are still numbered as the person saw them."""
+    if not (buffer := snapshot.buffers.get(uri)):
+        raise HashlineError("file-not-found", "Open the file first.")
+    if version not in (None, buffer.version) or snapshot.sync_state(buffer) is SyncState.OUTDATED:
+        raise HashlineError("hash-mismatch", "The file has just changed. Select the lines again.")
 
 
 @server.feature("hashline/changes")
 async def changes(params: ChangesParams) -> Json:
     uri = params.text_document.uri if params.text_document else None
-    homes = [server.workspace_of(uri)] if uri else _workspaces()
+    homes, others = await _workspaces()
+    if uri:
+        homes = [server.workspace_of(uri)]
+    elif not params.worktrees:
+        homes = open_workspaces()
 
     def listed(snapshot: ServerSnapshot) -> Json:
         found: list[Json] = []
         remarks: list[str] = []
         for index in map(index_of, homes):
             index.refresh(snapshot)
-            some = index.listed_in(path_of(uri)) if uri else index.listed
-            found += (_as_json(snapshot, index.home, each) for each in some)
+            files = index.files_at(path_of(uri)) if uri else index.files
+            some = Selection(turn=params.turn).of(files)
+            found += _as_json(snapshot, index.home, some, others)
             remarks += index.notes
         buffer = snapshot.buffers.get(uri or "")
         return {"changes": found, "version": buffer.version if buffer else None, "notes": remarks}
+
+    return await server.query(listed)
+
+
+@server.feature("hashline/turns")
+async def turns(params: Json) -> Json:
+    homes, others = await _workspaces()
+
+    def listed(snapshot: ServerSnapshot) -> Json:
+        found: list[Json] = []
+        for index in map(index_of, homes):
+            index.refresh(snapshot)
+            parts = in_order(each for file in index.files for each in file.by_turn())
+            by_turn: dict[int, list[Json]] = {}
+            for change in _as_json(snapshot, index.home, parts, others):
+                by_turn.setdefault(change["turn"], []).append(change)
+            for each in summaries(index.home.log, index.files, None) if parts else ():
+                if some := by_turn.get(each.turn.id):
+                    about = {key: some[0][key] for key in ("workspace", "worktree", "client")}
+                    about |= {"session": encodable(each.turn.session), "title": some[0]["title"]}
+                    data = {key: each.as_data()[key] for key in ("id", "time", "added", "removed")}
+                    found.append({**about, **data, "changes": some})
+        return {"turns": found}
 
     return await server.query(listed)
 
@@ -95,7 +128,7 @@ async def before_changes(params: Before) -> Json:
         files = [each for each in examine(workspace, [name]) if each.tracked.file.name == name]
         now = before = workspace.load_or_absent(path_of(uri)).text
         for file in files[-1:]:
-            chosen = Selection(params.ids or (), params.session).of([file])
+            chosen = Selection(params.ids or (), params.session, turn=params.turn).of([file])
             going = file.tracked.layers.with_those_above([n for each in chosen for n in each.ids])
             before = file.tracked.switched(going).text or Text("")
         texts = {"before": before, "after": now}
@@ -104,68 +137,37 @@ async def before_changes(params: Before) -> Json:
     return await server.query(compared)
 
 
-@server.command("hashline.keep")
-async def keep(params: ChoiceParams) -> Json:
-    return await _decide(params, "kept", decisions.keep)
+async def _workspaces() -> tuple[list[Workspace], set[str]]:
+    """The open workspaces with their other worktrees, and the roots of those."""
+    indexes = list(map(index_of, server.folders.open))
+    roots = await server.query(lambda _: [r for each in indexes for r in each.worktree_roots()])
+    others = {*roots} - {each.home.root for each in indexes}
+    homes = [*open_workspaces(), *map(server.folders.of, sorted(others))]
+    return list({home.root: home for home in homes}.values()), others
 
 
-@server.command("hashline.reject")
-async def reject(params: ChoiceParams) -> Json:
-    reason = params.reason or ""
-    return await _decide(params, "rejected", lambda s, one: decisions.reject(s, one, reason))
-
-
-async def _decide(
-    params: ChoiceParams, verb: str, decide: Callable[[Session, Selection], Decided]
-) -> Json:
-    place = params.workspace or params.uri
-    homes = [server.workspace_of(place)] if place else _workspaces()
-
-    def decided(snapshot: WritableSnapshot) -> Json:
-        selection = _selection(params, len(homes))
-        sessions = [Session(snapshot.overlaid(home), EDITOR_SESSION) for home in homes]
-        concerned = (
-            [s for s in sessions if selection.of(examine(s.workspace))] if sessions[1:] else []
-        )
-        return {
-            verb: sum(len(decide(each, selection).changes) for each in concerned or sessions[:1])
+def _as_json(
+    snapshot: ServerSnapshot, home: Workspace, changes: Sequence[Listed], worktrees: set[str]
+) -> Iterator[Json]:
+    titled = turns_of(home.log, changes) if changes else {}
+    for change in changes:
+        data = report.as_data(change)
+        start, end = ({"line": line, "character": 0} for line in change.span)
+        texts = ("session", "path", "before", "after", "current")
+        yield {
+            **{key: data[key] for key in ("id", "kind", "state", "time", "turn", "sure")},
+            **{key: encodable(data[key]) for key in texts},
+            "committed": change.is_committed,
+            "parts": change.ids,
+            "client": report.client_of(change.session),
+            "title": escape_controls(titled[change.turn].title) if change.turn in titled else "",
+            "workspace": uri_of(home.root),
+            "worktree": shown_name(os.path.basename(home.root)) if home.root in worktrees else None,
+            "uri": snapshot.uri_of(change.file),
+            "renamedFrom": data["renamed_from"] and encodable(data["renamed_from"]),
+            "range": {"start": start, "end": end},
+            "summary": report.summary(change),
         }
-
-    try:
-        return await answered(decided, {verb: 0}, save=True)
-    finally:
-        await _watcher.announce()
-
-
-def _selection(params: ChoiceParams, workspaces: int) -> Selection:
-    if not (params.ids or params.session or params.uri or params.all is True) or params.ids == []:
-        raise HashlineError("invalid-usage", "Name the changes: give ids, uri, session or all.")
-    if params.ids and workspaces > 1:
-        raise HashlineError("invalid-usage", "Ids need a workspace or a uri: several are open.")
-    if params.uri and not path_of(params.uri):
-        raise HashlineError("change-not-found", "A document that has no path has no changes.")
-    path = path_of(params.uri) if params.uri else None
-    return Selection(tuple(params.ids or ()), params.session or None, path)
-
-
-def _workspaces() -> list[Workspace]:
-    """The editor's folders, and the workspaces of its documents, such as a nested repository."""
-    homes = [*server.folders.open, *(buffer.workspace for buffer in server.buffers.values())]
-    return list({home.root: home for home in homes}.values())
-
-
-def _as_json(snapshot: ServerSnapshot, home: Workspace, change: Listed) -> Json:
-    data = report.as_data(change)
-    start, end = ({"line": line, "character": 0} for line in change.span)
-    return {
-        **{key: data[key] for key in ("id", "kind", "state", "time")},
-        **{key: encodable(data[key]) for key in ("session", "path", "before", "after", "current")},
-        "workspace": uri_of(home.root),
-        "uri": snapshot.uri_of(change.file),
-        "renamedFrom": data["renamed_from"] and encodable(data["renamed_from"]),
-        "range": {"start": start, "end": end},
-        "summary": report.summary(change),
-    }
 
 
 class _Watcher:
@@ -182,7 +184,7 @@ class _Watcher:
     async def announce(self, *, wait_for_typing: bool = False) -> None:
         if not server.client.has_extension("review"):
             return
-        homes = _workspaces()
+        homes, _ = await _workspaces()
 
         def refreshed(snapshot: ServerSnapshot) -> list[str]:
             started, earlier = time.thread_time(), self._serials
@@ -191,6 +193,9 @@ class _Watcher:
                 p for p, serial in self._serials.items() if earlier.get(p, serial) != serial
             }
             uris: set[str] = set()
+            for root in _indexes.keys() - {home.root for home in homes}:
+                if not os.path.isdir(root):  # A worktree that was removed.
+                    uris |= {snapshot.uri_of(f.tracked.file) for f in _indexes.pop(root).files}
             for index in map(index_of, homes):
                 index.refresh(snapshot, typed_in if wait_for_typing else None)
                 uris |= index.changed_uris
@@ -203,4 +208,5 @@ class _Watcher:
 
 
 _watcher = _Watcher()
+announce = _watcher.announce
 server.every(_POLL_S, _watcher.poll)

@@ -1,33 +1,51 @@
 """Review for any LSP client: code actions to keep and reject, and a hover with the old text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import escape_controls, shown, shown_name
-from lsp_server.lsp.features.review import changes_in
+from lsp_server.anchors.rows import counted, escape_controls, shown
+from lsp_server.lsp.features.review import changes_in, index_of
+from lsp_server.lsp.features.review_questions import parts_of
+from lsp_server.lsp.folders import uri_of
 from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.review import report
 from lsp_server.review.changes import ChangeKind, Listed
+from lsp_server.review.listing import Selection
+from lsp_server.review.turns import turns_of
+from lsp_server.store import operations
+from lsp_server.store.operations import Turn
 
 _HOVER_LINES = 40
 _HOVERED_CHANGES = 3
+_OFFERED_TURNS = 3
 
 
 def actions(
     snapshot: ServerSnapshot, uri: str, selection: types.Range
 ) -> Iterator[types.CodeAction]:
-    listed = changes_in(snapshot, snapshot.home(uri), uri)
+    home = snapshot.home(uri)
+    listed = changes_in(snapshot, home, uri)
     if not listed or not (here := _at(listed, selected_lines(listed[0].file.text, selection))):
         return
     name = f"the {len(here)} changes here" if here[1:] else f"this {_noun(here[0])}"
-    yield from _decisions(uri, here, f"{name} by {_authors(here)}")
+    yield from _decisions(snapshot, uri, here, f"{name} by {_authors(here)}")
+    if selection.start != selection.end and [each.kind for each in here] == [ChangeKind.CREATE]:
+        lines = {"range": selection, "version": snapshot.buffers[uri].version}
+        yield _action("Reject the selected lines", "reject", here, uri=uri, **lines)
     if len(listed) > len(here):
-        yield from _decisions(uri, listed, f"all {len(listed)} changes in this file")
+        yield from _decisions(snapshot, uri, listed, f"all {len(listed)} changes in this file")
+    made = operations.turns(home.log, {delta.turn for each in here for delta in each.deltas})
+    for turn in sorted(made.values(), reverse=True)[:_OFFERED_TURNS]:
+        if parts := Selection(turn=turn.id).of(index_of(home).files):
+            files = counted(len({each.file.name for each in parts}), "file")
+            about = f"{escape_controls(turn.title)} ({counted(len(parts), 'change')} in {files})"
+            title = f"Reject this turn: {about.lstrip()}"
+            yield _action(title, "reject", parts, workspace=uri_of(home.root), turn=turn.id)
 
 
 def hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> types.Hover | None:
@@ -38,7 +56,8 @@ def hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> types.Hover
         return None
     markdown = "markdown" in (snapshot.client.capability("textDocument.hover.contentFormat") or ())
     kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
-    value = "\n\n".join(_describe(each, markdown) for each in here[:_HOVERED_CHANGES])
+    turns = turns_of(snapshot.home(uri).log, here)
+    value = "\n\n".join(_describe(each, turns, markdown) for each in here[:_HOVERED_CHANGES])
     return types.Hover(contents=types.MarkupContent(kind=kind, value=value))
 
 
@@ -50,14 +69,19 @@ def _at(listed: Sequence[Listed], lines: Span) -> list[Listed]:
     return edits or [each for each in beside if each.kind is ChangeKind.EDIT] or on or beside
 
 
-def _decisions(uri: str, changes: Sequence[Listed], name: str) -> Iterator[types.CodeAction]:
-    # By id, so that what an agent writes after the offer is not decided unseen.
-    argument = {"uri": uri, "ids": [each.id for each in changes]}
-    can_reject = any(not each.is_touched for each in changes)
-    for verb in ("Keep", "Reject") if can_reject else ("Keep",):
-        title, command = f"{verb} {name}", f"hashline.{verb.lower()}"
-        run = types.Command(title=title, command=command, arguments=[argument])
-        yield types.CodeAction(title=title, kind=types.CodeActionKind.QuickFix, command=run)
+def _decisions(
+    snapshot: ServerSnapshot, uri: str, changes: Sequence[Listed], name: str
+) -> Iterator[types.CodeAction]:
+    yield _action(f"Keep {name}", "keep", changes, uri=uri)
+    if snapshot.client.can_ask or any(not each.is_touched for each in changes):
+        yield _action(f"Reject {name}", "reject", changes, uri=uri)
+
+
+def _action(title: str, verb: str, changes: Sequence[Listed], **scope: object) -> types.CodeAction:
+    # By their parts, so that what an agent writes after the offer is not decided unseen.
+    argument = {**scope, "parts": sorted(parts_of(changes))}
+    run = types.Command(title=title, command=f"hashline.{verb}", arguments=[argument])
+    return types.CodeAction(title=title, kind=types.CodeActionKind.QuickFix, command=run)
 
 
 def _noun(change: Listed) -> str:
@@ -67,13 +91,16 @@ def _noun(change: Listed) -> str:
 
 
 def _authors(changes: Sequence[Listed]) -> str:
-    names = dict.fromkeys(shown_name(each.session) for each in changes)
-    return next(iter(names)) if len(names) == 1 else f"{len(names)} sessions"
+    count = len({each.session for each in changes})
+    return report.client_of(changes[0].session) if count == 1 else f"{count} sessions"
 
 
-def _describe(change: Listed, markdown: bool) -> str:
+def _describe(change: Listed, turns: Mapping[int, Turn], markdown: bool) -> str:
     what = "changed" if change.kind is ChangeKind.EDIT else report.summary(change)
-    title = f"{what[0].upper()}{what[1:]} by {shown_name(change.session)} (change {change.id})"
+    title = f"{what[0].upper()}{what[1:]} by {report.client_of(change.session)}"
+    if (turn := turns.get(change.turn)) and turn.title:
+        title += f" for “{escape_controls(turn.title)}”"
+    title += f" (change {change.id})"
     if change.is_touched:
         title += (
             ", and by someone else since"
