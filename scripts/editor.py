@@ -62,6 +62,7 @@ class Editor:
         self.texts: dict[str, str] = {}
         self.versions: dict[str, int] = {}
         self.on_edit: Callable[[Json], Json] = self.apply_edit
+        self.on_question: Callable[[Json], Json | None] = lambda _: None
         self.settings: Json = {}
         self._encoding = encoding
         self.wire = Wire(command, self._answer, **{"cwd": root, **popen})
@@ -192,6 +193,8 @@ class Editor:
     def _answer(self, method: str, params: Any) -> Any:
         if method == "workspace/applyEdit":
             return self.on_edit(params["edit"])
+        if method == "window/showMessageRequest":
+            return self.on_question(params)
         if method == "workspace/configuration":
             return [self.settings.get(item["section"]) for item in params["items"]]
         return {"success": True} if method == "window/showDocument" else None

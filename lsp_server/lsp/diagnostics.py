@@ -17,9 +17,11 @@ from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import APPLIED, Finding, findings
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import log
+from lsp_server.lsp.comment_index import marked_lines, open_threads, speaker
 from lsp_server.lsp.folders import path_of
 from lsp_server.lsp.snapshot import Document, ServerSnapshot
 from lsp_server.resolve.stale_views import recent_views, stale_views
+from lsp_server.review.comments import Thread
 from lsp_server.session.session import EDITOR_SESSION
 from lsp_server.workspace.settings import SETTINGS_FILE, load_settings
 from lsp_server.workspace.workspace import Workspace
@@ -101,13 +103,15 @@ def _diagnosis(
     views = recent_views(home, name, EDITOR_SESSION) if name and has_store else []
     # A policy's entries can name any file, so it is looked at again now and then.
     tick = time.monotonic() // _POLICY_INTERVAL_S if name == SETTINGS_FILE else None
-    basis = (snapshot.state(uri), snapshot.analysis_serial(uri), found, views, tick)
+    threads = open_threads(snapshot, uri)
+    basis = (snapshot.state(uri), snapshot.analysis_serial(uri), found, views, tick, threads)
     if last and last[0] == basis:
         return last
     found = found or (findings(analysis) if analysis else [])
     if name == SETTINGS_FILE:
         found += _settings_findings(snapshot.document(uri))
     diagnostics = [as_diagnostic(snapshot, buffer.text, each) for each in found[:_MAX_PER_DOCUMENT]]
+    diagnostics += [_comment(snapshot, each) for each in threads[:_MAX_PER_DOCUMENT]]
     if views:
         workspace, file, _ = snapshot.document(uri)
         stale = stale_views(workspace, file, views, snapshot.kept)[:_MAX_PER_DOCUMENT]
@@ -138,6 +142,22 @@ def _view_stale(snapshot: ServerSnapshot, text: Text, span: Span) -> types.Diagn
         message="This has changed since an agent was shown it.",
         severity=types.DiagnosticSeverity.Hint,
         code="view-stale",
+        source=SOURCE,
+    )
+
+
+def _comment(snapshot: ServerSnapshot, thread: Thread) -> types.Diagnostic:
+    """The comment and its last reply, on one line."""
+    first, *replies = thread.comment.remarks
+    said = " ↳ ".join(
+        f"{speaker(each)}: {' '.join(each.text.split())}" for each in [first, *replies[-1:]]
+    )
+    fate = " (Its lines have changed.)" if thread.span.size else " (Its lines are gone.)"
+    return types.Diagnostic(
+        range=snapshot.positions.lines(thread.file.text, marked_lines(thread)),
+        message=escape_controls(said + fate * thread.is_changed),
+        severity=types.DiagnosticSeverity.Information,
+        code="comment",
         source=SOURCE,
     )
 

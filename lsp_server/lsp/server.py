@@ -23,7 +23,8 @@ from lsp_server.write.commit import refusals
 T = TypeVar("T")
 _ATTEMPTS = 3
 ActionProvider = Callable[[ServerSnapshot, str, types.Range], Iterable[types.CodeAction]]
-HoverProvider = Callable[[ServerSnapshot, str, types.Position], types.Hover | None]
+HoverProvider = Callable[[ServerSnapshot, str, types.Position], Iterable[str]]
+"""Gives paragraphs of the hover."""
 
 
 class Server(BaseServer):

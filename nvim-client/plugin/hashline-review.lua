@@ -6,7 +6,7 @@ vim.g.loaded_hashline_review = true
 vim.api.nvim_create_user_command('Hashline', function(given)
   require('hashline.review').run(given)
 end, {
-  desc = 'Review what agents changed: changes, keep, reject, preview, next or previous',
+  desc = 'Review what agents changed, and comment on lines',
   nargs = '+',
   range = true,
   complete = function(word, line)
@@ -14,7 +14,7 @@ end, {
   end,
 })
 
-for _, action in ipairs({ 'next', 'previous', 'preview', 'keep', 'reject' }) do
+for _, action in ipairs({ 'next', 'previous', 'preview', 'keep', 'reject', 'turns', 'thread' }) do
   vim.keymap.set('n', ('<Plug>(hashline-%s)'):format(action), function()
     require('hashline.review').run({ fargs = { action }, range = 0, repeats = vim.v.count1 })
   end, { desc = 'Hashline review: ' .. action })

@@ -38,6 +38,7 @@ def test_a_code_action_rejects_in_the_unsaved_buffer(shop, agent, start):
         "Reject this change by the_agent",
         "Keep all 2 changes in this file",
         "Reject all 2 changes in this file",
+        "Reject this turn: edit a.py (1 change in 1 file)",
     ]
     assert editor.run(offered["Reject this change by the_agent"]) == {"rejected": 1}
     assert editor.text("a.py") == "# typed\n" + values(9).replace("v7 = 7", "seven")
@@ -49,13 +50,13 @@ def test_a_code_action_rejects_in_the_unsaved_buffer(shop, agent, start):
     assert listed(editor) == []
 
 
-def test_a_touched_change_can_only_be_kept(agent, start):
+def test_a_touched_change_is_refused_where_nobody_can_be_asked(agent, start):
     agent.put("a.py", 3, "three")
     editor = start("a.py")
     editor.type("a.py", "  # mine", (2, 5))
-    assert list(editor.actions("a.py", (2, 0))) == ["Keep this change by the_agent"]
+    assert "Reject this change by the_agent" not in editor.actions("a.py", (2, 0))
     assert run(editor, "reject", all=True)["error"]["code"] == "hash-mismatch"
-    assert "Nothing was written" in editor.messages[-1]
+    assert editor.messages[-1].startswith("Nothing was rejected, as that would take away")
 
 
 def test_a_hover_shows_the_old_text_as_text(shop, agent, start):
@@ -63,7 +64,7 @@ def test_a_hover_shows_the_old_text_as_text(shop, agent, start):
     agent.delete("a.py", 2)
     editor = start("a.py")
     assert editor.ask("hover", "a.py", position=position((1, 0)))["contents"]["value"] == (
-        "Changed by the\\_agent (change 1):\n````diff\n-``` [x](command:run)\n````"
+        "Changed by the\\_agent for “edit a.py” (change 1):\n````diff\n-``` [x](command:run)\n````"
     )
 
 

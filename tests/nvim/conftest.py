@@ -16,12 +16,14 @@ OTHER_NEOVIM = os.environ.get("HASHLINE_TEST_NVIM")
 SETUP = """
 vim.lsp.config('hashline', { cmd = ... })
 vim.lsp.enable('hashline')
-_G.said = {}
+_G.said, _G.answers = {}, {}
 vim.notify = function(message) table.insert(said, message) end
 vim.lsp.handlers['window/showMessage'] = function(_, params) vim.notify(params.message) end
-vim.ui.select = function(items, _, choose)
-  _G.offered = vim.tbl_map(function(item) return item.action.title end, items)
-  choose(vim.iter(items):find(function(item) return vim.startswith(item.action.title, wanted) end))
+vim.ui.select = function(items, options, choose)
+  local function title(it) return it.action and it.action.title or options.format_item(it) end
+  local answer = table.remove(answers, 1) or 'nothing'
+  _G.offered, _G.asked = vim.tbl_map(title, items), options.prompt
+  choose(vim.iter(items):find(function(item) return vim.startswith(title(item), answer) end))
 end
 """
 APPLY = """
@@ -104,7 +106,12 @@ class Neovim:
 
     def code_action(self, line, title):
         self.vim.current.window.cursor = (line, 9)
-        self.lua("_G.wanted = ...; vim.lsp.buf.code_action()", title)
+        self.will_choose(title)
+        self.lua("vim.lsp.buf.code_action()")
+
+    def will_choose(self, *titles):
+        """Sets the answers to the next lists, each by how its title starts."""
+        self.lua("_G.answers = ...", list(titles))
 
 
 @pytest.fixture

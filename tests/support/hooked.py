@@ -52,6 +52,9 @@ class Claude:
         self.reply = self.fire(self.after, **call, tool_response=run())
         return self.reply.get("additionalContext", "")
 
+    def prompt(self, text):
+        return self.fire("UserPromptSubmit", prompt=text)
+
     def path(self, name):
         return str(self.project.root / name)
 

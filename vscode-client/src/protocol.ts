@@ -4,9 +4,11 @@ import type {
   CreateFile,
   DeleteFile,
   Location,
+  MessageActionItem,
   Position,
   Range,
   RenameFile,
+  ShowMessageRequestParams,
   TextDocumentEdit,
   TextDocumentIdentifier,
   WillSaveTextDocumentParams,
@@ -86,18 +88,52 @@ export interface Track {
 export interface Change {
   /** Unique within its workspace. */
   id: number;
+  /** What a decision names, so that it takes nothing that was added to the change since. */
+  parts: number[];
   workspace: string;
+  /** The name of its checkout, if that is not one of the window's folders. */
+  worktree: string | null;
   session: string;
+  client: string;
+  /** The latest of the turns that made it, and that turn's title. */
+  turn: number;
+  title: string;
+  /** False if someone else may have made it while the session's command ran. */
+  sure: boolean;
+  committed: boolean;
   uri: string;
   path: string;
   kind: "edit" | "create" | "remove" | "rename";
-  /** A change is touched once someone else has edited its lines. It can then only be kept. */
+  /** A change is touched once someone else has edited its lines. */
   state: "pending" | "touched";
   /** Whole lines of the current text. It is empty where lines were only deleted. */
   range: Range;
   before: string;
   after: string;
   summary: string;
+}
+
+/** What one prompt brought about, as far as that is still listed. */
+export interface Turn
+  extends Pick<Change, "workspace" | "worktree" | "session" | "client" | "title"> {
+  id: number;
+  time: number;
+  added: number;
+  removed: number;
+  changes: Change[];
+}
+
+export interface Thread {
+  id: number;
+  workspace: string;
+  uri: string;
+  /** Of the document that `range` is in, if it is open. */
+  version: number | null;
+  range: Range;
+  state: "open" | "changed" | "resolved";
+  remarks: { author: string; text: string; time: number }[];
+  /** The lines then and now, if they have changed. */
+  diff: string[];
 }
 
 export interface EditRequest {
@@ -124,13 +160,32 @@ interface Outcome {
   error?: { code: string; message: string };
 }
 
-interface Decision {
-  params: { workspace: string; ids: number[]; reason?: string };
-  result: Outcome;
+export interface Decision {
+  workspace: string;
+  parts: number[];
+  session?: string;
+  turn?: number;
+  uri?: string;
+  range?: Range;
+  version?: number;
+  reason?: string;
+  /** Has the server ask before a rejection changes several files. */
+  confirm: boolean;
+}
+
+interface Decide {
+  params: Decision;
+  result: Outcome & { staged?: number };
 }
 
 /** What this client declares under `capabilities.experimental.hashline`. */
-export const CAPABILITIES = { applyEdit: true, endHints: true, merge: true, review: true };
+export const CAPABILITIES = {
+  applyEdit: true,
+  endHints: true,
+  comments: true,
+  merge: true,
+  review: true,
+};
 
 export interface Requests {
   "textDocument/willSaveWaitUntil": { params: WillSaveTextDocumentParams; result: null };
@@ -148,11 +203,13 @@ export interface Requests {
   "hashline/result": { params: Pick<CachedResult, "workspace" | "id">; result: { text: string } };
   "hashline/context": { params: object; result: { tracks: Track[] } };
   "hashline/changes": {
-    params: Partial<OfDocument>;
+    params: Partial<OfDocument> & { turn?: number; worktrees: boolean };
     result: { changes: Change[]; notes: string[] };
   };
+  "hashline/turns": { params: object; result: { turns: Turn[] } };
+  "hashline/comments": { params: object; result: { comments: Thread[] } };
   "hashline/beforeChanges": {
-    params: OfDocument & { session?: string };
+    params: OfDocument & { session?: string; turn?: number };
     result: { before: string; after: string };
   };
 }
@@ -162,6 +219,10 @@ export interface Notifications {
 }
 
 export interface ServerRequests {
+  "window/showMessageRequest": {
+    params: ShowMessageRequestParams;
+    result: MessageActionItem | null;
+  };
   "hashline/applyEdit": { params: EditRequest; result: EditResult };
   "hashline/save": { params: { uri: string }; result: { saved: boolean } };
   "hashline/isModified": { params: { uri: string }; result: { modified?: boolean } };
@@ -169,6 +230,7 @@ export interface ServerRequests {
 
 export interface ServerNotifications {
   "hashline/changesChanged": { uris: string[] };
+  "hashline/commentsChanged": object;
 }
 
 /** Each takes one argument in `workspace/executeCommand`. */
@@ -179,8 +241,12 @@ export interface Commands {
   "hashline.toggleHints": { params: { uri?: string }; result: { enabled: boolean } };
   "hashline.clearMaps": { params: object; result: unknown };
   "hashline.clearResults": { params: { uri: string; id?: CachedResult["id"] }; result: unknown };
-  "hashline.keep": Decision;
-  "hashline.reject": Decision;
+  "hashline.keep": Decide;
+  "hashline.reject": Decide;
+  "hashline.stage": Decide;
+  "hashline.comment": { params: { uri: string; range: Range; text: string }; result: Outcome };
+  "hashline.reply": { params: { uri: string; id: number; text: string }; result: Outcome };
+  "hashline.resolve": { params: { uri: string; id: number }; result: Outcome };
 }
 
 /** The argument of the citation lens's command, `hashline.showCitations`. */

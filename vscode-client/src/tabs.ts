@@ -60,6 +60,12 @@ export function comparedIn(tab: Tab | undefined): Uri | undefined {
   return input instanceof TabInputTextDiff ? input.original : undefined;
 }
 
+/** The right sides of the tab's comparisons. */
+export function editedInComparisons(tab: Tab | undefined): string[] {
+  const inputs = (tab?.input as { textDiffs?: unknown[] } | undefined)?.textDiffs ?? [tab?.input];
+  return inputs.flatMap((each) => (each instanceof TabInputTextDiff ? `${each.modified}` : []));
+}
+
 export function setContext(name: string, value: unknown): void {
   void commands.executeCommand("setContext", `hashline.${name}`, value);
 }

@@ -4,6 +4,7 @@ from lsp_server.lsp.features import (  # noqa: F401
     actions,
     applying,
     caches,
+    comments,
     completion,
     documents,
     hints,

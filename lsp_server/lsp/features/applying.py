@@ -1,4 +1,4 @@
-"""The commands that change texts: applying a plan, undoing, and repairing anchors."""
+"""The commands that change texts: applying a plan, and repairing anchors."""
 
 import math
 import time
@@ -21,8 +21,6 @@ from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.lsp.writing import WritableSnapshot
-from lsp_server.review.undo import undo
-from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.write.changes import Change
 
 _DOUBLE_CLICK_S = 2
@@ -39,12 +37,6 @@ class Apply:
     # Not coerced to booleans, which would make "false" true.
     trust: Any = False
     literal: Any = False
-
-
-@attrs.define
-class Undo:
-    uri: str = ""
-    """Of any document or folder in the workspace."""
 
 
 @attrs.define
@@ -90,19 +82,6 @@ async def apply(params: Apply) -> Json:
     if result["applied"]:
         _applied_at[params.uri] = time.monotonic()
     return result
-
-
-@server.command("hashline.undo")
-async def undo_last(params: Undo) -> Json:
-    home = server.workspace_of(params.uri)
-
-    def undone(snapshot: WritableSnapshot) -> Json:
-        result = undo(Session(snapshot.overlaid(home), EDITOR_SESSION))
-        names = ", ".join(each["path"] for each in result.data["files"])
-        server.client.tell(f"Undid the last action, in {names}." if names else "Undid the Keep.")
-        return {"undone": True}
-
-    return await answered(undone, {"undone": False}, save=True)
 
 
 @server.command("hashline.updateAnchors")

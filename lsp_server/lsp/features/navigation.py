@@ -17,6 +17,7 @@ from lsp_server.documents.analysis import DocumentAnalysis
 from lsp_server.documents.findings import finding_for, predicament
 from lsp_server.documents.resolved import Resolved
 from lsp_server.lsp.folders import uri_of
+from lsp_server.lsp.markup import Markup
 from lsp_server.lsp.references import Reference
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
@@ -43,15 +44,13 @@ async def definition(params: types.DefinitionParams) -> list[types.Location] | N
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 async def hover(params: types.HoverParams) -> types.Hover | None:
-    uri = params.text_document.uri
+    uri, at = params.text_document.uri, params.position
 
-    def first(snapshot: ServerSnapshot) -> types.Hover | None:
-        providers = [_anchor_hover, *server.hover_providers]
-        return next(
-            filter(None, (each(snapshot, uri, params.position) for each in providers)), None
-        )
+    def described(snapshot: ServerSnapshot) -> types.Hover | None:
+        parts = (part for each in server.hover_providers for part in each(snapshot, uri, at))
+        return _anchor_hover(snapshot, uri, at) or Markup(snapshot.client).hover(parts)
 
-    return await server.query(first) if uri in server.buffers else None
+    return await server.query(described) if uri in server.buffers else None
 
 
 def _anchor_hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> types.Hover | None:

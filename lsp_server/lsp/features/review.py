@@ -73,7 +73,7 @@ def require_version(snapshot: ServerSnapshot, uri: str, version: int | None) -> 
 @server.feature("hashline/changes")
 async def changes(params: ChangesParams) -> Json:
     uri = params.text_document.uri if params.text_document else None
-    homes, others = await _workspaces()
+    homes, others = await with_worktrees()
     if uri:
         homes = [server.workspace_of(uri)]
     elif not params.worktrees:
@@ -96,7 +96,7 @@ async def changes(params: ChangesParams) -> Json:
 
 @server.feature("hashline/turns")
 async def turns(params: Json) -> Json:
-    homes, others = await _workspaces()
+    homes, others = await with_worktrees()
 
     def listed(snapshot: ServerSnapshot) -> Json:
         found: list[Json] = []
@@ -137,7 +137,7 @@ async def before_changes(params: Before) -> Json:
     return await server.query(compared)
 
 
-async def _workspaces() -> tuple[list[Workspace], set[str]]:
+async def with_worktrees() -> tuple[list[Workspace], set[str]]:
     """The open workspaces with their other worktrees, and the roots of those."""
     indexes = list(map(index_of, server.folders.open))
     roots = await server.query(lambda _: [r for each in indexes for r in each.worktree_roots()])
@@ -184,7 +184,7 @@ class _Watcher:
     async def announce(self, *, wait_for_typing: bool = False) -> None:
         if not server.client.has_extension("review"):
             return
-        homes, _ = await _workspaces()
+        homes, _ = await with_worktrees()
 
         def refreshed(snapshot: ServerSnapshot) -> list[str]:
             started, earlier = time.thread_time(), self._serials

@@ -1,15 +1,15 @@
 """Review for any LSP client: code actions to keep and reject, and a hover with the old text."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from lsprotocol import types
 
 from lsp_server.anchors.anchor import Span
-from lsp_server.anchors.rows import counted, escape_controls, shown
+from lsp_server.anchors.rows import counted, escape_controls
 from lsp_server.lsp.features.review import changes_in, index_of
 from lsp_server.lsp.features.review_questions import parts_of
 from lsp_server.lsp.folders import uri_of
+from lsp_server.lsp.markup import Markup
 from lsp_server.lsp.positions import selected_lines
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
@@ -48,17 +48,14 @@ def actions(
             yield _action(title, "reject", parts, workspace=uri_of(home.root), turn=turn.id)
 
 
-def hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> types.Hover | None:
+def hover(snapshot: ServerSnapshot, uri: str, at: types.Position) -> list[str]:
     listed = changes_in(snapshot, snapshot.home(uri), uri)
     here = _at(listed, Span(at.line, at.line + 1))
     # A new file would otherwise put a hover on every one of its lines.
     if not (here := [each for each in here if each.kind is ChangeKind.EDIT or at.line == 0]):
-        return None
-    markdown = "markdown" in (snapshot.client.capability("textDocument.hover.contentFormat") or ())
-    kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
-    turns = turns_of(snapshot.home(uri).log, here)
-    value = "\n\n".join(_describe(each, turns, markdown) for each in here[:_HOVERED_CHANGES])
-    return types.Hover(contents=types.MarkupContent(kind=kind, value=value))
+        return []
+    markup, turns = Markup(snapshot.client), turns_of(snapshot.home(uri).log, here)
+    return [_describe(each, turns, markup) for each in here[:_HOVERED_CHANGES]]
 
 
 def _at(listed: Sequence[Listed], lines: Span) -> list[Listed]:
@@ -95,11 +92,11 @@ def _authors(changes: Sequence[Listed]) -> str:
     return report.client_of(changes[0].session) if count == 1 else f"{count} sessions"
 
 
-def _describe(change: Listed, turns: Mapping[int, Turn], markdown: bool) -> str:
+def _describe(change: Listed, turns: Mapping[int, Turn], markup: Markup) -> str:
     what = "changed" if change.kind is ChangeKind.EDIT else report.summary(change)
     title = f"{what[0].upper()}{what[1:]} by {report.client_of(change.session)}"
     if (turn := turns.get(change.turn)) and turn.title:
-        title += f" for “{escape_controls(turn.title)}”"
+        title += f" for “{turn.title}”"
     title += f" (change {change.id})"
     if change.is_touched:
         title += (
@@ -107,14 +104,10 @@ def _describe(change: Listed, turns: Mapping[int, Turn], markdown: bool) -> str:
             if change.kind is ChangeKind.EDIT
             else ", and changed since"
         )
-    if markdown:
-        title = re.sub(r"[\\`*_\[\]<>&~$|:@]", r"\\\g<0>", title)
     if change.kind is not ChangeKind.EDIT:
-        return f"{title}."
-    lines = report.diff_lines(change, _HOVER_LINES // 2)
-    diff = "\n".join(escape_controls(shown(line)) for line in lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", diff))])
-    return f"{title}:\n{fence}diff\n{diff}\n{fence}" if markdown else f"{title}:\n{diff}"
+        return f"{markup.words(title)}."
+    diff = markup.block(report.diff_lines(change, _HOVER_LINES // 2), "diff")
+    return f"{markup.words(title)}:\n{diff}"
 
 
 server.action_providers.append(actions)

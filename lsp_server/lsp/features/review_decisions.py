@@ -1,5 +1,6 @@
-"""The commands that decide on changes: keep, reject and stage."""
+"""The commands that decide on changes: keep, reject and stage, and undo."""
 
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from lsprotocol import types
 
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.features import review_questions as questions
-from lsp_server.lsp.features.review import announce, open_workspaces, require_version
+from lsp_server.lsp.features.review import announce, index_of, open_workspaces, require_version
 from lsp_server.lsp.features.review_questions import Question, Way
 from lsp_server.lsp.folders import path_of
 from lsp_server.lsp.positions import selected_lines
@@ -19,7 +20,9 @@ from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.review import decisions, index
 from lsp_server.review.changes import Decided, FileChanges
 from lsp_server.review.listing import Selection, examine
+from lsp_server.review.undo import undo
 from lsp_server.session.session import EDITOR_SESSION, Session
+from lsp_server.store import operations
 from lsp_server.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -44,6 +47,12 @@ class Decision:
     all: Any = False
     force: Any = False
     confirm: Any = False
+
+
+@attrs.define
+class Undo:
+    uri: str = ""
+    """Of any document or folder in the workspace."""
 
 
 @server.command("hashline.keep")
@@ -84,6 +93,35 @@ async def stage(params: Decision) -> Json:
     return await _decide(params, "staged", stage_in)
 
 
+@server.command("hashline.undo")
+async def undo_last(params: Undo) -> Json:
+    """In the workspace, or in whichever of its worktrees the person acted last."""
+    own = server.workspace_of(params.uri)
+    roots = await server.query(lambda _: index_of(own).worktree_roots())
+    homes = [own, *map(server.folders.of, roots)]
+    home = await server.query(lambda _: max(homes, key=_last_acted_at))
+    try:
+        result = await _as_the_person(home, undo)
+    except HashlineError as error:
+        message, ways = questions.in_plain_words(error), []
+        if "`skip`" in error.message:
+            message = "The last action cannot be undone, as its files were changed since."
+            ways = ["Leave It, and Undo the One Before"]
+        if await server.client.ask(message, ways):
+            await _as_the_person(home, partial(undo, skip=True))
+            return await undo_last(params)
+        return {"undone": False, "error": {"code": error.code, "message": error.message}}
+    finally:
+        await announce()
+    server.client.tell(questions.undone(result.data))
+    return {"undone": True}
+
+
+def _last_acted_at(home: Workspace) -> float:
+    last = os.path.exists(home.log.path) and operations.last_undoable(home.log, EDITOR_SESSION)
+    return last.at if last else 0
+
+
 async def _decide(
     params: Decision, verb: str, decide: Callable[[Workspace, Selection], Awaitable[Decided]]
 ) -> Json:
@@ -92,7 +130,7 @@ async def _decide(
     homes = [server.workspace_of(place)] if place else open_workspaces()
     try:
         selection = await server.query(lambda snapshot: _selection(snapshot, params, len(homes)))
-        concerned = [home for home in homes if homes[1:] and await _of_files(home, selection.of)]
+        concerned = [h for h in homes if homes[1:] and len(await _of_files(h, selection.of))]
         for home in concerned or homes[:1]:
             decided = await decide(home, selection)
             count += len(decided.changes)

@@ -1,8 +1,8 @@
 """What a person is asked before a rejection, and told of a refusal, with the ways forward."""
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from lsp_server.anchors.rows import counted, shown_name, some_of
 from lsp_server.errors import NOTHING_WRITTEN, HashlineError
@@ -10,10 +10,13 @@ from lsp_server.review import report
 from lsp_server.review.changes import FileChanges, Listed
 from lsp_server.review.choice import Choice, choose
 from lsp_server.review.listing import Selection
+from lsp_server.store.operations import Act
 
 _NAMED = 3
 _PLAIN_WORDS = {
     "change-not-found": "That is no longer among the changes to review.",
+    "comment-not-found": "That comment no longer exists.",
+    "session-not-found": "No such session is known here.",
     "nothing-to-undo": "There is nothing to undo.",
 }
 
@@ -91,6 +94,14 @@ def in_plain_words(error: HashlineError) -> str:
         return "Nothing was rejected, as that would take away what was edited there since."
     message = re.sub(r"Change \d+ \((.*)\) ", r"The change (\1) ", error.message)
     return _PLAIN_WORDS.get(error.code) or " ".join(message.removeprefix(NOTHING_WRITTEN).split())
+
+
+def undone(data: Mapping[str, Any]) -> str:
+    """What an undo did, from its result."""
+    if data["undone"] == Act.KEEP:
+        return "The changes that you kept are listed again."
+    names = some_of([shown_name(each["path"]) for each in data["files"]], _NAMED)
+    return f"Undid the last action on {names}."
 
 
 def left_out(changes: Sequence[Listed]) -> str:

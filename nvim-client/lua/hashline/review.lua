@@ -1,36 +1,21 @@
--- The :Hashline command: listing, visiting, previewing, keeping and rejecting changes.
-local buffers = require('hashline.buffers')
+-- The :Hashline command: listing, visiting, previewing, keeping, rejecting and staging changes.
 local marks = require('hashline.review_marks')
+local requests = require('hashline.requests')
 
 local M = {}
 
-local TIMEOUT_MS = 10000
 local TITLE = 'Hashline changes'
-local quickfix = nil -- The id of our list, and the session that it is limited to.
-
---- The current buffer's client, or any, as from the quickfix window.
-local function client()
-  return buffers.client_of(0)
-    or vim.lsp.get_clients({ name = 'hashline' })[1]
-    or error('Hashline is not running. Open a file of the workspace first.', 0)
-end
-
-local function ask(params)
-  local reply, why = client():request_sync('hashline/changes', params, TIMEOUT_MS, 0)
-  return reply and reply.result or error(reply and reply.err.message or why, 0)
-end
+local DONE = { keep = 'Kept', reject = 'Rejected', stage = 'Staged' }
+local LAST_TURN = -1
+local quickfix = nil -- The id of our list, and what it is limited to.
 
 local function in_buffer()
-  if not buffers.client_of(0) then
-    error('Hashline is not attached to this buffer.', 0)
-  end
-  return ask({ textDocument = { uri = vim.uri_from_bufnr(0) } }).changes
+  return requests.ask('hashline/changes', requests.document()).changes
 end
 
 --- The changes on the cursor's line or in the range. In our quickfix list, those of its entries.
 local function chosen(given)
-  local from = given.range > 0 and given.line1 or vim.fn.line('.')
-  local to = given.range > 0 and given.line2 or from
+  local from, to = requests.lines_given(given)
   local is_our_list = quickfix and vim.fn.getqflist({ id = 0 }).id == quickfix.id
   local found
   if is_our_list and vim.bo.buftype == 'quickfix' then
@@ -50,7 +35,7 @@ local function chosen(given)
   return #found > 0 and found or error('No change is listed here.', 0)
 end
 
---- Takes --all, --file and --by SESSION from the front of the words.
+--- Takes --all, --file, --by SESSION and --turn ID from the front of the words.
 local function filters(words)
   local found = {}
   while words[1] and vim.startswith(words[1], '--') do
@@ -61,57 +46,86 @@ local function filters(words)
       found.uri = vim.uri_from_bufnr(0)
     elseif flag == '--by' then
       found.session = table.remove(words, 1) or error('--by needs the name of a session.', 0)
+    elseif flag == '--turn' then
+      local id = table.remove(words, 1) or ''
+      found.turn = id == 'last' and LAST_TURN
+        or tonumber(id:match('^%d+$') or '')
+        or error('--turn needs an id, or "last".', 0)
     else
-      error(flag .. ' is not one of --all, --file and --by.', 0)
+      error(flag .. ' is not one of --all, --file, --by and --turn.', 0)
     end
   end
   return found
 end
 
-local function decide(verb, done, words, given)
-  local argument = filters(words)
-  if verb == 'keep' and #words > 0 then
-    error('keep takes only --all, --file and --by.', 0)
-  end
-  if vim.tbl_isempty(argument) then
-    local changes = chosen(given)
-    argument.workspace = changes[1].workspace
-    argument.ids = vim.tbl_map(function(change)
-      if change.workspace ~= argument.workspace then
-        error('These changes are in several workspaces. Take one at a time.', 0)
-      end
-      return change.id
-    end, changes)
-  end
-  argument.reason = #words > 0 and table.concat(words, ' ') or nil
-  local command = { command = 'hashline.' .. verb, arguments = { argument } }
-  client():request('workspace/executeCommand', command, function(failure, result)
-    if failure then
-      vim.notify(failure.message, vim.log.levels.ERROR)
-    elseif not result.error then -- The server shows its own refusals.
-      local count = result[done:lower()]
-      vim.notify(('%s %d change%s.'):format(done, count, count == 1 and '' or 's'))
-    end
+function M.decide(verb, argument)
+  requests.execute(verb, argument, function(result)
+    vim.notify(('%s %s.'):format(DONE[verb], requests.counted(result[DONE[verb]:lower()], 'change')))
   end)
+end
+
+--- Names the parts that were listed, so that what an agent wrote since stays on the list.
+local function argument_for(verb, given)
+  local changes = chosen(given)
+  local is_part = verb == 'reject' and given.range > 0 and vim.bo.buftype ~= 'quickfix'
+  local argument = is_part and changes[1].kind == 'create' and requests.place_given(given) or {}
+  argument.workspace, argument.parts = changes[1].workspace, {}
+  for _, change in ipairs(changes) do
+    if change.workspace ~= argument.workspace then
+      error('These changes are in several workspaces. Take one at a time.', 0)
+    end
+    vim.list_extend(argument.parts, change.parts)
+  end
+  return argument
+end
+
+local function decide(verb, words, given)
+  local argument = filters(words)
+  if verb ~= 'reject' and #words > 0 then
+    error(verb .. ' takes only --all, --file, --by and --turn.', 0)
+  end
+  argument = vim.tbl_isempty(argument) and argument_for(verb, given) or argument
+  argument.reason = #words > 0 and table.concat(words, ' ') or nil
+  M.decide(verb, argument)
+end
+
+local function params_for(wanted)
+  return { turn = wanted.turn, worktrees = wanted.workspace ~= nil }
 end
 
 local function items_of(changes, wanted)
   local items = {}
   for _, change in ipairs(changes) do
     local is_wanted = (wanted.session or change.session) == change.session
+      and (wanted.workspace or change.workspace) == change.workspace
       and (wanted.uri or change.uri) == change.uri
     if is_wanted then
       local what = (change.kind == 'edit' and change.after == '') and 'deleted ' or ''
-      local state = change.state == 'touched' and ' (touched)' or ''
       table.insert(items, {
         filename = vim.uri_to_fname(change.uri),
         lnum = (marks.lines_of(change)),
-        text = ('%s%s: %s%s'):format(change.session, state, what, change.summary),
+        text = ('%s%s: %s%s'):format(change.client, marks.remarks_on(change), what, change.summary),
         user_data = change,
       })
     end
   end
   return items
+end
+
+--- Fills the quickfix list with the changes that are wanted.
+function M.list(wanted)
+  local result = requests.ask('hashline/changes', params_for(wanted))
+  for _, note in ipairs(result.notes) do
+    vim.notify(note, vim.log.levels.WARN)
+  end
+  local items = items_of(result.changes, wanted)
+  if #items == 0 then
+    return vim.notify('No changes are listed.')
+  end
+  vim.fn.setqflist({}, ' ', { title = TITLE, items = items })
+  local id = vim.fn.getqflist({ id = 0 }).id
+  quickfix = { id = id, wanted = wanted, client_id = requests.client().id }
+  vim.cmd(('botright copen %d'):format(math.min(#items, 10)))
 end
 
 --- Keeps our quickfix list true for as long as it is the current one.
@@ -121,7 +135,7 @@ function M.refresh_quickfix()
   if not server or vim.fn.getqflist({ id = 0 }).id ~= list.id then
     return
   end
-  server:request('hashline/changes', vim.empty_dict(), function(_, result)
+  server:request('hashline/changes', params_for(list.wanted), function(_, result)
     if result then
       local items = items_of(result.changes, list.wanted)
       local index = math.min(vim.fn.getqflist({ id = list.id, idx = 0 }).idx, #items)
@@ -153,35 +167,32 @@ local function jump(step, given)
   vim.cmd(("normal! %dG^zv"):format(line))
 end
 
-local actions = {}
+local actions = vim.tbl_extend('error', {}, require('hashline.comments'))
 
 function actions.changes(words)
-  local wanted, result = filters(words), ask(vim.empty_dict())
-  for _, note in ipairs(result.notes) do
-    vim.notify(note, vim.log.levels.WARN)
-  end
-  local items = items_of(result.changes, wanted)
-  if #items == 0 then
-    return vim.notify('No changes are listed.')
-  end
-  vim.fn.setqflist({}, ' ', { title = TITLE, items = items })
-  quickfix = { id = vim.fn.getqflist({ id = 0 }).id, wanted = wanted, client_id = client().id }
-  vim.cmd(('botright copen %d'):format(math.min(#items, 10)))
+  M.list(filters(words))
 end
 
-function actions.keep(words, given)
-  decide('keep', 'Kept', words, given)
+function actions.turns()
+  require('hashline.review_turns').choose()
 end
 
-function actions.reject(words, given)
-  decide('reject', 'Rejected', words, given)
+for verb in pairs(DONE) do
+  actions[verb] = function(words, given)
+    decide(verb, words, given)
+  end
+end
+
+function actions.old()
+  marks.toggle_old_lines()
 end
 
 function actions.preview(_, given)
   local lines = {}
   for _, change in ipairs(chosen(given)) do
     local what = change.kind == 'edit' and 'changed' or change.summary
-    table.insert(lines, vim.fn.strtrans(('@@ %s by %s @@'):format(what, change.session)))
+    local author = change.client .. (change.title ~= '' and ': ' .. change.title or '')
+    table.insert(lines, vim.fn.strtrans(('@@ %s by %s @@'):format(what, author)))
     vim.list_extend(lines, marked('-', change.before))
     vim.list_extend(lines, marked('+', change.after))
     if change.state == 'touched' then
@@ -210,16 +221,16 @@ function M.run(given)
   if not action then
     return vim.notify('Hashline takes one of: ' .. table.concat(names(), ', '), vim.log.levels.WARN)
   end
-  local succeeded, why = pcall(action, words, given)
-  if not succeeded then
-    vim.notify(why, vim.log.levels.WARN)
-  end
+  requests.explaining(action, words, given)
 end
 
 function M.complete(word, line)
-  local options = line:match('Hashline%s+%S*$') and names() or { '--all', '--by', '--file' }
-  if line:match('%-%-by%s+%S*$') then
-    local succeeded, result = pcall(ask, vim.empty_dict())
+  local flags = { '--all', '--by', '--file', '--turn' }
+  local options = line:match('Hashline%s+%S*$') and names() or flags
+  if line:match('%-%-turn%s+%S*$') then
+    options = { 'last' }
+  elseif line:match('%-%-by%s+%S*$') then
+    local succeeded, result = pcall(requests.ask, 'hashline/changes')
     options = vim.fn.uniq(vim.fn.sort(vim.tbl_map(function(change)
       return (change.session:gsub('[\\ ]', '\\%0'))
     end, succeeded and result.changes or {})))

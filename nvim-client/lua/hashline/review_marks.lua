@@ -1,11 +1,12 @@
--- Drawing the listed changes: a sign, a tint, and the author's name.
+-- Drawing the listed changes: a sign, a tint, the author's name, and the old lines above the new.
 -- The marks ride along as you type, and are drawn again when the server says so.
 local buffers = require('hashline.buffers')
 
 local M = {}
 
 local NAMESPACE = vim.api.nvim_create_namespace('hashline-review')
-local TINT, LABEL = 0.12, 0.5
+local TINT, LABEL, OLD = 0.12, 0.5, 0.8
+local MAX_OLD_LINES = 12
 local PRIORITY = 7 -- Above the signs of git plugins, and below those of diagnostics.
 
 local function colour(group, part)
@@ -28,6 +29,8 @@ end
 function M.define_highlights()
   vim.api.nvim_set_hl(0, 'HashlineChangeBlend', { bg = blend('Added', TINT) })
   vim.api.nvim_set_hl(0, 'HashlineTouchedBlend', { bg = blend('DiagnosticWarn', TINT) })
+  local old = { fg = blend('Removed', OLD), bg = blend('Removed', TINT), ctermfg = 1 }
+  vim.api.nvim_set_hl(0, 'HashlineOldBlend', old)
   local author = { fg = blend('Normal', LABEL), ctermfg = 8, italic = true }
   vim.api.nvim_set_hl(0, 'HashlineAuthorBlend', author)
   for name, link in pairs({
@@ -36,6 +39,7 @@ function M.define_highlights()
     HashlineTouchedSign = 'DiagnosticWarn',
     HashlineChange = 'HashlineChangeBlend',
     HashlineTouched = 'HashlineTouchedBlend',
+    HashlineOld = 'HashlineOldBlend',
     HashlineAuthor = 'HashlineAuthorBlend',
   }) do
     vim.api.nvim_set_hl(0, name, { link = link, default = true })
@@ -51,14 +55,51 @@ function M.lines_of(change)
   return first, last
 end
 
+--- What sets a change apart, in parentheses, or nothing.
+function M.remarks_on(change)
+  local remarks = vim.tbl_filter(function(remark)
+    return remark
+  end, {
+    change.state == 'touched' and 'touched',
+    not change.sure and 'not sure',
+    change.committed and 'committed',
+  })
+  return #remarks > 0 and (' (%s)'):format(table.concat(remarks, ', ')) or ''
+end
+
+local function is_on(option)
+  return vim.g[option] ~= false and vim.g[option] ~= 0
+end
+
 local function label(change)
   local what = change.kind ~= 'edit' and change.summary or nil
   if not what and change.after == '' then
     local _, count = change.before:gsub('\n', '')
     what = ('deleted %d line%s'):format(count, count == 1 and '' or 's')
   end
-  local text = change.session .. (what and ' ' .. what or '')
-  return vim.fn.strtrans(text) .. (change.state == 'touched' and ', touched' or '')
+  return vim.fn.strtrans(change.client .. (what and ' ' .. what or '')) .. M.remarks_on(change)
+end
+
+local function draw_old_lines(bufnr, change)
+  local lines = vim.split(change.before:sub(1, -2), '\n', { plain = true })
+  if #lines > MAX_OLD_LINES + 1 then
+    local more = ('… %d more lines'):format(#lines - MAX_OLD_LINES)
+    lines = vim.list_extend(vim.list_slice(lines, 1, MAX_OLD_LINES), { more })
+  end
+  local tab, filler = (' '):rep(vim.bo[bufnr].tabstop), (' '):rep(vim.o.columns)
+  local row = math.min(change.range.start.line, vim.api.nvim_buf_line_count(bufnr))
+  vim.api.nvim_buf_set_extmark(bufnr, NAMESPACE, math.max(row - 1, 0), 0, {
+    virt_lines_above = row == 0,
+    virt_lines = vim.tbl_map(function(line)
+      return { { vim.fn.strtrans((line:gsub('\t', tab))) .. filler, 'HashlineOld' } }
+    end, lines),
+  })
+  -- Neovim does not scroll to what is above the first line.
+  for _, window in ipairs(row == 0 and vim.fn.win_findbuf(bufnr) or {}) do
+    vim.api.nvim_win_call(window, function()
+      vim.fn.winrestview(vim.fn.line('w0') == 1 and { topfill = #lines } or vim.empty_dict())
+    end)
+  end
 end
 
 local function draw(bufnr, change)
@@ -83,12 +124,15 @@ local function draw(bufnr, change)
     virt_text = { { ' ' .. label(change), 'HashlineAuthor' } },
     hl_mode = 'combine',
   })
+  if change.kind == 'edit' and change.before ~= '' and is_on('hashline_review_old_lines') then
+    draw_old_lines(bufnr, change)
+  end
 end
 
 local function redraw(bufnr, changes)
   vim.api.nvim_buf_clear_namespace(bufnr, NAMESPACE, 0, -1)
   vim.b[bufnr].hashline_changes = #changes
-  if vim.g.hashline_review_marks ~= false and vim.g.hashline_review_marks ~= 0 then
+  if is_on('hashline_review_marks') then
     for _, change in ipairs(changes) do
       draw(bufnr, change)
     end
@@ -117,6 +161,11 @@ function M.refresh(bufnr)
       end, 500)
     end
   end, bufnr)
+end
+
+function M.toggle_old_lines()
+  vim.g.hashline_review_old_lines = not is_on('hashline_review_old_lines')
+  vim.tbl_map(M.refresh, vim.api.nvim_list_bufs())
 end
 
 function M.on_changed(_, params, context)

@@ -3,12 +3,23 @@
 import { Disposable, EventEmitter, type TextDocument, Uri, workspace } from "vscode";
 import { normalized } from "../convert";
 import { messageOf } from "../errors";
-import type { Change } from "../protocol";
+import type { Change, Decision } from "../protocol";
 import type { Server } from "../server";
 import { setContext } from "../tabs";
 
 /** With more changed files than this, one request for everything is cheaper. */
 const MAX_SEPARATE_REQUESTS = 10;
+
+/** The work of one turn or session, or with neither of all, in one workspace. */
+export type Scope = Pick<Decision, "workspace" | "session" | "turn">;
+
+/** What a row, a lens or a selection stands for. */
+export interface Chosen {
+  changes: Change[];
+  /** Set where they are a whole turn or session. */
+  scope?: Scope;
+  lines?: Pick<Decision, "uri" | "range" | "version">;
+}
 
 export class Changes implements Disposable {
   private readonly changed = new EventEmitter<void>();
@@ -18,7 +29,7 @@ export class Changes implements Disposable {
   private byFile = new Map<string, Change[]>();
   private placed = new WeakMap<
     TextDocument,
-    { version: number; changes: Promise<Change[] | undefined> }
+    { key: string; changes: Promise<Change[] | undefined> }
   >();
   /** Loads run one at a time, so that an older answer never replaces a newer one. */
   private lastLoad = Promise.resolve();
@@ -48,22 +59,28 @@ export class Changes implements Disposable {
   }
 
   /** A document's changes where they are now, or undefined if it was edited during the request. */
-  async inDocument(document: TextDocument): Promise<Change[] | undefined> {
+  async inDocument(document: TextDocument, scope?: Scope): Promise<Change[] | undefined> {
     const { uri, version } = document;
     if (!this.inFile(uri).length) {
       return [];
     }
     let placed = this.placed.get(document);
-    if (placed?.version !== version) {
-      const changes = this.list(uri.toString()).then(
-        (reply) => reply.changes,
-        () => undefined,
-      );
-      placed = { version, changes };
+    const key = JSON.stringify([version, scope]);
+    if (placed?.key !== key) {
+      placed = { key, changes: this.within(scope, uri).catch(() => undefined) };
       this.placed.set(document, placed);
     }
     const changes = await placed.changes;
     return document.version === version ? changes : undefined;
+  }
+
+  /** The changes of a scope, in one file or in all. Of a turn's, only that turn's part. */
+  async within(scope: Scope | undefined, file?: Uri): Promise<Change[]> {
+    const { changes } = await this.list(file?.toString(), scope?.turn);
+    const isIn = ({ workspace, session }: Change) =>
+      workspace === scope?.workspace &&
+      [undefined, session, session.split("/")[0]].includes(scope.session);
+    return scope ? changes.filter(isIn) : changes;
   }
 
   /** Asks again for the changes of those files, or of all. */
@@ -106,11 +123,12 @@ export class Changes implements Disposable {
     }
   }
 
-  private async list(uri?: string) {
-    const reply = await this.server.request(
-      "hashline/changes",
-      uri ? { textDocument: { uri } } : {},
-    );
+  private async list(uri?: string, turn?: number) {
+    const reply = await this.server.request("hashline/changes", {
+      textDocument: uri ? { uri } : undefined,
+      turn,
+      worktrees: true,
+    });
     const changes = reply.changes.map((change) => ({ ...change, uri: normalized(change.uri) }));
     return { changes, notes: reply.notes };
   }
@@ -141,8 +159,22 @@ export function linesOf(
   return { first, last };
 }
 
+export function remarksOn({ state, sure, committed }: Change): string[] {
+  const remarks = [
+    state === "touched" && "edited since",
+    !sure && "not sure",
+    committed && "committed",
+  ];
+  return remarks.filter((each) => each !== false);
+}
+
 export function fileOf({ uri }: Change): Uri {
   return Uri.parse(uri);
+}
+
+/** A title would draw `$(name)` as an icon. */
+export function withoutIcons(text: string): string {
+  return text.replaceAll("$(", "\\$(");
 }
 
 export function counted(count: number, noun: string): string {

@@ -7,19 +7,20 @@ import {
   activeTab,
   type Comparison,
   comparedIn,
+  editedInComparisons,
   onDidChangeTabs,
   setContext,
   showComparisons,
 } from "../tabs";
-import { type Changes, fileOf, groupBy } from "./changes";
+import { type Changes, type Chosen, fileOf, groupBy, type Scope } from "./changes";
 
 const SCHEME = "hashline-before";
 
 /** What a read-only side of a comparison shows. It is the query of that side's URI. */
 export interface Side {
   uri: string;
-  /** Only this session's changes are put back. */
-  session?: string;
+  /** Only these changes are put back. */
+  scope: Scope;
   text: "before" | "after";
 }
 
@@ -27,10 +28,11 @@ export function provideComparisons(server: Server, changes: Changes): Disposable
   const changed = new EventEmitter<Uri>();
 
   async function provideTextDocumentContent({ query }: Uri): Promise<string> {
-    const { uri, session, text }: Side = JSON.parse(query);
+    const { uri, scope, text }: Side = JSON.parse(query);
     const texts = await server.request("hashline/beforeChanges", {
       textDocument: { uri },
-      session,
+      session: scope.session,
+      turn: scope.turn,
     });
     return texts[text];
   }
@@ -58,28 +60,38 @@ export function activeComparison(): Side | undefined {
   return uri?.scheme === SCHEME ? JSON.parse(uri.query) : undefined;
 }
 
+/** What the active comparison is limited to, if it shows that file. */
+export function scopeIn(file: Uri): Scope | undefined {
+  return editedInComparisons(activeTab()).includes(file.toString())
+    ? activeComparison()?.scope
+    : undefined;
+}
+
 /** Opens the files of those changes, at the first. If one session made them, shows only its work. */
-export async function compare(chosen: Change[]): Promise<void> {
-  const [first] = chosen;
+export async function compare({ changes, scope: given }: Chosen, within = given): Promise<void> {
+  const [first] = changes;
   if (!first) {
     return;
   }
-  const session = chosen.every((each) => each.session === first.session)
-    ? first.session
-    : undefined;
-  const files = [...groupBy(chosen, (change) => change.uri).values()];
-  const comparisons = files.map((inFile) => comparisonOf(inFile, session));
-  const author = session ?? "all sessions";
+  const isOneSession = changes.every((each) => each.session === first.session);
+  const scope = within ?? {
+    workspace: first.workspace,
+    session: isOneSession ? first.session : undefined,
+  };
+  const files = [...groupBy(changes, (change) => change.uri).values()];
+  const comparisons = files.map((inFile) => comparisonOf(inFile, scope));
+  const author = scope.turn || scope.session ? first.client : "all sessions";
+  const about = (scope.turn && first.title) || author;
   const title =
-    files.length === 1 ? `${first.path.split("/").at(-1)} (${author})` : `Changes by ${author}`;
+    files.length === 1 ? `${first.path.split("/").at(-1)} (${about})` : `Changes: ${about}`;
   const { line } = first.range.start;
   await showComparisons(title, comparisons, new Range(line, 0, line, 0));
 }
 
-function comparisonOf(inFile: Change[], session: string | undefined): Comparison {
+function comparisonOf(inFile: Change[], scope: Scope): Comparison {
   const file = fileOf(inFile[0] as Change);
   const side = (text: Side["text"]) => {
-    const query = JSON.stringify({ uri: file.toString(), session, text } satisfies Side);
+    const query = JSON.stringify({ uri: file.toString(), scope, text } satisfies Side);
     return file.with({ scheme: SCHEME, query });
   };
   const isRemoved = inFile.some((change) => change.kind === "remove");

@@ -3,9 +3,10 @@
 import { Disposable, StatusBarAlignment, type Uri, window } from "vscode";
 import { register, registerForRow } from "../commands";
 import type { Server } from "../server";
-import { type ChangesNode, showChanges } from "../views/changes";
+import { type Row, showChanges } from "../views/changes";
 import { ReviewActions } from "./actions";
 import { Changes, counted } from "./changes";
+import { showComments } from "./comments";
 import { compare, provideComparisons } from "./compare";
 import { showLenses } from "./lenses";
 import { showMarks } from "./marks";
@@ -13,31 +14,43 @@ import { showMarks } from "./marks";
 export function registerReview(server: Server, extension: Uri): Disposable {
   const changes = new Changes(server);
   const actions = new ReviewActions(server, changes);
-  // A row of the Changes view and a lens both pass the changes that they stand for.
-  type Row = Pick<ChangesNode, "changes">;
+  const inFile = (verb: "keep" | "reject") => async (file: unknown) =>
+    actions.decide(verb, await actions.inFile(file));
+  // Another worktree's changes are decided in its own row of the view.
+  const all = () => ({ changes: changes.all.filter((change) => !change.worktree) });
   return Disposable.from(
     changes,
     showMarks(changes, extension),
     showLenses(changes),
     showChanges(server, changes),
     showCount(changes),
+    showComments(server),
     provideComparisons(server, changes),
     register("changes.next", () => actions.goTo("next")),
     register("changes.previous", () => actions.goTo("previous")),
-    register("changes.keep", async () => actions.keep(await actions.selected())),
-    register("changes.reject", async () => actions.reject(await actions.selected())),
+    register("changes.keep", () => actions.decideSelected("keep", false)),
+    register("changes.reject", () => actions.decideSelected("reject", false)),
+    register("changes.keepAndNext", () => actions.decideSelected("keep", true)),
+    register("changes.rejectAndNext", () => actions.decideSelected("reject", true)),
     register("changes.rejectWithReason", async () =>
       actions.rejectWithReason(await actions.selected()),
     ),
-    register("changes.compare", (file: unknown) => compare(actions.inFile(file))),
-    register("changes.keepFile", (file: unknown) => actions.keep(actions.inFile(file))),
-    register("changes.rejectFile", (file: unknown) => actions.reject(actions.inFile(file))),
-    register("changes.keepAll", () => actions.keep(changes.all)),
-    register("changes.rejectAll", () => actions.reject(changes.all)),
-    registerForRow("row.compare", (row: Row) => compare(row.changes)),
-    registerForRow("row.keep", (row: Row) => actions.keep(row.changes)),
-    registerForRow("row.reject", (row: Row) => actions.reject(row.changes)),
-    registerForRow("row.rejectWithReason", (row: Row) => actions.rejectWithReason(row.changes)),
+    register("changes.compare", async (file: unknown) => compare(await actions.inFile(file))),
+    register("changes.keepFile", inFile("keep")),
+    register("changes.rejectFile", inFile("reject")),
+    register("changes.keepAll", () => actions.decide("keep", all())),
+    register("changes.rejectAll", () => actions.decide("reject", all())),
+    registerForRow("row.compare", (row: Row) => compare(row, row.within)),
+    registerForRow("row.keep", (row: Row) => actions.decide("keep", row)),
+    registerForRow("row.reject", (row: Row) => actions.decide("reject", row)),
+    registerForRow("row.stage", (row: Row) => actions.decide("stage", row)),
+    registerForRow("row.rejectWithReason", (row: Row) => actions.rejectWithReason(row)),
+    // The server asks only about what the person has just done, so the question is a dialog.
+    server.onRequest("window/showMessageRequest", async ({ message, actions = [] }) => {
+      const [first = "", ...rest] = message.split(/(?<=\.) (?=[A-Z\d])/);
+      const options = { modal: true, detail: rest.join(" ") };
+      return (await window.showWarningMessage(first, options, ...actions)) ?? null;
+    }),
   );
 }
 

@@ -1,4 +1,4 @@
-/** Keep and Reject above each of the agents' changes. */
+/** Keep and Reject above each of the agents' changes, in the editor and in the diff editor. */
 
 import {
   CodeLens,
@@ -10,7 +10,9 @@ import {
   workspace,
 } from "vscode";
 import type { Change } from "../protocol";
-import { type Changes, counted, isDeletion, linesOf } from "./changes";
+import { onDidChangeTabs } from "../tabs";
+import { type Changes, counted, isDeletion, linesOf, remarksOn, withoutIcons } from "./changes";
+import { scopeIn } from "./compare";
 
 export function showLenses(changes: Changes): Disposable {
   const changed = new EventEmitter<void>();
@@ -19,11 +21,12 @@ export function showLenses(changes: Changes): Disposable {
     if (!workspace.getConfiguration("hashline.review").get("lenses")) {
       return [];
     }
+    const scope = scopeIn(document.uri);
     // An empty answer during typing would make the lenses, and the text below them, jump.
-    let listed = await changes.inDocument(document);
+    let listed = await changes.inDocument(document, scope);
     for (let asked = -1; !listed && asked !== document.version; ) {
       asked = document.version;
-      listed = await changes.inDocument(document);
+      listed = await changes.inDocument(document, scope);
     }
     return (listed ?? []).flatMap((change) => lensesOf(change, document));
   }
@@ -31,6 +34,7 @@ export function showLenses(changes: Changes): Disposable {
   return Disposable.from(
     changed,
     changes.onDidChange(() => changed.fire()),
+    onDidChangeTabs(() => changes.all.length && changed.fire()),
     workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("hashline.review") && changed.fire(),
     ),
@@ -45,23 +49,23 @@ function lensesOf(change: Change, document: TextDocument): CodeLens[] {
   const { first } = linesOf(change, document);
   const lens = (title: string, name: string, tooltip: string) =>
     new CodeLens(new Range(first, 0, first, 0), {
-      // A title would draw `$(name)` as an icon.
-      title: title.replaceAll("$(", "\\$("),
+      title: withoutIcons(title),
       tooltip,
       command: `hashline.row.${name}`,
       arguments: [{ changes: [change] }],
     });
-  const keep = lens("Keep", "keep", "Take this change off the list");
-  const compare = lens(describe(change), "compare", "Compare with the text before the change");
-  if (change.state === "touched") {
-    return [keep, compare];
-  }
-  return [keep, lens("Reject", "reject", "Put back what was here, and tell the agent"), compare];
+  const asked = change.title && ` for “${change.title}”`;
+  return [
+    lens("Keep", "keep", "Take this change off the list"),
+    lens("Reject", "reject", "Put back what was here, and tell the agent"),
+    lens(describe(change), "compare", `Compare with the text before this change${asked}`),
+  ];
 }
 
 function describe(change: Change): string {
-  const { session, kind, state, before, summary } = change;
+  const { client, kind, before, summary } = change;
   const deleted = `deleted ${counted(before.split("\n").length - 1, "line")}`;
   const what = isDeletion(change) ? deleted : kind === "edit" ? "" : summary;
-  return `${session}${what && `: ${what}`}${state === "touched" ? " (edited since)" : ""}`;
+  const remarks = remarksOn(change).join(", ");
+  return `${client}${what && `: ${what}`}${remarks && ` (${remarks})`}`;
 }
