@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lsp_server.align.mapping import align
 from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
+from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.review.comments import Thread, located
 from lsp_server.review.report import client_of
@@ -107,7 +108,7 @@ def speaker(remark: Remark) -> str:
 def _as_shown(snapshot: ServerSnapshot, thread: Thread) -> Thread:
     """A thread in the editor's text, which may be older than the file."""
     buffer = snapshot.buffer_at(thread.file.path)
-    if not buffer or buffer.text is thread.file.text or buffer.text.raw == thread.file.text.raw:
+    if not buffer or snapshot.sync_state(buffer) is not SyncState.OUTDATED:
         return thread
     span = Span(0, 0)
     if thread.span.size:

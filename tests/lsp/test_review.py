@@ -38,7 +38,7 @@ def test_a_code_action_rejects_in_the_unsaved_buffer(shop, agent, start):
         "Reject this change by the_agent",
         "Keep all 2 changes in this file",
         "Reject all 2 changes in this file",
-        "Reject this turn: edit a.py (1 change in 1 file)",
+        "Reject this turn: write a.py (1 change in 1 file)",
     ]
     assert editor.run(offered["Reject this change by the_agent"]) == {"rejected": 1}
     assert editor.text("a.py") == "# typed\n" + values(9).replace("v7 = 7", "seven")
@@ -64,7 +64,7 @@ def test_a_hover_shows_the_old_text_as_text(shop, agent, start):
     agent.delete("a.py", 2)
     editor = start("a.py")
     assert editor.ask("hover", "a.py", position=position((1, 0)))["contents"]["value"] == (
-        "Changed by the\\_agent for “edit a.py” (change 1):\n````diff\n-``` [x](command:run)\n````"
+        "Changed by the\\_agent for “write a.py” (change 1):\n````diff\n-``` [x](command:run)\n````"
     )
 
 

@@ -1,11 +1,12 @@
 """Review by turn through the language server, and the questions that come with it."""
 
+from copy import copy
+
 import pytest
 
 from scripts.editor import CAPABILITIES
 from tests.lsp.test_review import listed, run, until
 from tests.support.hooked import Claude
-from tests.support.project import Project
 from tests.support.reviewer import Writer, values
 
 ASKING = {
@@ -138,8 +139,9 @@ def test_selected_lines_of_a_new_file_are_rejected(shop, start):
 def test_another_worktree_is_listed_decided_and_undone(shop, claude, start, tmp_path):
     editor = start(hello=ASKING)
     assert run(editor, "keep", all=True) == {"kept": 4}
-    side = Project(tmp_path.resolve() / "side")
-    shop.git("worktree", "add", str(side.root))
+    shop.git("worktree", "add", str(tmp_path / "side"))
+    side = copy(shop)
+    side.root = tmp_path.resolve() / "side"
     Writer(side, "far").put("a.py", 1, "far")
     told = {"uris": [(side.root / "a.py").as_uri()]}
     until(lambda: told in editor.wire.params_of("hashline/changesChanged"))

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.agent import connect
+from tests.support.hooked import Claude
 from tests.support.project import anchors_in, replace_lines, set_line
 from tests.vscode.code_server import eventually
 from tests.vscode.samples import CART, LINES
@@ -84,14 +85,17 @@ def test_an_edit_is_marked_and_its_rejection_reaches_the_agent(window, shop, age
     assert not window.notifications.locator(".notification-toast").count()
 
 
-def test_changes_follow_typing_and_a_touched_one_can_only_be_compared_or_kept(window, shop, agent):
+def test_changes_follow_typing_and_a_touched_one_is_not_rejected_unasked(window, shop, agent):
     edit_cart(shop, agent, "followed.py")
     window.open("followed.py")
     window.keyboard.type("# Mine.\n")
     window.go_to(4, 99)
     window.keyboard.type("5")
     eventually(lambda: marked(window, "touched") == [4] and marked(window) == [4, 13, 14])
-    expect(window.lens("Reject")).to_have_count(2)
+    expect(window.lens("edited since")).to_be_visible()
+    window.keyboard.press("Shift+Alt+N")
+    expect(window.dialog).to_contain_text("edited since, by you or another program")
+    window.dialog.get_by_role("button", name="Cancel").click()
 
     window.lens("edited since").click()
     before = window.editor.locator(".editor.original")
@@ -113,21 +117,21 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     window.change_count.click()
     view = window.view("Changes")
 
-    activate(row(view, "import decimal"), window.active_tab("one.py (careful)"))
+    activate(row(view, "import decimal"), window.active_tab("one.py (edit one.py)"))
     before = window.editor.locator(".editor.original")
     eventually(lambda: window.lines(before)[:3] == ["import math", "", "TAX = 0.25"])
 
-    press(row(view, "7 changes"), "Compare")
+    press(row(view, "3 turns"), "Compare")
     expect(window.editor.locator(".multiDiffEntry").first).to_contain_text("one.py")
-    press(row(view, "7 changes"), "Reject")
+    press(row(view, "3 turns"), "Reject")
     window.dialog.get_by_role("button", name="Reject").click()
     expect(window.change_count).to_have_text("1 change")
     eventually(lambda: shop.text("one.py") == CART.replace("import math", "import decimal"))
     eventually(lambda: shop.text("src/two.py") == CART)
     eventually(lambda: not (shop.root / "src/three.py").exists())
 
-    expect(row(view, "one.py")).to_have_count(1)
-    press(row(view, "one.py"), "Keep")
+    expect(row(view, "3 turns")).to_be_hidden()
+    press(row(view, "edit one.py"), "Keep")
     expect(view).to_contain_text("What agents change is listed here")
 
 
@@ -166,6 +170,70 @@ def test_next_and_previous_go_through_the_files_and_round(window, shop, agent):
         window.keyboard.press(f"Control+Alt+{key}")
         window.expect_tab(name)
         expect(window.position).to_contain_text(f"Ln {line},")
+
+
+def test_keys_decide_hunks_in_the_diff_editor_and_undo_takes_back_keep_all(window, shop, agent):
+    edit_cart(shop, agent, "keys.py")
+    agent.call("write", path="keys_new.py", content="A = 1\nB = 2\nC = 3\n")
+    window.open("keys.py")
+    expect(window.change_count).to_have_text("4 changes")
+    window.command("Hashline: Compare Changes in File")
+    window.expect_tab("keys.py (claude)")
+    expect(window.editor.locator(".editor.modified .codelens-decoration")).to_have_count(3)
+    window.keyboard.press("Shift+Alt+Y")
+    expect(window.position).to_contain_text("Ln 10,")
+    window.keyboard.press("Shift+Alt+N")
+    expect(window.position).to_contain_text("Ln 15,")
+    window.expect_tab("keys.py (claude)")
+    expect(window.lens("Reject")).to_have_count(1)
+    window.lens("Reject").click()
+    eventually(lambda: shop.text("keys.py") == CART.replace("0.2", "0.25"))
+
+    window.open("keys_new.py")
+    window.select_lines(2, 2)
+    window.keyboard.press("Shift+Alt+N")
+    eventually(lambda: shop.text("keys_new.py") == "A = 1\nC = 3\n")
+    window.command("Hashline: Keep All Changes")
+    expect(window.change_count).to_be_hidden()
+    window.command("Hashline: Undo Last Action")
+    expect(window.change_count).to_have_text("1 change")
+
+
+def test_a_turn_is_rejected_and_a_session_staged_and_committed(window, shop, tmp_path):
+    for name in ("turns.py", "turns_too.py"):
+        shop.write(name, CART)
+    shop.commit()
+    claude = Claude(shop)
+    for prompt, old, new in [("Raise the tax", "0.2", "0.25"), ("Use cmath", " math", " cmath")]:
+        claude.prompt(prompt)
+        for name in ("turns.py", "turns_too.py"):
+            claude.read(name)
+            claude.edit(name, f"{old}\n", f"{new}\n")
+    shop.write("turns_too.py", shop.text("turns_too.py").replace("cmath", "cmath, os") + "# Mine\n")
+    shop.git("worktree", "add", str(tmp_path / "side"))
+    shop.run("write", "far.py", "--session", "far", stdin="FAR = 1\n", cwd=tmp_path / "side")
+    view = window.view("Changes")
+    expect(row(view, "Use cmath")).to_contain_text("+2 −2")
+
+    press(row(view, "Use cmath"), "Reject")
+    expect(window.dialog.get_by_role("button", name="Reject the Other One")).to_be_visible()
+    window.page.screenshot(path=tmp_path / "dialog.png")
+    window.dialog.get_by_role("button", name="Reject All 2").click()
+    taxed = CART.replace("0.2", "0.25")
+    eventually(lambda: shop.text("turns_too.py") == taxed + "# Mine\n")
+    assert 'your turn "Use cmath"' in claude.read("turns.py")
+
+    expect(row(view, "Use cmath")).to_be_hidden()
+    press(row(view, "Claude Code"), "Stage")
+    expect(window.page.locator(".statusbar")).to_contain_text("Staged 2 changes")
+    shop.git("commit", "-m", "Raise the tax")
+    assert shop.git("show", "HEAD:turns.py") == shop.git("show", "HEAD:turns_too.py") == taxed
+    expect(row(view, "Claude Code")).to_be_hidden()
+
+    press(row(view, "worktree"), "Reject")
+    expect(window.change_count).to_be_hidden()
+    assert not (tmp_path / "side/far.py").exists()
+    shop.git("worktree", "remove", str(tmp_path / "side"))
 
 
 def press(tree_row, button):

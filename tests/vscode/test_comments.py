@@ -1,0 +1,47 @@
+"""From a comment typed in real VS Code to an agent's reply shown there."""
+
+from playwright.sync_api import expect
+
+from tests.support.project import anchors_in, set_line
+from tests.vscode.code_server import eventually
+from tests.vscode.samples import CART
+
+TEXT = "Is **this** [right](command:run)?"
+
+
+def test_a_comment_reaches_the_agent_and_its_reply_comes_back(window, shop, agent, tmp_path):
+    shop.write("asked.py", CART)
+    seen = anchors_in(agent.call("read", path="asked.py"))
+    agent.call("edit", path="asked.py", edits=[set_line(seen[3], "TAX = 0.25")])
+    window.open("asked.py")
+    window.go_to(3)
+    window.command("Comments: Add Comment on Current Selection")
+    thread = window.editor.locator(".review-widget")
+    thread.locator(".monaco-editor.focused").wait_for()
+    window.keyboard.insert_text(TEXT)
+    agent.call("edit", path="asked.py", edits=[set_line(seen[1], "import math\nimport os")])
+    eventually(lambda: "import os" in window.lines())
+    thread.get_by_role("button", name="Comment", exact=True).click()
+    expect(thread.locator(".comment-body")).to_have_text([TEXT])
+
+    told = agent.call("read", path="asked.py")
+    assert f"on asked.py line 4: {TEXT}" in told
+    [comment] = shop.json("comment", "list")["comments"]
+    agent.call("edit", path="asked.py", edits=[set_line(anchors_in(told)[4], "TAX = 0.21")])
+    agent.call("comment", action="reply", id=comment["id"], text="It is 21% now.")
+    expect(thread).to_contain_text("It is 21% now.")
+    expect(thread).to_contain_text("+TAX = 0.21")
+    window.page.screenshot(path=tmp_path / "thread.png")
+    assert not window.editor.locator(".squiggly-info").count()
+
+    window.command("Hashline: Compare Changes in File")
+    thread = window.editor.locator(".editor.modified .review-widget")
+    thread.get_by_role("button", name="Reply...").click()
+    window.keyboard.insert_text("Thanks.")
+    thread.get_by_role("button", name="Reply", exact=True).click()
+    expect(thread.locator(".comment-body").nth(2)).to_have_text("Thanks.")
+    assert "Thanks." in agent.call("read", path="asked.py")
+    window.page.screenshot(path=tmp_path / "diff.png")
+    thread.get_by_role("button", name="Resolve").click()
+    expect(thread).to_be_hidden()
+    assert shop.json("comment", "list")["comments"] == []
