@@ -1,5 +1,7 @@
 """From a comment typed in real VS Code to an agent's reply shown there."""
 
+import json
+
 from playwright.sync_api import expect
 
 from tests.support.project import anchors_in, set_line
@@ -7,6 +9,10 @@ from tests.vscode.code_server import eventually
 from tests.vscode.samples import CART
 
 TEXT = "Is **this** [right](command:run)?"
+
+
+def listed(shop):
+    return json.loads(shop.run("comment", "list", "--json").stdout)["comments"]
 
 
 def test_a_comment_reaches_the_agent_and_its_reply_comes_back(window, shop, agent, tmp_path):
@@ -26,7 +32,7 @@ def test_a_comment_reaches_the_agent_and_its_reply_comes_back(window, shop, agen
 
     told = agent.call("read", path="asked.py")
     assert f"on asked.py line 4: {TEXT}" in told
-    [comment] = shop.json("comment", "list")["comments"]
+    [comment] = listed(shop)
     agent.call("edit", path="asked.py", edits=[set_line(anchors_in(told)[4], "TAX = 0.21")])
     agent.call("comment", action="reply", id=comment["id"], text="It is 21% now.")
     expect(thread).to_contain_text("It is 21% now.")
@@ -44,4 +50,4 @@ def test_a_comment_reaches_the_agent_and_its_reply_comes_back(window, shop, agen
     window.page.screenshot(path=tmp_path / "diff.png")
     thread.get_by_role("button", name="Resolve").click()
     expect(thread).to_be_hidden()
-    assert shop.json("comment", "list")["comments"] == []
+    assert listed(shop) == []
