@@ -8,7 +8,7 @@ NAMES = (
     *("index_speed", "outline_accuracy", "check_speed", "grep_speed", "tokens", "cache_hit"),
     *("server_memory", "c_outlines", "check_moves", "refactor"),
     *("review_drift", "review_speed", "review_git", "turn_drift", "long_history"),
-    *("long_session", "mcp_start", "off_by_one"),
+    *("long_session", "mcp_start", "off_by_one", "comment_speed"),
     *("hook_drift", "hook_speed", "hook_memory"),
 )
 
