@@ -11,6 +11,7 @@ from lsp_server.history.replay import update_checkpoints
 from lsp_server.lsp.snapshot import ServerSnapshot
 from lsp_server.review.changes import FileChanges
 from lsp_server.review.listing import examine
+from lsp_server.workspace.git import GitError
 from lsp_server.workspace.git_folders import common_folder
 from lsp_server.workspace.head import current_head
 from lsp_server.workspace.workspace import Workspace
@@ -43,6 +44,7 @@ class ReviewIndex:
         self._head: str | None = None
         self._asked_git_at = 0.0
         self._worktrees: tuple[object, list[str]] = (None, [])
+        self._git_note: str | None = None
 
     @property
     def files(self) -> list[FileChanges]:
@@ -50,7 +52,7 @@ class ReviewIndex:
 
     @property
     def notes(self) -> list[str]:
-        return [each.note for each in self.files if each.note]
+        return list(filter(None, [*(each.note for each in self.files), self._git_note]))
 
     def files_at(self, path: str) -> list[FileChanges]:
         entry = self._entries.get(self.home.name_of(path))
@@ -62,7 +64,12 @@ class ReviewIndex:
         entries = glob(os.path.join(escape(common), "worktrees", "*", "index")) if common else []
         state = entries, time.monotonic() // _WORKTREE_INTERVAL_S
         if state != self._worktrees[0]:
-            self._worktrees = state, worktree_roots(self.home.root) if entries else []
+            try:
+                self._worktrees = state, worktree_roots(self.home.root) if entries else []
+                self._git_note = None
+            except GitError as error:
+                self._worktrees = state, []
+                self._git_note = f"Other worktrees could not be listed. {error.message}"
         return self._worktrees[1]
 
     def refresh(self, snapshot: ServerSnapshot, postponed: Collection[str] | None = None) -> None:
