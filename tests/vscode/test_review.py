@@ -213,7 +213,7 @@ def test_a_turn_is_rejected_and_a_session_staged_and_committed(window, shop, tmp
     shop.git("worktree", "add", str(tmp_path / "side"))
     shop.run("write", "far.py", "--session", "far", stdin="FAR = 1\n", cwd=tmp_path / "side")
     view = window.view("Changes")
-    expect(row(view, "Use cmath")).to_contain_text("+2 −2")
+    expect(row(view, "Use cmath")).to_contain_text("+2 \N{MINUS SIGN}2")
 
     press(row(view, "Use cmath"), "Reject")
     expect(window.dialog.get_by_role("button", name="Reject the Other One")).to_be_visible()
