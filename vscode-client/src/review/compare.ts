@@ -78,7 +78,8 @@ export async function compare({ changes, scope: given }: Chosen, within = given)
     workspace: first.workspace,
     session: isOneSession ? first.session : undefined,
   };
-  const files = [...groupBy(changes, (change) => change.uri).values()];
+  const byPath = changes.toSorted((a, b) => a.path.localeCompare(b.path));
+  const files = [...groupBy(byPath, (change) => change.uri).values()];
   const comparisons = files.map((inFile) => comparisonOf(inFile, scope));
   const author = scope.turn || scope.session ? first.client : "all sessions";
   const about = (scope.turn && first.title) || author;

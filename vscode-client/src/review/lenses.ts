@@ -12,10 +12,11 @@ import {
 import type { Change } from "../protocol";
 import { onDidChangeTabs } from "../tabs";
 import { type Changes, counted, isDeletion, linesOf, remarksOn, withoutIcons } from "./changes";
-import { scopeIn } from "./compare";
+import { activeComparison, scopeIn } from "./compare";
 
 export function showLenses(changes: Changes): Disposable {
   const changed = new EventEmitter<void>();
+  let compared: string | undefined;
 
   async function provideCodeLenses(document: TextDocument): Promise<CodeLens[]> {
     if (!workspace.getConfiguration("hashline.review").get("lenses")) {
@@ -34,7 +35,13 @@ export function showLenses(changes: Changes): Disposable {
   return Disposable.from(
     changed,
     changes.onDidChange(() => changed.fire()),
-    onDidChangeTabs(() => changes.all.length && changed.fire()),
+    onDidChangeTabs(() => {
+      const earlier = compared;
+      compared = JSON.stringify(activeComparison());
+      if (compared !== earlier) {
+        changed.fire();
+      }
+    }),
     workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("hashline.review") && changed.fire(),
     ),
