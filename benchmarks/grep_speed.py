@@ -75,8 +75,8 @@ def figures() -> Iterator[Figure]:
         yield Figure(f"`hashline grep {RARE[0]}`, from its start", "ripgrep", "-", str(cold), None)
         for number in range(1, COPIES):
             copy_library(root / f"copy{number}")
-        search = partial(agent.call, "grep", pattern=RARE[0], limit=LIMIT)
-        check_same(RARE[0], search(), theirs())
+        search = partial(agent.call, "grep", pattern=RARE[0], limit=LIMIT, summary=True)
+        check_same(RARE[0], search(), ripgrep(root, RARE[0], "--count"))
         growth = side_by_side(search, partial(search, path="copy0"), ROUNDS)
         yield at_most(f"`grep` in {COPIES} copies of the library", "in one", LINEAR_GOAL, growth)
 
