@@ -1,14 +1,16 @@
 """Choosing the links that are worth most together, and the rivals that come within a margin."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from lsp_server.anchors.anchor import Span
 
 # By how much the best account must beat another one. A pair of equal lines is worth 1.
 MARGIN = 0.15
+
+Pair = TypeVar("Pair", bound=tuple[Span, Span])
 
 
 class Option(NamedTuple):
@@ -29,12 +31,7 @@ def best_chain(options: Sequence[Option]) -> Iterator[tuple[Option, list[Option]
         return
     ahead, previous = _totals([(*each.old, *each.new, each.worth) for each in options])
     behind, _ = _totals([(-o.stop, -o.start, -n.stop, -n.start, w) for o, n, _, w in options])
-    at = max(range(len(options)), key=ahead.__getitem__)
-    enough, chosen = ahead[at] - MARGIN, []
-    while at >= 0:
-        chosen.append(options[at])
-        at = previous[at]
-    chosen.reverse()
+    enough, chosen = max(ahead) - MARGIN, [options[index] for index in _best(ahead, previous)]
     rivals: list[list[Option]] = [[] for _ in chosen]
     old_starts, old_stops = zip(*(each.old for each in chosen), strict=True)
     new_starts, new_stops = zip(*(each.new for each in chosen), strict=True)
@@ -47,6 +44,20 @@ def best_chain(options: Sequence[Option]) -> Iterator[tuple[Option, list[Option]
                 if chosen[index] is not option:
                     rivals[index].append(option)
     yield from zip(chosen, rivals, strict=True)
+
+
+def heaviest(pairs: Sequence[Pair], weights: Iterable[float]) -> list[Pair]:
+    """The heaviest choice of (old, new) spans that has the same order in both texts."""
+    boxes = [(*old, *new, weight) for (old, new), weight in zip(pairs, weights, strict=True)]
+    return [pairs[index] for index in _best(*_totals(boxes))]
+
+
+def _best(totals: Sequence[float], previous: Sequence[int]) -> list[int]:
+    chain, at = [], max(range(len(totals)), key=totals.__getitem__, default=-1)
+    while at >= 0:
+        chain.append(at)
+        at = previous[at]
+    return chain[::-1]
 
 
 def _totals(boxes: Sequence[tuple[int, int, int, int, float]]) -> tuple[list[float], list[int]]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lsp_server.align.diffs import common_runs
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run
 from lsp_server.anchors.text import Lines, Text
@@ -48,7 +47,11 @@ def has_final_newline(text: Text) -> bool:
 
 
 def differences(old: Lines, new: Lines) -> list[Hunk]:
-    runs = [] if set(old).isdisjoint(new) else common_runs(old, new)
+    runs = []
+    if not set(old).isdisjoint(new):
+        from lsp_server.align.diffs import common_runs  # Loads rapidfuzz, which few commands need.
+
+        runs = common_runs(old, new)
     hunks: list[Hunk] = []
     for hunk in between(runs, len(old), len(new)):
         while hunks and (both := _slid_together(hunks[-1], hunk, old, new)):

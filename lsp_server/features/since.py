@@ -1,12 +1,11 @@
 """A read that gives only what changed since a version that the caller holds."""
 
-from bisect import bisect_left
-from itertools import pairwise
-
+from lsp_server.align.chain import heaviest
 from lsp_server.anchors.anchor import Span, parse_version
 from lsp_server.anchors.rows import counted, rows
 from lsp_server.anchors.runs import Run, carried
 from lsp_server.anchors.text import Text
+from lsp_server.edits.hunks import between
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.resolve.views import FileViews
 from lsp_server.session.display import Page, file_data, footer, rows_within
@@ -55,26 +54,10 @@ def _changes(runs: list[Run], then: Text, current: Text) -> list[tuple[Span, Spa
 
     Lines that an edit moved count as removed and added: the caller must learn of their new order.
     """
-    changes = []
-    old = new = 0
-    for start, at, size in [*_in_order(runs), (len(then.lines), len(current.lines), 0)]:
-        if start > old or at > new:
-            changes.append((Span(old, start), Span(new, at)))
-        old, new = start + size, at + size
-    return changes
-
-
-def _in_order(runs: list[Run]) -> list[Run]:
-    """Runs that kept their order. The longest are taken first, so that the least is shown."""
-    if all(upper[1] < lower[1] for upper, lower in pairwise(runs)):
-        return runs
-    kept: list[Run] = []
-    for run in sorted(runs, key=lambda run: -run[2]):
-        index = bisect_left(kept, run)
-        above, below = kept[max(index - 1, 0) : index], kept[index : index + 1]
-        if all(upper[1] < lower[1] for upper, lower in pairwise([*above, run, *below])):
-            kept.insert(index, run)
-    return kept
+    pairs = [(Span(i, i + size), Span(j, j + size)) for i, j, size in runs]
+    kept = heaviest(pairs, (old.size for old, _ in pairs))
+    in_order = [(old.start, new.start, old.size) for old, new in kept]
+    return [*between(in_order, len(then.lines), len(current.lines))]
 
 
 def _add_changes(

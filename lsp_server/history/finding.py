@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
+from lsp_server.align.chain import heaviest
 from lsp_server.align.layout import weight
 from lsp_server.align.mapping import Mapping, align
 from lsp_server.align.placement import State
@@ -14,7 +15,6 @@ from lsp_server.history.layers import Layers
 from lsp_server.history.pieces import (
     are_alike,
     gaps,
-    in_order,
     is_indentation,
     piece_for,
     transfers_of,
@@ -62,7 +62,7 @@ class _Difference:
             if all(without([span], some) == [span] for span, some in zip(group, taken, strict=True))
         }
         pairs = sorted(same | groups)
-        chain = in_order(pairs, [each.old.size for each in pairs])
+        chain = heaviest(pairs, [each.old.size for each in pairs])
         pieces = [Piece(*each, is_format=True) for each in chain if each in groups]
         for gap in gaps(chain, Hunk(Span(0, len(old)), Span(0, len(new)))):
             pieces += (piece_for(each, old, new) for each in self._parts(gap))

@@ -99,13 +99,14 @@ class Layers:
                     waiting.append(other)
         return found
 
-    def obstacles(self, numbers: Collection[int]) -> set[int]:
+    def obstacles(self, numbers: Collection[int], going: set[int] | None = None) -> set[int]:
         """Other work that taking some deltas back would take too.
 
         A formatter's does not count, and neither does work that its author has since reversed.
+        `going` is `with_those_above(numbers)`, for a caller that has it.
         """
         by_author: dict[tuple[str, str], set[int]] = defaultdict(set)
-        for other in self.with_those_above(numbers).difference(numbers):
+        for other in (going or self.with_those_above(numbers)).difference(numbers):
             if not (delta := self.weave.deltas[other]).is_format:
                 by_author[delta.session, delta.mark].add(other)
         return {n for some in by_author.values() if not self._cancel_out(some) for n in some}

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
+from lsp_server.align.chain import heaviest
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run, composed
 from lsp_server.anchors.text import Lines, Text
@@ -70,28 +71,6 @@ def gaps(hunks: Sequence[Hunk], extent: Hunk) -> Iterator[Hunk]:
         if old_done < old.start or new_done < new.start:
             yield Hunk(Span(old_done, old.start), Span(new_done, new.start))
         old_done, new_done = old.stop, new.stop
-
-
-def in_order(hunks: Sequence[Hunk], weights: Sequence[float]) -> list[Hunk]:
-    """The heaviest choice of hunks, which are sorted, that has the same order in both texts."""
-    ends: list[int] = []  # The new line at which each best chain ends, rising with its weight.
-    chains: list[tuple[float, int]] = []
-    previous = []
-    for index, (hunk, weight) in enumerate(zip(hunks, weights, strict=True)):
-        fitting = bisect_right(ends, hunk.new.start)
-        total, last = chains[fitting - 1] if fitting else (0, -1)
-        previous.append(last)
-        start = stop = bisect_right(ends, hunk.new.stop)
-        if start and chains[start - 1][0] >= total + weight:
-            continue
-        while stop < len(ends) and chains[stop][0] <= total + weight:
-            stop += 1
-        ends[start:stop], chains[start:stop] = [hunk.new.stop], [(total + weight, index)]
-    chosen, index = [], chains[-1][1] if chains else -1
-    while index >= 0:
-        chosen.append(hunks[index])
-        index = previous[index]
-    return chosen[::-1]
 
 
 def with_blocks_joined(pieces: Sequence[Piece], before: Lines, after: Lines) -> list[Piece]:
@@ -162,7 +141,7 @@ def _reformatted(old: Lines, new: Lines, extent: Hunk) -> list[Hunk]:
     from lsp_server.align.mapping import align  # Listing changes needs no aligner.
 
     groups = [Hunk(*group) for group in align(old, new).reformatted()]
-    chosen = in_order(groups, [group.old.size for group in groups])
+    chosen = heaviest(groups, [group.old.size for group in groups])
     return [shifted(group, extent.old.start, extent.new.start) for group in chosen]
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from lsp_server.align.chain import heaviest
 from lsp_server.align.layout import weight
 from lsp_server.align.mapping import Mapping, align
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines
 from lsp_server.edits.hunks import Hunk
 from lsp_server.history.layers import Layers
-from lsp_server.history.pieces import in_order
 from lsp_server.history.weave import Weave, lines_in
 
 # Of the deltas in one place, only the oldest few and the newest are tried.
@@ -212,4 +212,4 @@ def _pins(weave: Weave, mapping: Mapping) -> list[Hunk]:
         if start < stop:
             runs.append(Hunk(Span(start, stop), Span(start - old + new, stop - old + new)))
     weights = [sum(is_plain[slice(*run.old)]) + run.old.size / 1e7 for run in runs]
-    return in_order(runs, weights)
+    return heaviest(runs, weights)

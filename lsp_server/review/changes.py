@@ -169,7 +169,8 @@ class FileChanges:
     def _change(self, deltas: list[Delta]) -> Listed | None:
         tracked, layers = self.tracked, self.tracked.layers
         own = {each.id for each in deltas}
-        going, obstacles = layers.with_those_above(own), layers.obstacles(own)
+        going = layers.with_those_above(own)
+        obstacles = layers.obstacles(own, going)
         covering = layers.with_those_above(obstacles) - own
         old, new = self._form_without(going), self._form_without(covering)
         is_whole = any("exists" in each.form for each in deltas)

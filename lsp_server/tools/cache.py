@@ -24,8 +24,8 @@ from lsp_server.tools.tool import Tool
 
 # Agent clients set one of these in the shells that they start.
 AGENT_VARIABLES = (
-    *("AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_CLI"),
-    *("GEMINI_CLI", "OPENCODE"),
+    *("AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID"),
+    *("COPILOT_CLI", "GEMINI_CLI", "OPENCODE"),
 )
 _PATIENCE_S = 3
 _SCOPES = """\
