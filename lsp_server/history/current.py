@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from pathlib import Path
 
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
@@ -66,10 +67,12 @@ class Tracked:
         return weave
 
     def lacks_name(self, other: Weave) -> bool:
-        """Whether another file has the name that this one would need to be like `other`."""
-        is_own = self.file.exists and other.form.name == self.file.name
+        """Whether another file has a name that this one, or its folder, needs to be `other`."""
+        if not other.form.exists or (self.file.exists and other.form.name == self.file.name):
+            return False
         path = self.home.path_of(other.form.name)
-        return other.form.exists and not is_own and os.path.lexists(path) and not self._is_at(path)
+        is_under_a_file = any(map(os.path.isfile, Path(path).parents))
+        return is_under_a_file or (os.path.lexists(path) and not self._is_at(path))
 
     def _is_at(self, path: str) -> bool:
         """Whether a path is only another spelling of the file's, on a disk that ignores case."""
@@ -96,7 +99,7 @@ class Tracked:
                 return home.load_to_rename(path, encoding)
             return home.load(path, to_write=True, encoding=encoding)
         except HashlineError as error:
-            if error.code != "file-not-found":
+            if error.code != "file-not-found" and not os.path.isdir(path):
                 raise
         return self.file
 

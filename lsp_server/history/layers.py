@@ -71,6 +71,20 @@ class Layers:
         segments, off = self.weave.segments[slice(*extent or (0, 0))], {*self.weave.off, *without}
         return [each.ending for each in segments if each.shows(off) for _ in each.lines]
 
+    def indents(self, number: int) -> bool:
+        """Whether a delta changed how far some line, or the start of a statement, is indented."""
+        segments = self.weave.segments
+        old, new = (
+            [
+                line[: len(line) - len(line.lstrip())]
+                for index in side.get(number, ())
+                for line in segments[index].lines
+                if line.strip()
+            ]
+            for side in (self.removed, self.added)
+        )
+        return old != new if len(old) == len(new) else old[:1] != new[:1]
+
     def above(self, number: int) -> Iterator[int]:
         """The later deltas that rewrote a delta's lines, wrote among them, or took their place."""
         weave, rank = self.weave, self.rank[number]

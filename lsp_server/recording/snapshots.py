@@ -149,10 +149,12 @@ def uncommitted(session: Session) -> tuple[GitStatus, bool]:
 
 
 def status_on_disk(home: Workspace, name: str) -> os.stat_result | None:
+    """None where there is no file, also where a folder has taken its place."""
     try:
-        return os.lstat(home.path_of(name))
+        info = os.lstat(home.path_of(name))
     except OSError:
         return None
+    return None if stat.S_ISDIR(info.st_mode) else info
 
 
 def load(home: Workspace, name: str, info: os.stat_result | None) -> File | None:

@@ -53,8 +53,9 @@ class Listed(NamedTuple):
 
     @property
     def is_format(self) -> bool:
-        """Whether it changed only the layout of lines."""
-        return all(each.is_format and not each.form for each in self.deltas)
+        """Whether it changed only the layout of lines. Indentation may have a meaning."""
+        layers = self.source.tracked.layers
+        return all(d.is_format and not d.form and not layers.indents(d.id) for d in self.deltas)
 
     @property
     def sure(self) -> bool:

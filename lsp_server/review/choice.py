@@ -31,10 +31,26 @@ class Choice:
         self.parted: dict[Tracked, list[Piece]] = {}
         """The lines to take out of changes that were chosen only in part."""
         self.deltas: dict[Tracked, set[int]] = defaultdict(set)
+        self.spared: dict[Tracked, set[int]] = defaultdict(set)
+        """Formatting that stays although it was selected."""
         self._files = {each.tracked.weave.file: each.tracked for each in files}
         for change in changes:
             self.deltas[change.source.tracked].update(change.ids)
         self._spread(self.deltas)
+
+    def spare_touched_formatting(self) -> None:
+        """Leave out what only reformatted lines that someone else has since rewritten."""
+        rest = []
+        for change in self.changes:
+            tracked = change.source.tracked
+            if change.is_format and tracked.layers.obstacles(change.ids) - self.deltas[tracked]:
+                self.spared[tracked].update(change.ids)
+            else:
+                rest.append(change)
+        if rest:
+            self.changes = rest
+            for tracked, numbers in self.spared.items():
+                self.deltas[tracked] -= numbers
 
     def with_all_above(self) -> dict[Tracked, set[int]]:
         """The deltas that go if these do: what lies on them, and the other halves of those."""

@@ -48,6 +48,8 @@ def reject(
 
     def planned(files: Sequence[FileChanges]) -> tuple[Choice, list[Reversal]]:
         choice = choose(selection, files, with_unsure=force or selection.takes_unsure)
+        if not force and not selection.ids:
+            choice.spare_touched_formatting()
         return choice, _reversals(choice, force)
 
     def attempt() -> Decided:
@@ -100,12 +102,12 @@ def _reversals(choice: Choice, force: bool) -> list[Reversal]:
             ]
             or choice.changes
         )
-    reversals = [
-        Reversal.of(
-            tracked, Effect(None, None, off=sorted(off), parted=choice.parted.get(tracked, ()))
-        )
-        for tracked, off in choice.with_all_above().items()
-    ]
+    reversals = []
+    for tracked, off in choice.with_all_above().items():
+        effect = Effect(None, None, off=sorted(off), parted=choice.parted.get(tracked, ()))
+        if spared := choice.spared[tracked] - off:
+            effect = effect._replace(marks={Mark.KEPT: sorted(spared)})
+        reversals.append(Reversal.of(tracked, effect))
     if stuck_names := {each.tracked for each in without_names(reversals)}:
         touched = [each for each in choice.changes if each.source.tracked in stuck_names]
         raise _mismatch(touched, "needs a name that another file has now", can_force=False)

@@ -157,3 +157,39 @@ def test_another_worktree_is_counted_staged_and_rejected_from_here(project, pers
     assert project.run("reject", "--turn", "last", "--worktree", side).returncode == 0
     assert project.git("-C", side, "status", "--short") == ""
     assert project.json("changes", "--worktree", "..")["error"]["code"] == "file-not-found"
+
+
+def test_a_change_of_indentation_is_not_folded(project, person, claude):
+    claude.shell("sed -i 's/^v12 /    v12 /' a.py")
+    assert "+    v12 = 12" in project.run("changes").stdout
+
+
+def test_formatting_that_was_rewritten_since_does_not_hold_a_session_back(project, person, claude):
+    claude.shell("sed -i 's/v12 = /v12=/; s/v15 = /v15=/' a.py")
+    person.types("a.py", "v12=12", "v12=0")
+    person.reject(by="claude-5f0c2d1e")
+    assert (project.text("a.py"), person.changes()) == (values(20).replace("v12 = 12", "v12=0"), [])
+    person.undo()
+    assert person.changes("line", "state")[1:3] == [(12, "touched"), (15, "pending")]
+
+
+@pytest.mark.parametrize(
+    ("command", "first"),
+    [("rm -r d; echo x > d", "d"), ("rm d/b.py; mkdir d/b.py; echo x > d/b.py/c", "d/b.py/c")],
+)
+def test_a_file_and_a_folder_of_one_name_are_rejected_in_two_steps(project, person, command, first):
+    project.write("d/b.py", "b = 1\n")
+    Claude(project).shell(command)
+    assert "Reject or rename that file first" in project.run("reject", "--all").stderr
+    person.reject(dict(person.changes("path", "id"))[first])
+    person.reject()
+    assert project.text("d/b.py") == "b = 1\n"
+
+
+def test_a_submodule_that_moves_on_is_no_removed_file(project, person):
+    commit = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m one"
+    claude = Claude(project)
+    claude.shell(f"git init -q sub; cd sub; {commit}; cd ..; git add sub; {commit}")
+    claude.shell(f"cd sub; {commit}")
+    assert " M sub" in project.git("status", "--short")
+    assert (person.changes(), claude.problems) == ([], [])
