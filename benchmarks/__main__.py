@@ -9,6 +9,7 @@ NAMES = (
     *("server_memory", "c_outlines", "check_moves", "refactor"),
     *("review_drift", "review_speed", "review_git", "turn_drift", "long_history"),
     *("long_session", "mcp_start", "off_by_one", "comment_speed"),
+    *("blame_drift", "blame_speed"),
     *("hook_drift", "hook_speed", "hook_memory"),
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from lsp_server.anchors.text import Text
 from lsp_server.history import checkpoints
+from lsp_server.history.authorship import stored_versions
 from lsp_server.history.replay import update_checkpoints
 from lsp_server.history.settling import keep_only
 from lsp_server.store import blobs, comments, operations
@@ -13,7 +14,7 @@ from lsp_server.store.database import Store
 from lsp_server.store.erasure import Erased
 from lsp_server.store.operations import Act, Operation
 
-_BY_PATH = ("steps", "checkpoints", "authors", "inbox")
+_BY_PATH = ("steps", "checkpoints", "losses", "authors", "inbox")
 # Every table is listed, and a test checks that. A new one must say how a file is erased from it.
 TABLES = {
     **dict.fromkeys(_BY_PATH, "the file's rows go"),
@@ -30,7 +31,7 @@ _VERSIONS = (
     " SELECT path, blobs.digest FROM steps JOIN blobs ON key = old_blob UNION"
     " SELECT path, blobs.digest FROM steps JOIN blobs ON key = new_blob UNION"
     " SELECT path, digest FROM comments JOIN blobs ON key = blob UNION"
-    " SELECT path, NULL FROM checkpoints"
+    " SELECT path, NULL FROM checkpoints UNION SELECT path, NULL FROM losses"
 )
 
 
@@ -48,6 +49,9 @@ def texts(log: Store, digests: set[str], is_meant: Callable[[str], bool]) -> Ite
     for stored in checkpoints.select(log, "true"):
         if is_meant(stored.path) and (weave := checkpoints.load(log, stored.file)):
             yield Text("\n".join(line for each in weave.segments for line in each.lines))
+    for version in stored_versions(log):
+        if version.loss and is_meant(version.path) and (lost := version.load(log)):
+            yield Text("\n".join(lost.lines))
 
 
 def erase(

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from lsp_server.anchors.text import Text
 from lsp_server.history import checkpoints, weaving
+from lsp_server.history.authorship import AuthoredText, save_loss
 from lsp_server.history.outside import add_step, catch_up
 from lsp_server.history.settling import keep_only, settle
 from lsp_server.history.weave import Delta, Mark, Weave
-from lsp_server.store import blobs, operations, steps
+from lsp_server.store import blobs, operations, records, steps
 from lsp_server.store.database import Store
 from lsp_server.store.operations import Act, Operation
 from lsp_server.store.steps import Effect, Piece
@@ -85,6 +86,7 @@ class _Replay:
         """The blob that a weave is known to show, which spares a comparison."""
         self._revisions: dict[int, int] = {}
         self._deltas: dict[tuple[int, int], Delta] = {}
+        self._losses: list[tuple[str, bytes]] = []
         self._last_file = operations.counter(log, "files")
 
     def add(self, operation: Operation, effects: Sequence[tuple[str, Effect]]) -> None:
@@ -96,7 +98,10 @@ class _Replay:
             weave = self._weave(effect.file) or self._named(path) or self._new(path)
             self._revisions[weave.file], weave.encoding = operation.id, effect.encoding
             if self._shown.get(weave.file, "") != effect.old:
+                before = AuthoredText.of(weave)
                 catch_up(weave, old, operation.at)
+                if lost := before.lost_in(weave):
+                    self._losses.append((path, records.packed(lost)))
             self._decide(weave, operation, effect)
             if effect.pieces:
                 for each, cutting in weave_step(weave, operation, effect, new):
@@ -127,6 +132,8 @@ class _Replay:
             for (number, file), delta in self._deltas.items():
                 row = (number, file, delta.operation, delta.mark == Mark.KEPT)
                 log.rows("REPLACE INTO deltas VALUES (?, ?, ?, ?)", *row)
+            for loss in self._losses:
+                save_loss(log, *loss)
             operations.set_counter(log, WOVEN, last)
             operations.set_counter(log, "files", self._last_file)
 

@@ -43,6 +43,7 @@ def expire_if_due(log: Store, max_bytes: int) -> None:
         log.rows(f"DELETE FROM blobs WHERE used < ? AND {_UNNEEDED}", month)
         if size > max_bytes:
             trim_by_size(log, "blobs", "used", "size", max_bytes // 2, _UNNEEDED)
+        trim_by_size(log, "losses", "id", "length(packed)", max_bytes // 2)
         for table in ("inbox", "authors"):
             log.rows(f"DELETE FROM {table} WHERE at < ?", month)
         _expire_authors(log, year)
@@ -73,5 +74,5 @@ def _expire_authors(log: Store, year: float) -> None:
     log.rows(f"DELETE FROM operations WHERE at < ? AND id NOT IN ({listed})", year)
     log.rows("DELETE FROM deltas WHERE operation NOT IN (SELECT id FROM operations)")
     log.rows("DELETE FROM turns WHERE at < ? AND id NOT IN (SELECT turn FROM operations)", year)
-    for table in ("steps", "agent_commits"):
+    for table in ("steps", "losses", "agent_commits"):
         log.rows(f"DELETE FROM {table} WHERE at < ?", year)

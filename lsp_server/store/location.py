@@ -47,6 +47,11 @@ def history_folder(workspace_root: str) -> str:
     return os.path.join(state_root(), _folder_name(workspace_root))
 
 
+def checkouts_folder(git_folder: str) -> str:
+    """Has an empty file for the history of each of a repository's worktrees, named as that is."""
+    return os.path.join(state_root(), f"checkouts-{_folder_name(git_folder)}")
+
+
 def old_store_path(folder: str) -> str:
     """Where releases up to 0.2.0 kept everything, in a workspace's cache folder."""
     return os.path.join(folder, "store.sqlite3")

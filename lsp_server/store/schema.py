@@ -94,6 +94,9 @@ CREATE INDEX checkpoints_by_state ON checkpoints (is_open, path, revision);
 CREATE TABLE deltas (id INTEGER NOT NULL, file INTEGER NOT NULL, operation INTEGER NOT NULL,
     is_kept INTEGER NOT NULL, PRIMARY KEY (id, file)) WITHOUT ROWID;
 CREATE INDEX deltas_by_operation ON deltas (operation);
+
+CREATE TABLE losses (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL, at REAL NOT NULL,
+    packed BLOB NOT NULL);
 """
 
 _AGENTS = """

@@ -20,6 +20,7 @@ _TOOLS = {
     "reject": (CLI,),
     "stage": (CLI,),
     "comment": (CLI, MCP),
+    "blame": (CLI,),
     "check": (CLI, MCP),
     "grep": (CLI, MCP),
     "ast_search": (CLI, MCP),

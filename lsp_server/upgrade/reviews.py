@@ -24,6 +24,7 @@ from lsp_server.store.steps import Effect, Entry, Piece
 from lsp_server.upgrade.copying import text_on_disk
 from lsp_server.upgrade.old_store import OldStore
 from lsp_server.workspace.workspace import Workspace
+from lsp_server.workspace.worktrees import note_checkout
 
 _TITLE = "Changes from before the upgrade"
 
@@ -79,6 +80,7 @@ def copy_reviews(old: OldStore, home: Workspace) -> None:
             if new:
                 _Ledger(old, home, name, encoding, now, turns).copy(new)
     update_checkpoints(log)
+    note_checkout(home)
 
 
 class _Ledger:

@@ -12,6 +12,14 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
+def stamp_at(path: str) -> str:
+    """Empty for a file that is missing."""
+    try:
+        return stamp_of(os.stat(path))
+    except OSError:
+        return ""
+
+
 def is_settled(status: os.stat_result, now_ns: int) -> bool:
     changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
     return changed <= now_ns - SETTLING_NS

@@ -3,10 +3,14 @@
 import os
 from contextlib import suppress
 from glob import escape, glob
+from pathlib import Path
 
 from lsp_server.errors import HashlineError
+from lsp_server.store.database import Store
+from lsp_server.store.location import checkouts_folder, make_private, state_root
+from lsp_server.store.schema import HISTORY
 from lsp_server.workspace import git
-from lsp_server.workspace.git_folders import git_folder
+from lsp_server.workspace.git_folders import common_folder, git_folder
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace, is_within
 
@@ -53,3 +57,27 @@ def worktree_at(workspace: Workspace, path: str) -> Workspace:
 
 def _open(workspace: Workspace, root: str) -> Workspace:
     return workspace.home_of(os.path.join(root, ""))
+
+
+def note_checkout(home: Workspace) -> None:
+    """So that the repository's other checkouts find this history, even once this one is removed."""
+    if folder := _checkouts(home):
+        path = os.path.join(folder, os.path.basename(home.log.folder))
+        if not os.path.exists(path):
+            with suppress(OSError):  # The history has said that its folder cannot be written to.
+                make_private(folder)
+                Path(path).touch()
+
+
+def other_histories(home: Workspace) -> list[Store]:
+    """Those of the same workspace in each other checkout that has had one. Close them."""
+    folder = _checkouts(home)
+    names = sorted(os.listdir(folder)) if folder and os.path.isdir(folder) else ()
+    logs = (Store(os.path.join(state_root(), name), home.notify, schema=HISTORY) for name in names)
+    return [log for log in logs if log.path != home.log.path and os.path.exists(log.path)]
+
+
+def _checkouts(home: Workspace) -> str | None:
+    if not (top := git.top_of(home.root)):
+        return None
+    return checkouts_folder(os.path.join(common_folder(top), os.path.relpath(home.root, top)))

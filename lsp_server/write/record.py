@@ -16,6 +16,7 @@ from lsp_server.store.steps import Departure, Effect, Entry, Step
 from lsp_server.store.transfer import copy_views
 from lsp_server.workspace.head import current_head
 from lsp_server.workspace.workspace import History, Workspace
+from lsp_server.workspace.worktrees import note_checkout
 from lsp_server.write.changes import Change
 from lsp_server.write.steps import effects_of, steps_of
 
@@ -79,6 +80,7 @@ class Record:
         """Put it in the log, on the disk."""
         for root, home in self._homes.items():
             self._session.workspace.note_write_in(home)
+            note_checkout(home)
             head = self.heads.get(root, "") if self._is_listed else None
             head = current_head(home) if head == "" else head
             with home.log.transaction(synced=True):

@@ -19,7 +19,7 @@ from lsp_server.store import erasure, texts
 from lsp_server.store.database import Store, files_set_aside, remove_database
 from lsp_server.store.erasure import Erased
 from lsp_server.store.location import old_store_path
-from lsp_server.workspace.workspace import Workspace, expand_home, is_within
+from lsp_server.workspace.workspace import Workspace, expand_home
 from lsp_server.write import journal
 from lsp_server.write.locks import holding
 from lsp_server.write.recovery import recover_interrupted_writes
@@ -41,6 +41,7 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
     workspace = session.workspace
     named = [real for path in given for real in _real_paths(session, path)]
     paths = Paths(named or [workspace.root])
+    paths.add(stores.in_removed_worktrees(workspace, paths))
     with ExitStack() as stack:
         places = everywhere = stores.all_places(workspace, paths)
         for place in places:
@@ -60,7 +61,7 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
         sharing = {p for each in places for p, own in each.versions().items() if own & digests}
         total, last_change = Erased(), _last_change(named)
         for place in places:
-            if not given and place.root and is_within(place.root, workspace.root):
+            if not given and place.root and paths.covers(place.root):
                 total = total.plus(_erase_everything(place, erasers))
             else:
                 total = total.plus(_erase(place, paths, excerpts, digests, last_change, erasers))
@@ -74,7 +75,7 @@ def forget(session: Session, given: Sequence[str], erasers: Erasers) -> Result:
     if problems:
         advice = "Some text may remain. Run this again once that is mended, or delete that folder."
         raise HashlineError("store-unavailable", " ".join([*problems, advice]))
-    as_named = Paths(named)
+    as_named = Paths([*named, *stores.in_removed_worktrees(workspace, Paths(named))])
     others = sorted(p for p in sharing if given and os.path.isabs(p) and not as_named.covers(p))
     renamed, copies = list(filter(paths.covers, others)), list(filterfalse(paths.covers, others))
     return _report(workspace, total, named, renamed, copies)

@@ -17,6 +17,7 @@ from lsp_server.store.location import cache_root, shared_root, state_root, store
 from lsp_server.store.schema import HISTORY
 from lsp_server.workspace import git
 from lsp_server.workspace.workspace import Workspace, is_within
+from lsp_server.workspace.worktrees import other_histories
 
 EMPTY_DIGEST = Text("").digest
 _STORE_NAME = "[0-9a-f]" * 16
@@ -92,6 +93,14 @@ def all_places(workspace: Workspace, paths: Paths) -> list[Place]:
                     Place(Store(cache, lambda _: None), log, roots.get(name) or root_of(folder))
                 )
     return places
+
+
+def in_removed_worktrees(workspace: Workspace, paths: Paths) -> list[str]:
+    """The same files in checkouts that are gone, whose histories `blame` still reads."""
+    roots = (root_of(log.folder) for log in other_histories(workspace))
+    names = [workspace.name_of(path) for path in paths.all if is_within(path, workspace.root)]
+    gone = (root for root in roots if root and not os.path.isdir(root))
+    return [os.path.normpath(os.path.join(root, name)) for root in gone for name in names]
 
 
 def add_other_names(workspace: Workspace, paths: Paths, places: list[Place]) -> None:

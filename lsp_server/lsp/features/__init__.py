@@ -3,6 +3,7 @@
 from lsp_server.lsp.features import (  # noqa: F401
     actions,
     applying,
+    blame,
     caches,
     comments,
     completion,
