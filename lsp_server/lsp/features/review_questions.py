@@ -99,7 +99,7 @@ def in_plain_words(error: HashlineError) -> str:
 def undone(data: Mapping[str, Any]) -> str:
     """What an undo did, from its result."""
     if data["undone"] == Act.KEEP:
-        return "The changes that you kept are listed again."
+        return "Undid the Keep. Those changes are listed again."
     names = some_of([shown_name(each["path"]) for each in data["files"]], _NAMED)
     return f"Undid the last action on {names}."
 
