@@ -10,6 +10,7 @@ from lsp_server.history.weaving import restricted
 KEPT_FOR_S = 30 * 86_400
 """How long a delta that is not listed can still be undone, or come back."""
 _RECENT_DECISIONS = 20
+_RECENT_KEPT = 500  # These may yet be staged.
 
 
 def settle(weave: Weave, now: float) -> None:
@@ -30,6 +31,9 @@ def settle(weave: Weave, now: float) -> None:
         if (each.is_open and each.is_on)
         or _time(each) > (now - KEPT_FOR_S if each.is_open else oldest)
     }
+    kept = [d for d in waiting if d.mark == Mark.KEPT and d.is_on and _time(d) > now - KEPT_FOR_S]
+    last_kept = set(sorted({*map(_time, kept)})[-_RECENT_KEPT:])
+    needed.update(each.id for each in kept if _time(each) in last_kept)
     for number in weave.deltas:  # Oldest first, so what lies on those is kept in turn.
         if number in needed and len(needed) < len(weave.deltas):
             needed.update(

@@ -6,7 +6,7 @@ work back, and bringing it back, is only a matter of switching deltas off and on
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import StrEnum
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, NamedTuple, Self
 
 from lsp_server.anchors.anchor import Span
@@ -173,6 +173,8 @@ class Weave:
             is_on = number in self.off
             self.update(number, is_on=is_on, is_withdrawn=on_purpose and not is_on, decided_at=at)
             form = self.deltas[number].form
+            if "final_newline" in form and "exists" not in form and self._was_appended_to(number):
+                form = {name: pair for name, pair in form.items() if name != "final_newline"}
             if "newline" in form and self._has_only(form["newline"][not is_on]):
                 self.swap_endings(*form["newline"])
             self.form = self.form._replace(**{name: pair[is_on] for name, pair in form.items()})
@@ -183,6 +185,12 @@ class Weave:
         if one and other and one != other:
             swap = {one: other, other: one}
             self.segments = [s._replace(ending=swap.get(s.ending, s.ending)) for s in self.segments]
+
+    def _was_appended_to(self, number: int) -> bool:
+        """Whether a person wrote the last line after a delta, so that its ending is theirs."""
+        last = next((s.added_by for s in reversed(self.segments) if s.shows(self.off)), ())
+        later = takewhile(lambda each: each.id != number, reversed(self.deltas.values()))
+        return any(each.id in last and not each.session for each in later)
 
     def _has_only(self, newline: str) -> bool:
         """Whether the lines that show have this ending. The last one need not have any."""

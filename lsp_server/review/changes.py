@@ -97,6 +97,8 @@ class FileChanges:
         """What a reader of the list should know about this file."""
         self.from_git = {n for n, d in tracked.weave.deltas.items() if d.mark == Mark.FROM_GIT}
         """Nobody's deltas that hide what they cover."""
+        self.reopened: set[int] = set()
+        """Kept deltas that are to be treated as open."""
         self.may_have_left = False
         """Whether some change's lines are gone, so that they may turn up in any other file."""
 
@@ -111,7 +113,8 @@ class FileChanges:
         return [
             each
             for each in weave.deltas.values()
-            if each.is_open and each.is_on and (each.form or layers.indexes(each.id))
+            if (each.is_open or each.id in self.reopened) and each.is_on
+            if (each.form or layers.indexes(each.id))
             if not self.is_hidden(each.id)
         ]
 
@@ -123,7 +126,7 @@ class FileChanges:
         )
 
     def look_again(self) -> None:
-        """Call after adding to `from_git`."""
+        """Call after adding to `from_git` or `reopened`."""
         for name in ("listed", "open", "_covers"):
             vars(self).pop(name, None)
 

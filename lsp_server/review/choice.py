@@ -94,6 +94,11 @@ def choose(selection: Selection, files: Sequence[FileChanges], *, with_unsure: b
     if selection.turn is None:
         whole += _other_halves(whole, Selection().of(files))
     choice = Choice(files, whole)
+    choice.turn = selected[0].turn if selected and selection.turn else 0
+    if whole and not selection.ids and not selection.lines:
+        for file in files:
+            if void := selection._replace(turn=choice.turn or None).void_in(file):
+                choice.deltas[file.tracked].update(void)
     known = {n for each in whole for n in each.ids}
     if any(some - known for some in choice.deltas.values()):
         linked = (
@@ -108,7 +113,6 @@ def choose(selection: Selection, files: Sequence[FileChanges], *, with_unsure: b
         choice.deltas.setdefault(change.source.tracked, set())
     choice.changes = in_order([*whole, *(change._replace(span=span) for change, span in parts)])
     choice.left = [each for each in selected if not each.sure and not with_unsure]
-    choice.turn = selected[0].turn if selected and selection.turn else 0
     return choice
 
 

@@ -1,20 +1,22 @@
 """Putting changes into git's index, and taking them out. No file is written."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 
 from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.history.current import Tracked
+from lsp_server.history.checkpoints import OPEN
+from lsp_server.history.current import Tracked, tracked_files
 from lsp_server.history.presence import Presence, Probe
-from lsp_server.history.weave import Weave
+from lsp_server.history.weave import Mark, Weave
 from lsp_server.review import report
-from lsp_server.review.changes import Decided
+from lsp_server.review.changes import Decided, FileChanges
 from lsp_server.review.choice import choose
 from lsp_server.review.listing import Selection, examine
 from lsp_server.store import steps
 from lsp_server.store.operations import Operation
-from lsp_server.workspace import git
+from lsp_server.workspace import git, git_status
 from lsp_server.workspace.git_index import Index, IndexEntry
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.revert import Reversal
@@ -22,20 +24,42 @@ from lsp_server.write.revert import Reversal
 
 def stage(home: Workspace, selection: Selection) -> Decided:
     """Put the selected changes and nothing else into the index, all or none."""
-    choice = choose(selection, examine(home), with_unsure=selection.takes_unsure)
+    if not (status := git_status.status_of(home.root)):
+        raise git.GitError("This workspace is in no git repository.")
+    files = examine(home)
+    if not selection.ids and not selection.lines:
+        files = _with_kept(home, files, status.changed)
+    choice = choose(selection, files, with_unsure=selection.takes_unsure)
     if choice.parted:
         raise HashlineError("invalid-usage", "A change is staged whole. Name all of its lines.")
-    if not git.top_of(home.root):
-        raise git.GitError("This workspace is in no git repository.")
     edit = _IndexEdit(home, choice.deltas, with_filters=True)
     edit.index.require_unlocked()
     edit.index.require_merged()
-    for tracked, numbers in choice.deltas.items():
-        if tracked.problem:
-            raise tracked.problem
-        edit.add(tracked, numbers)
+    for problem in filter(None, (each.problem for each in choice.deltas)):
+        raise problem
+    edit.add_all(choice.deltas)
     edit.write()
     return Decided(choice.changes, choice.left)
+
+
+def _with_kept(
+    home: Workspace, files: list[FileChanges], uncommitted: Iterable[str]
+) -> list[FileChanges]:
+    """The files' changes, and the kept ones that the index lacks: they are their turn's too."""
+    names = json.dumps([*uncommitted, *map(home.name_of, home.editors.unsaved_paths())])
+    settled = f"NOT {OPEN} AND path IN (SELECT value FROM json_each(?))"
+    files = [*files, *map(FileChanges, tracked_files(home, settled, names))]
+    kept = {
+        file: numbers
+        for file in files
+        if not file.tracked.problem and _is_inside(file.tracked.file.name)
+        if (numbers := {each.id for each in file.tracked.deltas() if each.mark == Mark.KEPT})
+    }
+    edit = _IndexEdit(home, [file.tracked for file in kept], with_filters=True)
+    for file, numbers in kept.items():
+        file.reopened = numbers & edit.lacking(file.tracked)
+        file.look_again()
+    return files
 
 
 class Unstaging:
@@ -85,8 +109,7 @@ class Restaging:
         wanted = {Tracked(self._home, weave): some for weave, some in self._wanted.values()}
         try:
             edit = _IndexEdit(self._home, wanted)
-            for tracked, numbers in wanted.items():
-                edit.add(tracked, {*numbers} & tracked.weave.deltas.keys())
+            edit.add_all({t: {*some} & t.weave.deltas.keys() for t, some in wanted.items()})
             edit.write()
         except HashlineError as error:
             self._home.notify(f"The files are restored, but not staged again. {error.message}")
@@ -101,8 +124,16 @@ class _IndexEdit:
         self.index = Index(home.root, sorted(filter(_is_inside, names)), with_filters)
         self._changes: dict[str, IndexEntry | None] = {}
 
-    def add(self, tracked: Tracked, numbers: set[int]) -> None:
-        """Switch deltas on in the index's text of a file."""
+    def lacking(self, tracked: Tracked) -> set[int]:
+        """The deltas that are off in the index's text of a file."""
+        return self._probe(tracked)[0].weave.off
+
+    def add_all(self, deltas: Mapping[Tracked, set[int]]) -> None:
+        """Switch deltas on in the index. Files are created last, once their names are free."""
+        for tracked in sorted(deltas, key=lambda each: _is_created(each, deltas[each])):
+            self._add(tracked, deltas[tracked])
+
+    def _add(self, tracked: Tracked, numbers: set[int]) -> None:
         probe, entry = self._probe(tracked)
         weave, layers = probe.weave, probe.layers
         on = numbers & weave.off
@@ -121,6 +152,9 @@ class _IndexEdit:
         if missing or is_touched or (tracked.weave.form.exists and on and not weave.form.exists):
             raise _builds_on(tracked, [weave.deltas[n].session for n in missing] or [""], entry)
         self._set(before, weave, entry, tracked)
+        for name in (before.form.name, weave.form.name):
+            if name in self._changes and not self._changes[name]:
+                self.index.entries.pop(name, None)
 
     def remove(self, reversal: Reversal) -> set[int]:
         """Switch off in the index's text those deltas of a rejection that it has."""
@@ -139,9 +173,12 @@ class _IndexEdit:
         }
         before = probe.weave.copy()
         probe.weave.switch(probe.layers.with_those_above(off), (), 0)
-        # A file that git never had is absent from the index, whoever removed it.
-        if not entry and not self.index.is_in_head(probe.weave.form.name):
-            return set()
+        if not entry:  # The file's last text may have had lines that nobody staged.
+            committed = self.index.committed.get(name := probe.weave.form.name)
+            if not (committed and off and probe.weave.form.exists):
+                return set()
+            self._changes[name] = committed
+            return off
         return off if self._set(before, probe.weave, entry, tracked) else set()
 
     def write(self) -> None:
@@ -160,7 +197,7 @@ class _IndexEdit:
         renames = [d for d in tracked.deltas() if d.is_on and "name" in d.form]
         while renames and (
             weave.form.name not in entries
-            or (renames[-1].form["name"][0] in entries and self.index.is_in_head(weave.form.name))
+            or (renames[-1].form["name"][0] in entries and weave.form.name in self.index.committed)
         ):
             weave.switch([renames.pop().id], (), 0)
         entry = entries.get(weave.form.name)
@@ -193,6 +230,10 @@ class _IndexEdit:
             blob = entry.blob if entry and is_same else self.index.store(name, new, after.encoding)
             self._changes[name] = IndexEntry(blob, is_executable)
         return True
+
+
+def _is_created(tracked: Tracked, numbers: set[int]) -> bool:
+    return any(d.form["exists"][1] for d in tracked.deltas(numbers) if "exists" in d.form)
 
 
 def _is_inside(name: str) -> bool:

@@ -43,12 +43,23 @@ class Selection(NamedTuple):
 
     def of(self, files: Sequence[FileChanges]) -> list[Listed]:
         """The chosen changes, by path and line."""
-        files = [f for f in files if not self.path or is_within(f.tracked.file.path, self.path)]
+        files = list(filter(self._covers, files))
         if self.turn != LAST_TURN:
             return in_order(each for file in files for each in self._in(file))
         turns = {d.turn for file in files for d in file.open if self._is_by(d.session)}
         parts = (self._replace(turn=turn).of(files) for turn in sorted(turns, reverse=True))
         return next(filter(None, parts), [])
+
+    def void_in(self, file: FileChanges) -> set[int]:
+        """The chosen deltas that cancel each other. They are not listed, but may be staged."""
+        if not self._covers(file) or file.tracked.problem:
+            return set()
+        own = [d for d in file.open if self._is_by(d.session) and self.turn in (None, d.turn)]
+        void = {d.id for d in own if d.sure}.difference(*(each.ids for each in file.of(own)))
+        return void if file.tracked.layers.with_those_above(void) == void else set()
+
+    def _covers(self, file: FileChanges) -> bool:
+        return not self.path or is_within(file.tracked.file.path, self.path)
 
     def _in(self, file: FileChanges) -> Iterator[Listed]:
         listed = file.listed

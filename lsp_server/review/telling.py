@@ -97,4 +97,5 @@ def _place_of(tracked: Tracked, delta: Delta) -> str:
         return f"the {'creation' if delta.form['exists'][1] else 'removal'} of {name}"
     if "name" in delta.form:
         return "the rename of {} to {}".format(*map(shown_name, delta.form["name"]))
-    return f"{name} {tracked.layers.span([delta.id])}" if tracked.file.exists else name
+    span = tracked.layers.span([delta.id, *tracked.layers.rivals(delta.id)])
+    return f"{name} {span}" if tracked.file.exists else name

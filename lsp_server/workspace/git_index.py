@@ -32,6 +32,7 @@ class Index:
                 self.unmerged.add(name)
             elif mode.startswith("100"):
                 self.entries[name] = IndexEntry(blob, mode == "100755")
+        self._blank = "0" * max((len(each.blob) for each in self.entries.values()), default=40)
 
     def text(self, name: str, encoding: str | None) -> Text:
         """An entry's text, as a checkout would write it."""
@@ -45,8 +46,15 @@ class Index:
         command = ("hash-object", "-w", "--stdin", f"--path={name}")
         return git.output(self._root, *self._options, *command, stdin=data).decode().strip()
 
-    def is_in_head(self, name: str) -> bool:
-        return name in self._committed
+    @cached_property
+    def committed(self) -> dict[str, IndexEntry]:
+        """The entries that HEAD has."""
+        listed = self._listed("ls-tree", "-r", "HEAD") if git.required_head(self._root) else {}
+        return {
+            name: IndexEntry(blob, mode == "100755")
+            for name, (mode, _, blob) in listed.items()
+            if mode.startswith("100")
+        }
 
     def require_unlocked(self) -> None:
         if os.path.exists(lock := os.path.join(git_folder(self._root), "index.lock")):
@@ -61,10 +69,11 @@ class Index:
 
     def update(self, changes: Mapping[str, IndexEntry | None]) -> None:
         """Set some entries, and remove those that are None, in one step."""
-        blank = "0" * max((len(each.blob) for each in self.entries.values()), default=40)
         prefix = os.path.relpath(self._root, git.top_of(self._root)).replace(os.sep, "/") + "/"
         lines = [
-            f"{('100644', '100755')[each.is_executable]} {each.blob}" if each else f"0 {blank}"
+            f"{('100644', '100755')[each.is_executable]} {each.blob}"
+            if each
+            else f"0 {self._blank}"
             for each in changes.values()
         ]
         request = b"".join(
@@ -77,12 +86,6 @@ class Index:
     @cached_property
     def _options(self) -> list[str]:
         return [] if self._with_filters else without_filters(self._root)
-
-    @cached_property
-    def _committed(self) -> set[str]:
-        return (
-            set(self._listed("ls-tree", "-r", "HEAD")) if git.required_head(self._root) else set()
-        )
 
     def _listed(self, verb: str, *options: str) -> dict[str, list[str]]:
         named = self._names if len(self._names) <= _MAX_NAMED else ()

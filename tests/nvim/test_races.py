@@ -82,7 +82,7 @@ def test_typing_wins_the_same_line_and_the_agent_is_told_at_once(
     nvim.edit("a.py")
     edit = {"file_path": claude.path("a.py"), "old_string": "v5 = 5", "new_string": "v5 = 7"}
     call = ("Edit", edit) if tool == "edit" else ("Bash", {"command": "sed -i s/5$/7/ a.py"})
-    assert claude.use(*call, write).count("[Undone: a.py line") == 1
+    assert claude.use(*call, write).count("[Undone: a.py line 5.") == 1
     nvim.command("write")
     assert shop.text("a.py") == BEFORE.replace("v5 = 5", "v5 = 50")
     assert race.listed(shop, "a.py") == []

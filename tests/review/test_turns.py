@@ -193,3 +193,52 @@ def test_a_submodule_that_moves_on_is_no_removed_file(project, person):
     claude.shell(f"cd sub; {commit}")
     assert " M sub" in project.git("status", "--short")
     assert (person.changes(), claude.problems) == ([], [])
+
+
+def test_a_turn_is_staged_with_what_was_kept_of_it(project, person, one):
+    for line in range(1, 21, 2):
+        for text in ("x", "y", f"new{line} = 0"):
+            one.put("a.py", line, text)
+            person.keep()
+    one.write("b.py", "kept\n")
+    person.keep()
+    one.write("c.py", "listed\n")
+    person.types("a.py", "v20 = 20", "mine")
+    stage(person, session=one.session.name)
+    assert project.git("status", "--short") == "MM a.py\nA  b.py\nA  c.py\n"
+    assert project.git("show", ":a.py") == project.text("a.py").replace("mine", "v20 = 20")
+
+
+def test_a_rename_is_staged_with_the_file_that_took_its_name(project, person):
+    claude = Claude(project)
+    claude.shell("mv a.py c.py")
+    claude.write("a.py", "from c import *\n")
+    stage(person)
+    assert project.git("status", "--short") == "M  a.py\nA  c.py\n"
+    person.reject()
+    assert project.git("status", "--short") == ""
+
+
+def test_a_rejected_removal_stages_nobodys_lines(project, person):
+    person.types("a.py", "v15 = 15", "mine")
+    Claude(project).shell("git rm -qf a.py")
+    person.reject()
+    assert project.git("status", "--short") == " M a.py\n" and "mine" in project.text("a.py")
+    assert "mine" not in project.git("show", ":a.py")
+
+
+def test_a_staged_edit_that_its_author_took_back_leaves_the_index_too(project, person, one):
+    one.put("a.py", 9, "nine = 9")
+    project.git("add", "a.py")
+    one.put("a.py", 9, "v9 = 9")
+    one.write("b.py", "b\n")
+    person.reject(by=one.session.name)
+    assert project.git("status", "--short") == ""
+
+
+def test_the_ending_of_a_persons_last_line_stays(project, person):
+    project.write("b.py", "one")
+    Claude(project).shell("printf '\\ntwo\\n' >> b.py")
+    project.write("b.py", "one\ntwo\nmine\n")
+    person.reject()
+    assert project.text("b.py") == "one\nmine\n"
