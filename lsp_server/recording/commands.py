@@ -69,6 +69,8 @@ def after_command(session: Session, call: str) -> None:
         record.append()
         if status.head and has_committed:
             calls.note_commit(home.log, before.head, status.head)
+        for base, commit in command.git.left_commits:
+            calls.note_commit(home.log, base, commit)
     if has_committed:  # Before a person's commit on top makes it look like theirs.
         examine(home)
 
@@ -124,9 +126,18 @@ class _FinishedCommand:
 
     def _pair(self, name: str, info: os.stat_result | None) -> _Pair | None:
         """None where either text is not known, or where the two are the same."""
-        before, new = self._before, snapshots.load(self._home, name, info)
-        if not new or not (old := self._earlier(new)):
+        if not (new := snapshots.load(self._home, name, info)) or not (old := self._earlier(new)):
             return None
+        mode = stat.S_IMODE(info.st_mode) if info else None
+        if pair := self._own_part(old, new, mode):
+            return pair
+        # What it wrote and then put away is logged too, so that it is known when it comes back.
+        if self._effects.writes(new.path) and (text := self.git.put_away(old)):
+            return self._own_part(old, with_text(new, text), mode or self._old_mode(name))
+        return None
+
+    def _own_part(self, old: File, new: File, mode: int | None) -> _Pair | None:
+        before, name = self._before, new.name
         if (
             new.path in before.unsaved
             and new.path not in self._unsaved
@@ -137,7 +148,7 @@ class _FinishedCommand:
         text = self.git.brought(old.text if old.exists else None, new)
         for step in self._logged.get(name, ()):
             text = with_logged(text, after, step)
-        mode, old_mode = stat.S_IMODE(info.st_mode) if info else None, self._old_mode(name)
+        old_mode = self._old_mode(name)
         is_own_mode = self._effects.writes(new.path) or self._status.head == before.head
         if mode and (not old_mode or not (mode ^ old_mode) & 0o100 or not is_own_mode):
             old_mode = mode
@@ -174,7 +185,9 @@ class _FinishedCommand:
         if pair.old.exists:
             return True
         before, path = self._before, pair.new.path
-        written = os.stat(path).st_mtime  # Some file systems round it down, by up to two seconds.
+        info = snapshots.status_on_disk(self._home, pair.new.name)
+        # Some file systems round it down, by up to two seconds.
+        written = info.st_mtime if info else before.at
         if written + (2 if written.is_integer() else _CLOCK_SLACK_S) < before.at:
             return False
         if not any(

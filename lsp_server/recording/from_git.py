@@ -50,10 +50,16 @@ class GitHistory:
     def has_committed(self) -> bool:
         return any(move.verb in ("commit", "revert", "cherry-pick") for move in self._moves)
 
+    @property
+    def left_commits(self) -> list[tuple[str | None, str]]:
+        """Where each run of commits began and ended, if HEAD then moved on."""
+        return [(old, new) for old, new, verb in self._moves[:-1] if verb == "commit"]
+
     def committed_names(self) -> set[str]:
-        """The files in the commits that the command made, which hide its changes from `status`."""
+        """The files in the command's commits and stashes, which hide its changes from `status`."""
         names: set[str] = set()
-        for old, new, _ in (move for move in self._moves if move.verb == "commit"):
+        commits = {(old, new) for old, new, verb in self._moves if verb == "commit"}
+        for old, new in commits.union(self._shelves):
             trees = (old, new) if old else ("--root", "--no-commit-id", new)
             command = ("diff-tree", "-r", "-z", "--name-only", "--relative", *trees, "--")
             names.update(git.fields(git.output(self._home.root, *command)))
@@ -63,7 +69,7 @@ class GitHistory:
         """Ask git at once for all that these files need."""
         root, before = self._home.root, self._before
         clean = [name for name in names if name not in before.files]
-        if before.head and before.head != self._now.head:
+        if before.head and (before.head != self._now.head or self._moves or self._shelves):
             self._entries = git_status.entries_at(root, before.head, clean)
         else:
             self._entries = {n: each for n in clean if (each := self._now.changed.get(n))}
@@ -73,6 +79,9 @@ class GitHistory:
         objects += [
             each for name in names for source in self._sources(name) for each in source[:2] if each
         ]
+        if self._shelves:
+            self._attributes |= git.attributes(root, names, *_CONVERSIONS)
+            objects += [git.at(c, n) for each in self._shelves for c in each if c for n in names]
         self._blobs = dict(zip(objects, git.blobs(root, objects), strict=True))
 
     def entry(self, name: str) -> TreeEntry | None:
@@ -95,6 +104,18 @@ class GitHistory:
             return Text(text.raw.replace("\n", "\r\n"))
         return text
 
+    def put_away(self, file: File) -> Text | None:
+        """A file's text as the command stashed it, or committed it before it left that branch."""
+        if self._attributes.get(file.name, {}).keys() - {"text", "eol"}:
+            return None  # The blob is not the file's text.
+        for base, commit in self._shelves:
+            name = git.at(commit, file.name)
+            if self._blobs.get(name) != self._blobs.get(git.at(base, file.name) if base else ""):
+                text = self._text(name, file)
+                is_crlf = text and "\r" not in text.raw and file.text.endings[0] == "\r\n"
+                return Text(text.raw.replace("\n", "\r\n")) if text and is_crlf else text
+        return None
+
     def renamed_from(self, name: str) -> str | None:
         """The name that a file had, if history has renamed it."""
         return self._renames.get(name)
@@ -112,8 +133,11 @@ class GitHistory:
                 before = with_from_git(before, after, step, is_certain=is_certain)
         if before and after and name in self._now.unmerged and name not in self._before.unmerged:
             return with_conflicts(before, after, were_resolved=False)
-        if before and after and name in self._before.unmerged and self._verbs & _FETCHING:
-            return with_conflicts(before, after, were_resolved=True)
+        if before and name in self._before.unmerged and self._verbs & _FETCHING:
+            if after:
+                return with_conflicts(before, after, were_resolved=True)
+            theirs = self._text(self._before.staged[name][1], file)
+            return None if theirs and theirs.digest == before.digest else before
         return before
 
     def _sources(self, name: str) -> Iterator[_Source]:
@@ -135,7 +159,10 @@ class GitHistory:
                 is_certain = verb != "reset"
                 yield _Source(old and git.at(old, former), git.at(new, name), is_certain)
         yield from (_Source(git.at(old, name), git.at(new, name)) for old, new in self._named)
-        is_added = is_own and verbs & {"add", "rm", "mv"}
+        # After `git add`, only a merge that has stopped explains what the index has.
+        is_added = (
+            verbs & {"add", "rm", "mv"} if is_own else "add" in verbs and not self._has_stopped
+        )
         if (
             (staged := self._now.staged.get(name))
             and staged != was_staged
@@ -159,13 +186,14 @@ class GitHistory:
         """
         root, head = self._home.root, self._before.head
         asked = [
-            (verb, word)
+            (verb, re.sub(r"^HEAD\b", head or "", word))
             for verb, rest in _APPLYING.findall(self._before.command)
             for word in re.findall(r"(?<![^\s'\"])\w[\w./~^@{}-]*", rest)
         ]
+        asked += [("merge", "FETCH_HEAD")] * ("pull" in self._verbs)
         found = self._commits([f"{word}^{{commit}}" for _, word in asked]) if head else []
         changes = []
-        for (verb, _), commit in zip(asked, found, strict=False):
+        for (verb, _), commit in zip(asked, map(self._without_own, found), strict=False):
             if head and commit and verb == "merge":
                 base = (git.run(root, "merge-base", head, commit) or b"").decode().strip()
                 changes += [(base, commit)] * bool(base)
@@ -175,6 +203,17 @@ class GitHistory:
                 changes.append((commit, parent) if verb == "revert" else (parent, commit))
         return changes
 
+    def _without_own(self, commit: str | None) -> str | None:
+        """Where a branch was before the command committed to it. None once that is rebased."""
+        verbs = [move.verb for move in self._each_move]
+        since = verbs.index("commit") if "commit" in verbs else len(verbs)
+        for old, new, verb in reversed(self._each_move[since:]):
+            if new == commit and verb == "commit":
+                commit = old
+            elif new == commit and verb in ("rebase", "pull"):
+                return None
+        return commit
+
     def _commits(self, names: Sequence[str]) -> list[str | None]:
         """The commit that each name stands for, if any."""
         request = "".join(f"{name}\n" for name in names).encode()
@@ -183,21 +222,42 @@ class GitHistory:
         return [line.split()[0].decode() if b" commit " in line else None for line in lines]
 
     @cached_property
+    def _each_move(self) -> list[HeadMove]:
+        before, new = self._before, self._now.head
+        if not new or (before.head == new and not self._verbs & _FETCHING):
+            return []
+        moves = git_status.head_moves(self._home.root, before.head, before.at, before.reflog_length)
+        if moves is None:
+            moves = [HeadMove(before.head, new, "merge" if self._verbs & _FETCHING else "commit")]
+        return [move for move in moves if move.old != move.new]
+
+    @cached_property
     def _moves(self) -> list[HeadMove]:
         """Moves that follow each other and are no commits are given as one."""
-        old, new = self._before.head, self._now.head
-        if not new or (old == new and not self._verbs & _FETCHING):
-            return []
-        moves = git_status.head_moves(self._home.root, old, self._before.at)
-        if moves is None:
-            return [HeadMove(old, new, "merge" if self._verbs & _FETCHING else "commit")]
         joined: list[HeadMove] = []
-        for move in moves:
+        for move in self._each_move:
+            if move.verb == "reset" and joined[-1:] == [(move.new, move.old, "commit")]:
+                joined.pop()  # What those commits held is the command's to lose.
+                continue
             if joined and (joined[-1].verb == "commit") == (move.verb == "commit"):
                 last = joined.pop()
                 move = HeadMove(last.old, move.new, "reset" if last.verb == "reset" else move.verb)
             joined.append(move)
         return [move for move in joined if move.old != move.new]
+
+    @cached_property
+    def _shelves(self) -> list[tuple[str | None, str]]:
+        """The commits in which the command may have put its own work away, each after its base."""
+        if not self._effects.written:
+            return []
+        found = self.left_commits
+        for stash in (each for each in self._stashes if each not in self._before.stashes):
+            found += [(f"{stash}^", stash), *[(None, f"{stash}^3")] * self._has_untracked(stash)]
+        return found
+
+    @cached_property
+    def _has_stopped(self) -> bool:
+        return git_status.is_unfinished(self._home.root)
 
     @cached_property
     def _stashes(self) -> list[str]:

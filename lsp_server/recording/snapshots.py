@@ -70,6 +70,7 @@ class Snapshot(NamedTuple):
     ignored: list[str] = []
     stashes: list[str] = []
     is_unfinished: bool = False
+    reflog_length: int | None = None
     is_complete: bool = False
     """Whether every other file was as HEAD has it, ignored, or did not exist."""
     unsaved: list[str] = []
@@ -118,6 +119,8 @@ def before_command(session: Session, call: str, command: str, folder: str, deadl
     names = dict.fromkeys([*_files_in(home, named), *status.changed, *_unwatched(home)])
     in_git = {"head": status.head, "staged": status.staged, "unmerged": status.unmerged}
     snapshot = Snapshot(at, {}, command, folder, named=named, ignored=status.ignored, **in_git)  # type: ignore[arg-type]
+    if effects.git_verbs:
+        snapshot = snapshot._replace(reflog_length=git_status.reflog_length(home.root))
     if status.head:
         snapshot = snapshot._replace(is_unfinished=git_status.is_unfinished(home.root))
         try:

@@ -45,9 +45,9 @@ def with_from_git(
         is_removed = before and step.old and not after and before.digest == step.old.digest
         return None if is_removed else before
     if not before or not after:
-        if after and not step.old:
-            return after if after.digest == step.new.digest else step.new
-        return before
+        if after and after.digest == step.new.digest:
+            return after
+        return step.new if after and not step.old else before
     base, ours, theirs, now = map(real_lines, (step.old or Text(""), before, step.new, after))
     splices = [
         Splice(each.ours, each.theirs.of(theirs))

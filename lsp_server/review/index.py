@@ -173,6 +173,8 @@ class _IndexEdit:
         }
         before = probe.weave.copy()
         probe.weave.switch(probe.layers.with_those_above(off), (), 0)
+        if tracked.file.name in self.index.intended and not reversal.result.form.exists:
+            self._changes[tracked.file.name] = None
         if not entry:  # The file's last text may have had lines that nobody staged.
             committed = self.index.committed.get(name := probe.weave.form.name)
             if not (committed and off and probe.weave.form.exists):

@@ -13,6 +13,8 @@ from lsp_server.workspace.files import File, decode, encode
 from lsp_server.workspace.git_folders import git_folder
 
 _MAX_NAMED = 200
+# How the empty blob's id starts, with SHA-1 and with SHA-256.
+_EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")
 
 
 class IndexEntry(NamedTuple):
@@ -33,6 +35,9 @@ class Index:
             elif mode.startswith("100"):
                 self.entries[name] = IndexEntry(blob, mode == "100755")
         self._blank = "0" * max((len(each.blob) for each in self.entries.values()), default=40)
+        self.intended = self._only_intended()
+        """The names from `git add -N`, which have no entry yet."""
+        self.entries = {n: each for n, each in self.entries.items() if n not in self.intended}
 
     def text(self, name: str, encoding: str | None) -> Text:
         """An entry's text, as a checkout would write it."""
@@ -82,6 +87,16 @@ class Index:
         )
         if request:
             git.output(self._root, "update-index", "-z", "--index-info", stdin=request)
+
+    def _only_intended(self) -> set[str]:
+        empty = {name for name, each in self.entries.items() if each.blob.startswith(_EMPTY_BLOBS)}
+        if not empty:
+            return set()
+        # They look like empty files, but git counts the file on disk as added.
+        named = empty if len(empty) <= _MAX_NAMED else ()
+        command = ("diff-files", "-z", "--name-only", "--relative", "--diff-filter=A", "--")
+        listed = git.output(self._root, *self._options, *command, *named)
+        return empty.intersection(git.fields(listed))
 
     @cached_property
     def _options(self) -> list[str]:

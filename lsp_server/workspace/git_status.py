@@ -104,13 +104,30 @@ def is_unfinished(root: str) -> bool:
     return any(os.path.exists(os.path.join(git_folder(root), name)) for name in _UNFINISHED)
 
 
-def head_moves(root: str, old: str | None, since: float) -> list[HeadMove] | None:
-    """How HEAD has moved since it was `old` at a time, oldest first. None if no log tells."""
+def reflog_length(root: str) -> int | None:
+    """How many moves of HEAD are logged. None if git keeps no such file."""
+    path = os.path.join(git_folder(root), "logs", "HEAD")
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return sum(1 for _ in file)
+
+
+def head_moves(
+    root: str, old: str | None, since: float, logged: int | None
+) -> list[HeadMove] | None:
+    """How HEAD has moved since it was `old` at a time, oldest first. None if no log tells.
+
+    `logged` is the `reflog_length` of that time, since the log's own times are whole seconds.
+    """
     command = ("log", "--walk-reflogs", f"--max-count={_MAX_MOVES}", "--date=unix")
     listed = git.run(root, *command, "--format=%H %gd %gs", "HEAD", "--") or b""
     rows = [line.split(" ", 2) for line in listed.decode(errors="replace").splitlines()]
     commits: list[str | None] = [*(row[0] for row in rows), None]
     recent = sum(int(row[1].partition("{")[2].rstrip("}")) > since + 1 for row in rows)
+    if logged is not None and 0 <= (added := (reflog_length(root) or 0) - logged) <= len(rows):
+        recent = added
+        commits[added] = old and commits[added]  # A new orphan branch has no commit.
     if old not in commits[recent:]:
         return None
     count = commits.index(old, recent)

@@ -51,6 +51,8 @@ def state(project):
         "git commit -qam mine; git merge -q --no-edit odd; git merge --abort",
         "git commit -qam mine && git reset -q --soft HEAD~",
         "git commit -qam mine && git rebase -q up",
+        "git stash -q; git pull -q --squash . up; git commit -qm squashed; git stash pop -q",
+        "git switch -qc side; git commit -qam mine; git switch -q main",
         'sh -c "$(echo git pull -q --rebase --autostash . up)"',
     ],
 )
@@ -70,6 +72,52 @@ def test_an_edit_of_the_line_that_was_pulled_goes_back_to_that_line(person, clau
 def test_an_edit_that_is_committed_before_a_pull_is_listed(person, claude):
     claude.shell("sed -i s/1/2/ b.py && git commit -qm b b.py && git rebase -q --autostash up")
     assert person.changes("path", "after", "committed") == [("b.py", "b = 2\n", True)]
+
+
+@pytest.mark.parametrize(
+    ("command", "later"),
+    [
+        ("git checkout -qb f; EDIT; git commit -qm b b.py", "true"),
+        ("git checkout -qb f; EDIT; git commit -qm b b.py; git checkout main; git merge f", "true"),
+        ("git checkout -qb f; echo 'sed -i s/1/2/ b.py' | sh; git add -u", "true"),
+        ("git switch -qc f; EDIT; git commit -qm b b.py; git switch -q main", "git merge -q f"),
+        ("EDIT; git stash -q", "git stash pop -q"),
+    ],
+)
+def test_an_edit_that_git_then_hides_is_listed(person, claude, command, later):
+    claude.shell(command.replace("EDIT", "sed -i s/1/2/ b.py"))
+    claude.shell(later)
+    assert listed(person) == [("b.py", "b = 1\n", "b = 2\n")]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git rm -qf a.py && git commit -qm gone", "git merge -q up", "git merge --abort"],
+        ["git commit -qam mine", "git revert -n HEAD && git commit -qm back"],
+        ["git commit -qam mine", "git switch -q --orphan empty", "git switch -q main"],
+    ],
+)
+def test_what_git_alone_writes_is_no_change(project, person, claude, commands):
+    claude.output_of(commands[0])
+    for command in commands[1:]:
+        claude.shell(command)
+        assert listed(person) == []
+
+
+def test_a_file_that_gave_way_to_a_folder_is_no_creation(person, claude):
+    claude.shell("mv b.py t && mkdir b.py && mv t b.py/c.py")
+    assert person.changes("kind") == ["rename"]
+
+
+def test_a_file_that_git_only_intends_to_add_is_staged_and_rejected(project, person, claude):
+    for name in ("one.py", "two.py"):
+        claude.write(name, "new = 1\n")
+        project.git("add", "-N", name)
+    assert project.run("stage", "--path", "one.py").returncode == 0
+    assert project.git("show", ":one.py") == "new = 1\n"
+    person.reject()
+    assert project.git("status", "--short") == " M a.py\n"
 
 
 def test_a_conflict_that_is_given_up_in_a_later_command_is_no_change(project, person, claude):
@@ -96,6 +144,7 @@ def test_uncommitted_lines_that_git_carries_to_a_new_name_stay_the_persons(proje
     [
         "git reset -q --hard",
         "git add -A && git reset -q --hard",
+        "git commit -qam mine && git reset -q --hard HEAD~",
         "git checkout -qf main && git clean -fdq",
         "git stash -qu && git stash drop -q",
         "rm notes.txt && git commit -qm done a.py",
