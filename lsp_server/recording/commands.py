@@ -45,10 +45,17 @@ class _Pair(NamedTuple):
 
 def after_command(session: Session, call: str) -> None:
     """Log the changes of a command that `snapshots.before_command` was told of."""
+    running = calls.recall(session.workspace.log, call)
+    roots = Snapshot.of(running).elsewhere if running else []
+    for each in (*snapshots.sessions_in(session, roots), session):
+        _log(each, call, Record(session, Act.COMMAND))
+
+
+def _log(session: Session, call: str, record: Record) -> None:
     home = session.workspace
     if not (running := calls.recall(home.log, call)):
         return
-    before, record = Snapshot.of(running), Record(session, Act.COMMAND)
+    before = Snapshot.of(running)
     if not before.effects().may_write:
         calls.finish(home.log, call, session.name)
         return
@@ -82,12 +89,14 @@ class _FinishedCommand:
         self.git = GitHistory(self._home, before, status, self._effects)
         self._logged = logged_since(self._home, before.at)
         self._claims = Claims(self._home, call)
+        # A call that was not permitted never ends, and must not put its session's next in doubt.
+        self._rivals = Claims(self._home, call, apart_from=session.name)
         self._unsaved = self._home.editors.unsaved_paths()
 
     def is_sure(self, change: Change) -> bool:
         files = (change.file, change.result)
         is_said = any(self._effects.writes(file.path) for file in files)
-        return is_said and not any(file in self._claims for file in files)
+        return is_said and not any(file in self._rivals for file in files)
 
     def changes(self) -> list[Change]:
         try:

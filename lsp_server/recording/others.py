@@ -41,8 +41,9 @@ def logged_since(home: Workspace, at: float) -> dict[str, list[Contribution]]:
 class Claims:
     """The files that other calls, which are still running, say that they write."""
 
-    def __init__(self, home: Workspace, call: str) -> None:
-        others = [Snapshot.of(each) for each in calls.running(home.log) if each.id != call]
+    def __init__(self, home: Workspace, call: str, apart_from: str | None = None) -> None:
+        running = (each for each in calls.running(home.log) if each.session != apart_from)
+        others = [Snapshot.of(each) for each in running if each.id != call]
         self._edited = {name for each in others if not each.command for name in each.files}
         self._commands = [each.effects() for each in others if each.command]
 

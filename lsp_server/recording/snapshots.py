@@ -8,6 +8,7 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,8 +25,10 @@ from lsp_server.workspace.files import File
 from lsp_server.workspace.git_folders import git_folder
 from lsp_server.workspace.git_status import GitStatus
 from lsp_server.workspace.listing import list_files
+from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.stamps import is_settled, stamp_of
-from lsp_server.workspace.workspace import Workspace, is_within
+from lsp_server.workspace.workspace import Workspace, find_root, is_within
+from lsp_server.workspace.worktrees import worktree_roots
 from lsp_server.write.staging import missing_folders
 
 MAX_FILE_BYTES = 2**20
@@ -74,6 +77,8 @@ class Snapshot(NamedTuple):
     is_complete: bool = False
     """Whether every other file was as HEAD has it, ignored, or did not exist."""
     unsaved: list[str] = []
+    elsewhere: list[str] = []
+    """The roots of the other workspaces that have a snapshot for the call."""
 
     @classmethod
     def of(cls, call: Running) -> "Snapshot":
@@ -108,17 +113,49 @@ def before_edit(session: Session, call: str, files: Iterable[File]) -> None:
 
 def before_command(session: Session, call: str, command: str, folder: str, deadline: float) -> None:
     """Keep all that a command could destroy. `deadline` is by `time.monotonic`."""
-    at, home, effects = time.time(), session.workspace, effects_of(command, folder)
+    snapshot = Snapshot(time.time(), {}, command, folder)
+    effects = snapshot.effects()
     if not effects.may_write:  # It is noted only so that Hashline's own commands know their caller.
-        _begin(session, call, Snapshot(at, {}, command, folder))
+        _begin(session, call, snapshot)
         return
+    roots = _other_roots(session.workspace, effects)
+    _keep(session, call, snapshot._replace(elsewhere=roots), effects, deadline)
+    for other in sessions_in(session, roots):
+        _keep(other, call, snapshot, effects, deadline)
+
+
+def sessions_in(session: Session, roots: Iterable[str]) -> Iterator[Session]:
+    """The same caller in other workspaces. One that is gone or has broken settings is left out."""
+    for root in filter(os.path.isdir, roots):
+        try:
+            home = session.workspace.home_of(os.path.join(root, ""))
+        except HashlineError as error:
+            session.workspace.notify(f"A command's changes may be missed. {error.message}")
+        else:
+            yield Session(home, session.name)
+
+
+def _other_roots(home: Workspace, effects: Effects) -> list[str]:
+    """The other worktrees, and the nested repositories, that a command enters or names."""
+    folders = {*effects.folders, *map(os.path.dirname, effects.named)}
+    roots = {find_root(real_path(each), home.root) for each in filter(os.path.isdir, folders)}
+    # A workspace inside this checkout is covered by this one's snapshot.
+    roots = {r for r in roots - {home.root} if git.top_of(r) not in (None, git.top_of(home.root))}
+    outside = {root for root in roots if not is_within(root, home.root)}
+    with suppress(git.GitError):
+        outside -= {*worktree_roots(home.root)} if outside else set()
+    return sorted(roots - outside)
+
+
+def _keep(session: Session, call: str, begun: Snapshot, effects: Effects, deadline: float) -> None:
+    at, home = begun.at, session.workspace
     status, is_complete = uncommitted(session)
     named = [
         os.path.realpath(os.path.dirname(p)) + os.sep + os.path.basename(p) for p in effects.named
     ]
     names = dict.fromkeys([*_files_in(home, named), *status.changed, *_unwatched(home)])
     in_git = {"head": status.head, "staged": status.staged, "unmerged": status.unmerged}
-    snapshot = Snapshot(at, {}, command, folder, named=named, ignored=status.ignored, **in_git)  # type: ignore[arg-type]
+    snapshot = begun._replace(files={}, named=named, ignored=status.ignored, **in_git)  # type: ignore[arg-type]
     if effects.git_verbs:
         snapshot = snapshot._replace(reflog_length=git_status.reflog_length(home.root))
     if status.head:

@@ -30,6 +30,8 @@ class Effects(NamedTuple):
     written: list[Written]
     tracks: list[str]
     """The tracks that it loads documents into with `hashline context`."""
+    folders: list[str]
+    """Those in which it runs its programs, as far as they are known."""
 
     @property
     def may_write(self) -> bool:
@@ -51,12 +53,13 @@ class Effects(NamedTuple):
 def effects_of(text: str, folder: str) -> Effects:
     """The effects of a command that starts in `folder`."""
     script = Script(text, folder)
-    found = Effects([], [], False, [], False, [], [])
+    found = Effects([], [], False, [], False, [], [], [])
     has_other_inputs = runs_others = not script.is_understood
     printed: list[Read] = []
     for each in script.invocations:
         found.written.extend(written_by(each))
         found.tracks.extend(_tracks(each))
+        found.folders.extend(filter(None, [each.folder]))
         texts = [word.text for word in each.arguments]
         may_write = bool(each.outputs) or any(map(_WRITING_OPTIONS.match, texts))
         searches = None if may_write else inputs_of(each)

@@ -105,6 +105,37 @@ def test_what_git_alone_writes_is_no_change(project, person, claude, commands):
         assert listed(person) == []
 
 
+@pytest.mark.parametrize("place", ["../side", "trees/side"])
+@pytest.mark.parametrize("command", ["cd {} && sed -i s/1/2/ b.py", "sed -i s/1/2/ {}/b.py"])
+def test_a_command_in_another_worktree_is_listed_there(project, person, claude, place, command):
+    project.git("worktree", "add", "-q", place, "up")
+    project.in_process = True
+    claude.fire("UserPromptSubmit", prompt="Count on")
+    claude.shell(command.format(place))
+    [turn] = project.json("turns", "--worktree", place)["turns"]
+    assert (turn["title"], turn["paths"]) == ("Count on", ["b.py"])
+    assert project.run("reject", "--turn", "last", "--worktree", place).returncode == 0
+    assert project.text(f"{place}/b.py") == "b = 1\n"
+
+
+def test_a_command_in_a_workspace_of_the_same_checkout_is_listed_once(project, person, claude):
+    project.write("part/hashline.toml", "")
+    project.write("part/c.py", "c = 1\n")
+    project.commit()
+    project.in_process = True
+    claude.shell("cd part && sed -i s/1/2/ c.py")
+    assert len(project.json("changes", cwd=project.root / "part")["changes"]) == 1
+    assert project.run("reject", "--all", cwd=project.root / "part").returncode == 0
+    assert project.text("part/c.py") == "c = 1\n"
+
+
+def test_a_command_that_was_not_permitted_leaves_the_next_one_sure(person, claude):
+    asked = {"command": "rm b.py"}
+    claude.fire("PreToolUse", tool_name="Bash", tool_input=asked, tool_use_id="refused")
+    claude.shell("sed -i s/1/2/ b.py")
+    assert person.changes("sure") == [True]
+
+
 def test_a_file_that_gave_way_to_a_folder_is_no_creation(person, claude):
     claude.shell("mv b.py t && mkdir b.py && mv t b.py/c.py")
     assert person.changes("kind") == ["rename"]
