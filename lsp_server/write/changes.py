@@ -77,9 +77,11 @@ def checked_change(
     file, spliced = change.file, change.spliced
     splices = [splice for splice, _ in spliced.placed]
     if change.is_no_op:
+        # Only lines that the caller sent: it need not have seen those that it moves or copies.
         span = splices[0].span
+        is_sent = splices[0].endings is None and span.size == len(splices[0].lines)
         first = Span(span.start, span.start + min(span.size, _NO_OP_ROWS))
-        current = rows(file.text.lines, first, row_style)
+        current = rows(file.text.lines, first, row_style) if is_sent else []
         message = [f"The edit would leave {file.name} as it is.", *current]
         raise HashlineError("no-op", "\n".join(message), path=file.name)
     if not change.edits_text:

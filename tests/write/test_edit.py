@@ -158,6 +158,12 @@ def test_a_fault_names_its_edit_and_its_field(author):
     assert "Edit 2: set_line: new_text: is required" in error.message
 
 
+def test_a_no_op_shows_no_line_that_was_not_sent(author):
+    at = author.given("a.txt", "a\nsecret\nc\n")
+    error = author.refused("edit", "a.txt", move_lines(at[1], at[3], at[3]))
+    assert error.code == "no-op" and "secret" not in error.message
+
+
 def test_a_no_op_shows_the_line_as_it_is(author):
     error = author.refused("edit", "a.txt", set_line(author.given("a.txt", "alpha\n")[1], "alpha"))
     assert (error.code, error.message.splitlines()[-1]) == ("no-op", "1:3c8|alpha")
