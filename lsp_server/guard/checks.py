@@ -17,7 +17,7 @@ from lsp_server.edits.hunks import Hunk, differences, overlap
 from lsp_server.guard.call import Call
 from lsp_server.guard.display import Rows
 from lsp_server.guard.events import FileEdit, Patch, Replace, Write
-from lsp_server.guard.matching import OldTextMatch, fenced, find
+from lsp_server.guard.matching import OldTextMatch, fenced, find, most_like
 from lsp_server.resolve.missing import has_removed, new_name
 from lsp_server.resolve.session_views import SessionViews
 from lsp_server.resolve.tracker import Transition
@@ -74,6 +74,8 @@ class _Guard:
         if not self.file.exists:
             return self._check_creation()
         if not self.seen:
+            if self.views.likely_versions == [Text("").digest] and not isinstance(edit, Write):
+                return ""  # It was missing, so the old text is known from elsewhere.
             self.rows.page.add(f"{self.name} has changed since you read it.")
             return "Read it again first"
         if isinstance(edit, Write):
@@ -210,9 +212,16 @@ def _undone(changes: Sequence[Hunk], then: Text, now: Text, content: Text) -> li
         in_context = fenced(padded[change.new.start : change.new.stop + 2])
         written = fenced(change.new.of(now.lines))
         return new_text.count(in_context) >= file_text.count(in_context) or any(
-            _covers([hunk.old], change.old) and written in fenced(hunk.new.of(content.lines))
+            _covers([hunk.old], change.old)
+            and written in fenced(hunk.new.of(content.lines))
+            and (change.new.size or not rewrites(hunk, change.old))
             for hunk in own
         )
+
+    def rewrites(hunk: Hunk, removed: Span) -> bool:
+        old = hunk.old.of(then.lines)
+        sources = (most_like(line, old) for line in hunk.new.of(content.lines) if line.strip())
+        return any(at is not None and hunk.old.start + at in range(*removed) for at in sources)
 
     return [change for change in changes if not is_made(change)]
 

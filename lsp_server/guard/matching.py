@@ -57,6 +57,12 @@ def fenced(lines: Iterable[str]) -> str:
     return "".join(f"\r{line}\n" for line in lines)
 
 
+def most_like(text: str, others: Sequence[str]) -> int | None:
+    """The position of the one that is most like `text`. None if all differ much."""
+    best = process.extractOne(text, others, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)
+    return best[2] if best else None
+
+
 def _find_hunks(hunks: Sequence[PatchHunk], lines: Lines, loosely: bool) -> list[OldTextMatch]:
     matches = []
     start = 0
@@ -109,8 +115,8 @@ def _loose_spans(old: Lines, lines: Lines) -> list[Span]:
         return []
     size = min(len(old), len(lines))
     windows = ["".join(squeezed[n : n + size]) for n in range(len(lines) - size + 1)]
-    best = process.extractOne(needle, windows, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)
-    return [Span(best[2], best[2] + size)] if best else []
+    best = most_like(needle, windows)
+    return [] if best is None else [Span(best, best + size)]
 
 
 def _squeezed(line: str) -> str:

@@ -70,10 +70,9 @@ def record_mentions(call: Call, prompt: str) -> list[Seen]:
 
 
 def record_missing(call: Call, reads: Sequence[Read]) -> None:
-    """A read of a file that is gone shows that. Not every client reports a read that fails."""
+    """A read of a missing file shows that. Not every client reports a read that fails."""
     for read in reads[:_MAX_FILES]:
-        file = None if os.path.lexists(read.path) else call.load(read.path)
-        if file and any(looks_at(call.workspace.history(file), call.session.name)):
+        if not os.path.lexists(read.path) and (file := call.load(read.path)):
             call.session.record_missing(file, is_read=True)
 
 

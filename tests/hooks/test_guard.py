@@ -289,6 +289,31 @@ def test_a_whole_write_passes_if_it_keeps_the_others_change(
     assert claude.denied == is_denied
 
 
+@pytest.mark.parametrize("kept", ["", "debug = False\n"])
+def test_a_whole_write_does_not_bring_back_a_removed_line_in_new_words(project, claude, kept):
+    project.write("a.py", "host = 'a'\ndebug = True\nport = 80\n")
+    claude.read("a.py")
+    project.write("a.py", "host = 'a'\nport = 80\n")
+    claude.write("a.py", f"host = 'b'\n{kept}port = 81\nlimit = 5\n")
+    assert claude.denied == bool(kept)
+
+
+def test_a_file_that_was_seen_to_be_missing_is_not_written_over(project, claude):
+    for name in ("theirs.py", "own.py", "made.py"):
+        claude.fire(claude.before, tool_name="Read", tool_input={"file_path": claude.path(name)})
+    claude.write("own.py", "x = 1\n")
+    assert not claude.denied
+    claude.shell("echo 'x = 1' > made.py")
+    claude.edit("made.py", "x = 1", "x = 2")
+    assert not claude.denied
+    project.write("theirs.py", "mine = 1\n")
+    claude.write("theirs.py", "x = 1\n")
+    assert claude.denied
+    claude.read("theirs.py")
+    claude.write("theirs.py", "x = 1\n")
+    assert not claude.denied
+
+
 def test_a_whole_write_is_denied_when_the_others_change_has_a_twin(project, claude):
     text = "def a():\n  try:\n    pass\n\ndef b():\n  try:\n    raise\n\nx = 1\n"
     project.write("a.py", text)
