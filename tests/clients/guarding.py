@@ -61,6 +61,11 @@ class Guarding(Scenario):
         if self.client.agent:
             yield from self.cached_subagent()
         yield from self.read_in_a_subfolder()
+        yield self.client.shell("echo last > last.py")
+        # A subagent's task opens no turn.
+        assert [each["title"] for each in self.hashline("turns")["turns"]] == [
+            prompt_for("protected")
+        ]
 
     def twin(self):
         yield self.client.read(path := self.put("twin.py", TWINS))

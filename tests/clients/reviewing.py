@@ -77,4 +77,6 @@ class Reviewing(Scenario):
 
     def second_turn(self):
         yield self.client.edit(str(self.root / "m.py"), "e = 0", "e = 1")
-        yield self.client.shell("echo new > new.py")
+        command = self.client.shell("echo new > new.py")
+        # In opencode any text may be the last, and a tool starts while its hook is running.
+        yield ["Now a new file.", command] if self.name == "opencode" else command

@@ -52,6 +52,7 @@ STOPS = {
     [
         *((client, "Fix it.") for client in CLIENTS),
         ("gemini", "Fix it.\n--- Content from referenced files ---\nContent from @m.py:"),
+        ("gemini", "<hook_context>[A note.]</hook_context>\n\nFix it."),
         ("opencode", '"Fix it."'),
         ("pi", '<file name="/m.py">\nx = 1\n</file>\nFix it.'),
     ],

@@ -1,6 +1,7 @@
 """Gemini CLI. Its events name neither the tool call nor the subagent that makes it."""
 
 import os
+import re
 
 from lsp_server.guard import events
 from lsp_server.guard.events import Action, Event, Moment, Reply
@@ -20,7 +21,10 @@ _MCP_PREFIX = "mcp_hashline_"
 _WITHOUT_INPUTS = ("complete_task", "update_topic", "write_todos")
 _TRUNCATED = "IMPORTANT: The file content has been truncated."
 _ANSWERED = "Termination Reason: GOAL\nResult:\n"
-_ATTACHED = "\n--- Content from referenced files ---"
+# What the client puts around a prompt: a hook's note from the start, and the files that it names.
+_ATTACHED = re.compile(
+    r"\A<hook_context>.*?</hook_context>\s*|\n--- Content from referenced files ---.*", re.DOTALL
+)
 
 
 def parse(payload: Json) -> Event | None:
@@ -28,7 +32,7 @@ def parse(payload: Json) -> Event | None:
         return None
     event = common.event_of(payload, _MOMENTS)
     if event is None or event.moment not in ("before", "after"):
-        return event and event._replace(prompt=event.prompt.partition(_ATTACHED)[0])
+        return event and event._replace(prompt=_ATTACHED.sub("", event.prompt))
     tool, response = payload["tool_name"], payload.get("tool_response") or {}
     content, display = common.text_of(response.get("llmContent")), response.get("returnDisplay")
     output = common.without_middle(content, 40_000, 8_000, 32_000)

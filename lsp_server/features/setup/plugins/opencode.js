@@ -13,6 +13,9 @@ export const Hashline = async ({ client, directory }) => {
   const origins = new Map();
   const prompts = new Map();
   const continued = new Set();
+  // For each session, since the model was last asked: whether it called a tool, and a check at work.
+  const busy = new Set();
+  const checks = new Map();
   const send = async (name, input, output) =>
     askHashline({
       hook_event_name: name,
@@ -24,8 +27,23 @@ export const Hashline = async ({ client, directory }) => {
       output,
     });
 
+  const checkBeforeStop = async (input) => {
+    const id = input.sessionID;
+    const { keepGoing } = await send("experimental.text.complete", input);
+    if (!keepGoing) return;
+    continued.add(id);
+    // Without these, the message would switch from a read-only agent to the default one.
+    const { agent, model, system, tools } = prompts.get(id);
+    const parts = [{ type: "text", text: keepGoing, synthetic: true }];
+    const body = { agent, model, variant: model?.variant, system, tools, parts, noReply: true };
+    await client.session.prompt({ path: { id }, body }).catch(() => {});
+  };
+
   return {
+    "chat.params": async (input) => void busy.delete(input.sessionID),
     "tool.execute.before": async (input, output) => {
+      busy.add(input.sessionID);
+      await checks.get(input.sessionID); // A stop would end the call that begins here.
       continued.delete(input.sessionID);
       const { deny } = await send("tool.execute.before", input, output);
       if (deny) throw new Error(deny);
@@ -52,15 +70,9 @@ export const Hashline = async ({ client, directory }) => {
     // hook, and then answers a message that was added meanwhile.
     "experimental.text.complete": async (input) => {
       const id = input.sessionID;
-      if (parents.get(id) || !prompts.has(id)) return;
-      const { keepGoing } = await send("experimental.text.complete", input);
-      if (!keepGoing) return;
-      continued.add(id);
-      // Without these, the message would switch from a read-only agent to the default one.
-      const { agent, model, system, tools } = prompts.get(id);
-      const parts = [{ type: "text", text: keepGoing, synthetic: true }];
-      const body = { agent, model, variant: model?.variant, system, tools, parts, noReply: true };
-      await client.session.prompt({ path: { id }, body });
+      if (parents.get(id) || busy.has(id) || !prompts.has(id)) return;
+      checks.set(id, checkBeforeStop(input));
+      await checks.get(id);
     },
     event: async ({ event }) => {
       if (event.type === "session.created") {
