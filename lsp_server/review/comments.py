@@ -143,7 +143,10 @@ def _authors(home: Workspace, name: str, span: Span) -> Sequence[str]:
             start, stop = starts[index : index + 2]
             if start < span.stop and span.start < stop + (start == stop):
                 deleters = (
-                    d.id for d in tracked.deltas(segment.removed_by) if d.is_open and d.is_on
+                    each.id
+                    for each in tracked.deltas(segment.removed_by)
+                    if each.is_open and each.is_on
+                    if not (each.is_format or tracked.layers.added.get(each.id))
                 )
                 pieces.update([segment.author] if start < stop else deleters)
     query = (

@@ -158,3 +158,10 @@ def test_the_command_line_adds_answers_and_resolves(project, person):
     assert project.run("comment", "resolve", "first").returncode == 2
     assert project.run("comment", "resolve", number).returncode == 0
     assert project.run("comment", "list").stdout == "No comments are open.\n"
+
+
+def test_the_author_of_the_line_above_is_not_addressed(project, person, claude):
+    neighbour = Claude(project, "neighbour")
+    neighbour.edit("a.py", "v2 = 2", "two = 2")
+    say(person, "a.py:3")
+    assert not neighbour.fire("Stop") and "Why?" in str(claude.fire("Stop"))
