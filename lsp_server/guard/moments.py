@@ -174,4 +174,5 @@ def _compacted(call: Call, command: Command) -> str | None:
     from lsp_server.features.run.run import compact
 
     session = Session(call.workspace, call.session.name, command.folder, row_style="numbered")
+    session.is_never = call.session.is_never
     return compact(session, ["sh", "-c", command.text], event.output)

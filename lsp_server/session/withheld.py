@@ -1,6 +1,6 @@
-"""The files whose lines a denial or a refusal may not show.
+"""The files whose lines are not shown unasked, as in a denial, a refusal or an edit's reply.
 
-Those rows come unasked. An ignored file may hold keys, and a `never` document is kept from agents.
+An ignored file may hold keys, and a `never` document is kept from agents.
 """
 
 from collections.abc import Sequence

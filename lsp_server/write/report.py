@@ -4,11 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.anchor import Span, merged, without
 from lsp_server.anchors.rows import counted, shown_name
+from lsp_server.resolve.tracker import Tracker
+from lsp_server.resolve.views import FileViews
 from lsp_server.session.budget import Budget
 from lsp_server.session.display import Page, footer, rows_within
 from lsp_server.session.session import Session
+from lsp_server.session.withheld import withheld
+from lsp_server.workspace.files import File
 from lsp_server.write.changes import Change
 
 NOT_ON_DISK = "[Changed in the editor, which has unsaved changes. It is not on disk yet.]"
@@ -63,17 +67,28 @@ def _add_change(session: Session, page: Page, change: Change, sent: bool) -> Non
     # The one row of an empty file holds nothing that could be missed.
     session.record_view(file, [Span(0, 1)] if file.text.is_empty else known, anchored=not hashed)
     if not hashed:
-        _add_places(page, change, set(known))
+        count = len(file.text.lines)
+        around = [place.widened(_MAX_ROWS_ABOVE, count) for _, place in change.spliced.placed]
+        _add_places(
+            page, change, set(known), _hidden(session, file, without(merged(around), merged(known)))
+        )
         return
     spans = change.new_spans
     is_long_new_file = not change.file.exists and len(file.text.lines) > _MAX_ECHOED_LINES
-    shown = [] if is_long_new_file else page.add_rows(file, spans)
+    hidden = _hidden(session, file, without(spans, merged(known)))
+    shown = [] if is_long_new_file else page.add_rows(file, without(spans, hidden))
     left_out = sum(span.size for span in spans) - sum(span.size for span in shown)
     if left_out and (shown or not page.is_full):
         page.add(f"[{counted(left_out, 'more new row')} not shown.]")
 
 
-def _add_places(page: Page, change: Change, known: set[Span]) -> None:
+def _hidden(session: Session, file: File, spans: list[Span]) -> list[Span]:
+    """Those of these lines that the session has not seen, if the file's rows are withheld."""
+    unseen = spans and FileViews(Tracker(session.workspace, file), session.name).unseen(spans)
+    return unseen if unseen and withheld(session, [(file, unseen)]) else []
+
+
+def _add_places(page: Page, change: Change, known: set[Span], hidden: list[Span]) -> None:
     """Where each edit landed: the row above it, then its line numbers instead of its text.
 
     The row above lets the caller see that a quoted anchor was off by a line. A blank one
@@ -91,7 +106,7 @@ def _add_places(page: Page, change: Change, known: set[Span]) -> None:
         nonlocal done
         span = Span(max(start, done), min(stop, len(lines)))
         if span.size > 0:
-            page.add_rows(file, [span])
+            page.add_rows(file, without([span], hidden))
             done = span.stop
 
     def add_note(note: str) -> None:

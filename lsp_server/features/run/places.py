@@ -13,6 +13,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.run.folders import OutputFolders
 from lsp_server.session.display import file_notes
 from lsp_server.session.session import Session
+from lsp_server.session.withheld import withheld
 from lsp_server.workspace.files import File
 from lsp_server.workspace.paths import real_path
 
@@ -36,11 +37,12 @@ def anchored_places(
         places.setdefault(path, {})[number - 1] = None
     text: list[str] = []
     room, rows_left, left_out = MAX_ROW_BYTES, MAX_ROWS, 0
+    found = []
     for path, indexes in places.items():
-        try:
-            file, usable, notes = _lines_meant(session, path, list(indexes))
-        except HashlineError:
-            continue
+        with suppress(HashlineError):
+            found.append(_lines_meant(session, path, list(indexes)))
+    hidden = withheld(session, [(file, []) for file, _, _ in found])
+    for file, usable, notes in (each for each in found if each[0].name not in hidden):
         rows = {}
         for index in usable:
             line = f"{shown_name(file.name)}:>>{session.row(file.text.lines, index)}"
