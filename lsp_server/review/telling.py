@@ -68,6 +68,14 @@ def post_undone(home: Workspace, due: Sequence[tuple[Authored, Authored]]) -> No
             inbox.unwatch(home.log, new)
 
 
+def note_own_undo(home: Workspace, session: str, name: str) -> None:
+    """Spare a session the news of its own undo, where that switched none of the file's deltas."""
+    for old in inbox.authored(home.log, session):
+        if (old.session, old.path) == (session, name):
+            gone = (delta.id for file in examine(home, [name]) for delta in _gone(file, session))
+            inbox.update(home.log, old, old._replace(told=sorted(gone)))
+
+
 def _gone(file: FileChanges, session: str) -> Iterator[Delta]:
     for delta in file.tracked.deltas():
         if delta.session != session or not delta.is_open or delta.is_withdrawn or delta.is_format:

@@ -66,6 +66,8 @@ def undo(session: Session, *, skip: bool = False) -> Result:
         changes = revert(session, reversals, undoing, _edit_keys(last))
         for part in restaging:
             part.write()
+        for tracked in (each.tracked for each in reversals if not each.tracked.checkpoint):
+            telling.note_own_undo(tracked.home, session.name, tracked.file.name)
         lines, data = report(session, changes, sent=False)
         if kind is Act.KEEP:
             lines = [f"[Listed again: what was kept in {counted(len(reversals), 'file')}.]"]

@@ -216,6 +216,13 @@ def test_what_was_taken_back_is_told_once_and_can_come_back(project, reviewed):
     assert 4 in person.changes("id")
 
 
+def test_a_session_is_not_told_of_its_own_undo(project, reviewed):
+    put(reviewed, "one", "m.py", 2, "    return 2")
+    one = Writer(project, "one")
+    one.undo()
+    assert (project.text("m.py"), one.notices()) == (SOURCE, [])
+
+
 def test_a_kill_at_any_point_loses_and_doubles_nothing(project, reviewed, tmp_path):
     put(reviewed, "one", "m.py", 2, "    return 2")
     put(reviewed, "two", "m.py", 6, "    return 3")
