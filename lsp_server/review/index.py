@@ -18,6 +18,7 @@ from lsp_server.store import steps
 from lsp_server.store.operations import Operation
 from lsp_server.workspace import git, git_status
 from lsp_server.workspace.git_index import Index, IndexEntry
+from lsp_server.workspace.listing import ignored_among
 from lsp_server.workspace.workspace import Workspace
 from lsp_server.write.revert import Reversal
 
@@ -29,6 +30,7 @@ def stage(home: Workspace, selection: Selection) -> Decided:
     files = examine(home)
     if not selection.ids and not selection.lines:
         files = _with_kept(home, files, status.changed)
+    files = _without_ignored(home, files, selection)
     choice = choose(selection, files, with_unsure=selection.takes_unsure)
     if choice.parted:
         raise HashlineError("invalid-usage", "A change is staged whole. Name all of its lines.")
@@ -40,6 +42,22 @@ def stage(home: Workspace, selection: Selection) -> Decided:
     edit.add_all(choice.deltas)
     edit.write()
     return Decided(choice.changes, choice.left)
+
+
+def _without_ignored(
+    home: Workspace, files: list[FileChanges], selection: Selection
+) -> list[FileChanges]:
+    """As with `git add`, a file that git ignores is left out, and refused if it is all there is."""
+    names = (each.tracked.file.name for each in files if each.tracked.file.exists)
+    ignored = ignored_among(home.root, list(filter(_is_inside, names)))
+    rest = [each for each in files if each.tracked.file.name not in ignored]
+    chosen = selection.of(files) if ignored else []
+    if left := [shown_name(each.file.name) for each in chosen if each.file.name in ignored]:
+        why = f"Git ignores {some_of([*dict.fromkeys(left)], 5)}. Only `git add -f` stages that."
+        if selection.ids or len(left) == len(chosen):
+            raise git.GitError(why)
+        home.notify(why)
+    return rest
 
 
 def _with_kept(
@@ -146,10 +164,16 @@ class _IndexEdit:
         missing = {n for number in on for n in layers.below(number)} & weave.off - on
         missing |= {rival for number in on for rival in layers.rivals(number)} - numbers
         missing |= {n for number in on for n in layers.around(number)} - on
-        is_touched = any(probe.presence(n) is Presence.TOUCHED for n in numbers)
+        # Lines that lie on these in the file too were staged with them.
+        is_touched = bool(layers.obstacles(numbers) - tracked.weave.deltas.keys())
+        is_touched &= any(probe.presence(n) is Presence.TOUCHED for n in numbers)
         before = weave.copy()
         weave.switch((), on, 0)
-        if missing or is_touched or (tracked.weave.form.exists and on and not weave.form.exists):
+        if not tracked.weave.form.exists and any(
+            "exists" in d.form for d in tracked.deltas(numbers)
+        ):
+            weave.form = weave.form.with_text(None)  # A removal builds on no line.
+        elif missing or is_touched or (tracked.weave.form.exists and on and not weave.form.exists):
             raise _builds_on(tracked, [weave.deltas[n].session for n in missing] or [""], entry)
         self._set(before, weave, entry, tracked)
         for name in (before.form.name, weave.form.name):
@@ -221,7 +245,7 @@ class _IndexEdit:
         switched = [after.deltas[n] for n in before.off ^ after.off]
         sets_mode = any("mode" in each.form for each in switched) or not entry
         mode = after.form.mode or (tracked.mode if after.form.exists else None)
-        if not switched:
+        if not switched and bool(old) == bool(new):
             return False
         if entry and (not new or before.form.name != after.form.name):
             self._changes.setdefault(before.form.name, None)

@@ -77,6 +77,10 @@ def revert(
 
     `edit_keys` has a key for the write to each real path, for plans to go by.
     """
+    for tracked, result, _ in reversals:
+        if tracked.file.exists and not result.form.exists and result.lines:
+            why = f"{tracked.file.name} would be removed with lines that were written since."
+            raise HashlineError("hash-mismatch", why, path=tracked.file.name)
     homes = {each.tracked.home for each in reversals}
     changes = []
     for change in _changes(reversals):

@@ -242,3 +242,37 @@ def test_the_ending_of_a_persons_last_line_stays(project, person):
     project.write("b.py", "one\ntwo\nmine\n")
     person.reject()
     assert project.text("b.py") == "one\nmine\n"
+
+
+def test_an_ignored_file_is_not_staged(project, person, one):
+    project.write(".gitignore", "*.env\n")
+    one.write("keys.env", "KEY=1\n")
+    with pytest.raises(HashlineError, match=r"Git ignores keys\.env"):
+        stage(person)
+    one.put("a.py", 9, "nine = 9")
+    assert "Git ignores keys.env" in project.run("stage", "--all").stderr
+    assert project.git("diff", "--cached", "--name-only") == "a.py\n"
+
+
+def test_a_removal_is_staged_whatever_lines_the_file_had(project, person, one):
+    person.types("a.py", "v15 = 15", "mine")
+    one.remove("a.py")
+    stage(person)
+    assert project.git("status", "--short") == "D  a.py\n"
+
+
+def test_a_change_that_is_staged_under_a_later_one_stays_so(project, person, one):
+    one.put("a.py", 9, "nine = 9")
+    person.types("a.py", "nine", "mine")
+    project.git("add", "a.py")
+    stage(person)
+    assert project.git("status", "--short") == "M  a.py\n"
+
+
+def test_a_restored_file_is_not_removed_again_with_new_lines(project, person, one):
+    one.remove("a.py")
+    person.reject()
+    project.write("a.py", values(20) + "mine\n")
+    with pytest.raises(HashlineError, match="lines that were written since"):
+        person.undo()
+    assert project.text("a.py").endswith("mine\n")
