@@ -28,7 +28,7 @@ TESTS = [
     "tests/cli",
     "tests/write/test_undo.py",
     "tests/features/search/test_grep.py",
-    "tests/features/review/test_review_commands.py",
+    "tests/review/test_review_commands.py",
     "tests/mcp/test_server.py::test_a_read_and_an_edit_give_the_command_lines_text[auto]",
     "tests/lsp/test_bridge.py::test_an_agent_reads_searches_and_edits_the_unsaved_buffer",
     "tests/lsp/test_bridge.py::test_a_dead_editor_is_forgotten",
