@@ -139,11 +139,36 @@ class FileChanges:
 
     def of(self, deltas: Iterable[Delta]) -> list[Listed]:
         """The changes that some deltas make up, without those that come to nothing."""
-        by_author: dict[tuple[str, bool], list[Delta]] = {}
+        by_author: dict[tuple[str, bool, int], list[Delta]] = {}
         for delta in deltas:
-            by_author.setdefault((delta.session, delta.sure), []).append(delta)
+            key = (delta.session, delta.sure, self._handovers.get(delta.id, 0) // 2)
+            by_author.setdefault(key, []).append(delta)
         groups = (group for some in by_author.values() for group in self._groups(some))
         return list(filter(None, map(self._change, groups)))
+
+    @cached_property
+    def _handovers(self) -> dict[int, int]:
+        """How often each delta's lines have passed from one session to another.
+
+        A session's work above and below another's is kept apart, so that it can go in turn.
+        """
+        deltas = [each for each in self.tracked.deltas() if each.is_open and each.is_on]
+        deltas = [each for each in deltas if not each.is_format]
+        if len({each.session for each in deltas}) < 2:
+            return {}
+        counts: dict[int, int] = {}
+        creation = [each.id for each in deltas if "exists" in each.form][:1]
+        for delta in deltas:
+            below = self.tracked.deltas({*self.tracked.layers.below(delta.id), *creation})
+            counts[delta.id] = max(
+                (
+                    counts[each.id] + (each.session != delta.session)
+                    for each in below
+                    if each.id in counts
+                ),
+                default=0,
+            )
+        return counts
 
     @cached_property
     def _covers(self) -> set[int]:

@@ -33,17 +33,19 @@ class _PrintedLines(NamedTuple):
     """Empty for piped input."""
     start: int = 0
     stop: int | None = None
+    further: Sequence[tuple[int, int | None]] = ()
+    """The start and stop of each other range."""
 
 
 def printed_by(invocation: Invocation, piped: Sequence[Read]) -> list[Read]:
     """The lines that it prints, given those that are piped to it."""
     if not (selection := _selection(invocation)):
         return []
-    files, start, stop = selection
+    files, ranges = selection.files, [(selection.start, selection.stop), *selection.further]
     if not files:
-        return [_narrowed(read, start, stop) for read in piped]
+        return [_narrowed(read, *lines) for read in piped for lines in ranges]
     patterns = (each for word in files for each in pattern_of(word, invocation.folder))
-    return [Read(path, start, stop) for each in patterns for path in each.existing()]
+    return [Read(path, *lines) for each in patterns for path in each.existing() for lines in ranges]
 
 
 def inputs_of(invocation: Invocation) -> list[Search] | None:
@@ -85,12 +87,13 @@ def _selection(invocation: Invocation) -> _PrintedLines | None:
     if program.lower() in ("get-content", "select-object"):
         return _cmdlet_lines(words)
     if program == "sed" and options == ["-n"] and files:
-        if not (lines := _SED_RANGE.fullmatch(files[0].text)):
-            return None
-        last = lines[2] or lines[1]
-        return _PrintedLines(
-            files[1:], max(int(lines[1]) - 1, 0), None if last == "$" else int(last)
-        )
+        ranges = []
+        for command in files[0].text.rstrip("; ").split(";"):
+            if not (lines := _SED_RANGE.fullmatch(command.strip())):
+                return None
+            last = lines[2] or lines[1]
+            ranges.append((max(int(lines[1]) - 1, 0), None if last == "$" else int(last)))
+        return _PrintedLines(files[1:], *ranges[0], ranges[1:])
     if program not in ("head", "tail"):
         return None
     if options == ["-n"] and files:

@@ -276,3 +276,15 @@ def test_a_restored_file_is_not_removed_again_with_new_lines(project, person, on
     with pytest.raises(HashlineError, match="lines that were written since"):
         person.undo()
     assert project.text("a.py").endswith("mine\n")
+
+
+@pytest.mark.parametrize("name", ["a.py", "new.py"])
+def test_work_that_two_sessions_took_in_turns_goes_one_change_at_a_time(
+    project, person, one, two, name
+):
+    one.put(name, 1, "first") if name == "a.py" else one.write(name, "first\nmore\n")
+    two.put(name, 1, "second")
+    one.put(name, 1, "third")
+    for number in sorted(person.changes("id"), reverse=True):
+        person.reject(number)
+    assert project.git("status", "--short") == ""

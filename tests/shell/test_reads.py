@@ -21,6 +21,7 @@ def effects(project):
         ("cd src && sed -n '3,$p' b.py", [("src/b.py", 2, None)]),
         ("bash -lc 'nl -ba a.py | sed -n 10,20p | head -3'", [("a.py", 9, 12)]),
         ("head a.py; tail -n 5 src/b*", [("a.py", 0, 10), ("src/b.py", -5, None)]),
+        ("nl -ba a.py | sed -n '1,2p; 4p'", [("a.py", 0, 2), ("a.py", 3, 4)]),
         ("cat a.py && make > log", [("a.py", 0, None)]),
         ("cat a.py > copy.py", []),
         ("cat a.py | grep x", []),

@@ -54,11 +54,12 @@ def set_up(
         raise HashlineError(
             "invalid-usage", f"No client was found. Name one: {', '.join(CLIENTS)}."
         )
+    known: dict[str, SettingsFile] = {}
     try:  # Every file is read and checked before any is written.
-        outcomes = {name: _outcome(workspace, name, user, remove) for name in names}
+        outcomes = {name: _outcome(workspace, name, user, remove, known) for name in names}
     except HashlineError as error:
         raise error.prefixed(NOTHING_WRITTEN) from None
-    changed = [file for outcome in outcomes.values() for file in outcome.changed]
+    changed = list(known.values())
     if not dry_run:
         files.write_all(changed)
         remove_if_empty(_emptied_folders(workspace, changed))
@@ -118,7 +119,7 @@ def _state(workspace: Workspace, client: str, user: bool) -> tuple[str, str]:
     if not user and workspace.root == real_path(os.path.expanduser("~")):
         return _NOT_SET_UP  # The files here are the user's.
     try:
-        outcome = _outcome(workspace, client, user, remove=False)
+        outcome = _outcome(workspace, client, user, remove=False, known={})
     except HashlineError as error:
         return ("unreadable", error.message) if error.details.get("names_hashline") else _NOT_SET_UP
     if not outcome.had_hooks:
@@ -129,12 +130,18 @@ def _state(workspace: Workspace, client: str, user: bool) -> tuple[str, str]:
     return "set up", ""
 
 
-def _outcome(workspace: Workspace, client: str, user: bool, remove: bool) -> _ClientChanges:
-    known: dict[str, SettingsFile] = {}
+def _outcome(
+    workspace: Workspace, client: str, user: bool, remove: bool, known: dict[str, SettingsFile]
+) -> _ClientChanges:
+    """`known` has the files changed so far, by their real paths: two clients may share one."""
+    changed: dict[str, SettingsFile] = {}
     notes, had_hooks = [], False
     root = None if user else workspace.root
     for paths, content in parts_of(client, root, _program(workspace, user)):
-        read = [known.get(path) or files.read(path, _name(workspace, path, user)) for path in paths]
+        read = [
+            known.get(real_path(path)) or files.read(path, _name(workspace, path, user))
+            for path in paths
+        ]
         holding = [file for file in read if _holds(file, content)]
         had_hooks |= bool(holding) and not isinstance(content, ServerEntry)
         first = next((file for file in read if file.before is not None), read[-1])
@@ -142,12 +149,12 @@ def _outcome(workspace: Workspace, client: str, user: bool, remove: bool) -> _Cl
             what = "MCP server" if isinstance(content, ServerEntry) else "hooks"
             if (after := _edited(file, content, remove)) != file.after:
                 file = file._replace(after=after, contents=(*file.contents, what))
-                known[file.path] = file
+                changed[file.path] = known[real_path(file.path)] = file
             if remove and _holds(file, content):
                 notes.append(f"Kept the {what} in {file.name} that you wrote or added to.")
             elif isinstance(content, ServerEntry) and (lacking := content.lacks(file.settings())):
                 notes.append(f"Kept your own MCP server in {file.name}. Give it {lacking}.")
-    return _ClientChanges(list(known.values()), notes, had_hooks)
+    return _ClientChanges(list(changed.values()), notes, had_hooks)
 
 
 def _holds(file: SettingsFile, content: ServerEntry | HookEntries | Plugin) -> bool:

@@ -331,3 +331,17 @@ VALUES = st.recursive(
 def test_any_value_can_be_turned_into_any_other(old, new, indent):
     text = json.dumps({"k": old}, indent=indent).replace("\n", " // note\n")
     assert jsonc.parse(jsonc.updated(text, {"k": new})) == {"k": new}
+
+
+@pytest.mark.posix
+def test_two_clients_may_share_a_linked_file(project, home):
+    project.write(".mcp.json", "{}\n")
+    project.write(".github/README.md", "")
+    (project.root / ".github/mcp.json").symlink_to("../.mcp.json")
+    for folder in (".claude", ".copilot"):
+        (home / folder).mkdir(parents=True)
+    before = files_in(project.root)
+    set_up(project.session(), every=True)
+    assert "hashline" in project.text(".github/mcp.json")
+    set_up(project.session(), every=True, remove=True)
+    assert files_in(project.root) == before
