@@ -135,7 +135,11 @@ class _FinishedCommand:
 
     def _pair(self, name: str, info: os.stat_result | None) -> _Pair | None:
         """None where either text is not known, or where the two are the same."""
-        if not (new := snapshots.load(self._home, name, info)) or not (old := self._earlier(new)):
+        new = snapshots.load(self._home, name, info)
+        if not new and info and info.st_size <= snapshots.MAX_FILE_BYTES:
+            # A link or a binary file is there. The text that it replaced counts as removed.
+            info, new = None, snapshots.missing(self._home, name)
+        if not new or not (old := self._earlier(new)):
             return None
         mode = stat.S_IMODE(info.st_mode) if info else None
         if pair := self._own_part(old, new, mode):

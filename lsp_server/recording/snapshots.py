@@ -205,13 +205,14 @@ def load(home: Workspace, name: str, info: os.stat_result | None) -> File | None
     try:
         if os.path.realpath(path) != path and home.locate(path) != path:
             return None  # A folder above it is a link.
-        return (
-            home.load_from_disk(path)
-            if info
-            else File(path, name, Text(""), home.encoding_of(name))
-        )
+        return home.load_from_disk(path) if info else missing(home, name)
     except HashlineError:  # It is binary or unreadable.
         return None
+
+
+def missing(home: Workspace, name: str) -> File:
+    """A file that is not there."""
+    return File(home.path_of(name), name, Text(""), home.encoding_of(name))
 
 
 def identity_of(info: os.stat_result) -> str:

@@ -288,3 +288,15 @@ def test_work_that_two_sessions_took_in_turns_goes_one_change_at_a_time(
     for number in sorted(person.changes("id"), reverse=True):
         person.reject(number)
     assert project.git("status", "--short") == ""
+
+
+@pytest.mark.parametrize("command", ["ln -sf b.py a.py", r"printf '\0' > a.py"])
+def test_lines_that_gave_way_to_a_link_or_to_bytes_can_be_had_back(project, person, command):
+    project.write("b.py", "b = 1\n")
+    person.types("a.py", "v15 = 15", "mine")
+    Claude(project).shell(command)
+    assert person.changes("path", "kind", "state") == [("a.py", "remove", "touched")]
+    person.cannot_reject()
+    (project.root / "a.py").unlink()
+    person.reject()
+    assert "mine" in project.text("a.py") and project.text("b.py") == "b = 1\n"
