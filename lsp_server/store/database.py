@@ -9,15 +9,20 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 from lsp_server.errors import HashlineError
+from lsp_server.store.database_files import (
+    create_private,
+    inode_of,
+    remove_database,
+    root_of,
+    save_root,
+    set_aside,
+)
 from lsp_server.store.location import make_private
 from lsp_server.store.schema import CACHE, Schema
 
-# It holds the workspace's path, by which `forget` finds the store of a folder that was deleted.
-_ROOT_FILE = "root"
 _BUSY_TIMEOUT_S = 15
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _PROBE_BYTES = 2**16
-_SUFFIXES = ("-wal", "-shm", "")
 
 
 T = TypeVar("T")
@@ -114,7 +119,7 @@ class Store:
     def reopen_if_replaced(self) -> None:
         """Let a server that outlives the store's deletion join the new store."""
         with self._lock:
-            if self._connection and not self.problem and _inode_of(self.path) != self._inode:
+            if self._connection and not self.problem and inode_of(self.path) != self._inode:
                 self.close()
 
     def return_to_disk(self) -> "Store | None":
@@ -160,10 +165,10 @@ class Store:
         if self._connection is None:
             make_private(self.folder)
             if not os.path.exists(self.path):
-                _create(self.path)
+                create_private(self.path)
             if self._root and root_of(self.folder) != self._root:
-                _save_root(self.folder, self._root)
-            self._inode = _inode_of(self.path)
+                save_root(self.folder, self._root)
+            self._inode = inode_of(self.path)
             self._connection = _connect(self.path)
             _migrate(self._connection, self.schema)
         return self._connection
@@ -201,7 +206,7 @@ class Store:
 
     def _clear_away(self) -> str:
         """Make room for a new database, and return what became of the damaged one."""
-        if _inode_of(self.path) != self._inode:
+        if inode_of(self.path) != self._inode:
             return "another process has replaced it"
         if not self.schema.is_durable:
             remove_database(self.path)
@@ -212,40 +217,6 @@ class Store:
 def is_damage(error: Exception) -> bool:
     # SQLite's message may quote the damaged bytes.
     return _code_of(error) in _DAMAGE or isinstance(error, UnicodeDecodeError)
-
-
-def set_aside(path: str) -> str:
-    """Rename a damaged database, and return its new path."""
-    aside = f"{path}.damaged-{time.time_ns()}"
-    for suffix in _SUFFIXES:
-        with suppress(OSError):
-            os.rename(path + suffix, aside + suffix)
-    return aside
-
-
-def files_set_aside(folder: str) -> list[str]:
-    names = os.listdir(folder) if os.path.isdir(folder) else ()
-    return sorted(os.path.join(folder, name) for name in names if ".damaged-" in name)
-
-
-def remove_database(path: str) -> None:
-    for suffix in _SUFFIXES:
-        with suppress(OSError):
-            os.remove(path + suffix)
-
-
-def root_of(folder: str) -> str | None:
-    """The workspace that a store's folder belongs to. Version 0.1.0 did not record it."""
-    with suppress(OSError), open(os.path.join(folder, _ROOT_FILE), "rb") as file:
-        return os.fsdecode(file.read()) or None
-    return None
-
-
-def _save_root(folder: str, root: str) -> None:
-    with suppress(OSError):
-        _create(path := os.path.join(folder, _ROOT_FILE))
-        with open(path, "wb") as file:
-            file.write(os.fsencode(root))
 
 
 def _has_tables(connection: sqlite3.Connection, schema: Schema) -> bool:
@@ -279,13 +250,6 @@ def _cause_of(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def _inode_of(path: str) -> int:
-    try:
-        return os.stat(path).st_ino
-    except OSError:
-        return 0
-
-
 def _execute(connection: sqlite3.Connection, sql: str, values: Sequence[object]) -> list[Any]:
     try:
         return connection.execute(sql, values).fetchall()
@@ -301,10 +265,6 @@ def _connect(path: str) -> sqlite3.Connection:
     return sqlite3.connect(
         path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
     )
-
-
-def _create(path: str) -> None:
-    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
 
 
 def _schema_version(connection: sqlite3.Connection, schema: Schema) -> int:

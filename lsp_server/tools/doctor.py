@@ -18,7 +18,8 @@ from lsp_server.maps.languages import EXTRA_PACKAGE, LANGUAGES, package_folder
 from lsp_server.maps.parsing import ParseFailure, query_of
 from lsp_server.session.session import Result, Session
 from lsp_server.store import hook_problems, operations, steps
-from lsp_server.store.database import Store, files_set_aside
+from lsp_server.store.database import Store
+from lsp_server.store.database_files import files_set_aside
 from lsp_server.store.location import old_store_path
 from lsp_server.tools.tool import Tool
 from lsp_server.workspace import git

@@ -9,7 +9,7 @@ from typing import Any
 from lsp_server.anchors.text import BOM, Text
 from lsp_server.edits.hunks import has_final_newline, newline_of
 from lsp_server.store import records
-from lsp_server.store.database import remove_database, set_aside
+from lsp_server.store.database_files import remove_database, set_aside
 from lsp_server.store.location import old_store_path
 
 _WAIT_S = 15

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 
 from lsp_server.errors import HashlineError
-from lsp_server.store.database import is_damage, set_aside
+from lsp_server.store.database import is_damage
+from lsp_server.store.database_files import set_aside
 from lsp_server.store.location import old_store_path, store_folder
 from lsp_server.upgrade import copying, reviews
 from lsp_server.upgrade.old_store import OldStore

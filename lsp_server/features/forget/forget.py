@@ -16,7 +16,8 @@ from lsp_server.features.forget.stores import Paths, Place
 from lsp_server.history import erasure as history_erasure
 from lsp_server.session.session import Result, Session
 from lsp_server.store import erasure, texts
-from lsp_server.store.database import Store, files_set_aside, remove_database
+from lsp_server.store.database import Store
+from lsp_server.store.database_files import files_set_aside, remove_database
 from lsp_server.store.erasure import Erased
 from lsp_server.store.location import old_store_path
 from lsp_server.workspace.workspace import Workspace, expand_home

@@ -12,7 +12,8 @@ from lsp_server.errors import HashlineError
 from lsp_server.features.forget.excerpts import telling_lines
 from lsp_server.history import erasure as history_erasure
 from lsp_server.store import blobs, erasure, steps, texts
-from lsp_server.store.database import Store, root_of
+from lsp_server.store.database import Store
+from lsp_server.store.database_files import root_of
 from lsp_server.store.location import cache_root, shared_root, state_root, store_folder
 from lsp_server.store.schema import HISTORY
 from lsp_server.workspace import git
