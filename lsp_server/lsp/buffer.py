@@ -129,6 +129,8 @@ class Buffer:
         self._base_mtime = 0  # When the editor last read or wrote the file.
         self._has_merged = False
         self._former_base: Text | None = None
+        self._opened: tuple[str | None, Text | None] = None, None
+        """The disk's digest and the buffer's text at the start, if they differed."""
         self._is_neovim = is_neovim
         self._snapshot: BufferSnapshot | None = None
         self._stamp = self._stamp_at_change = stamp_of(identity.path)
@@ -139,6 +141,8 @@ class Buffer:
         text = self.snapshot().text
         if self._disk.agrees_with(text) if self._disk else not text.canonical:
             self._mark_clean(disk)
+        else:
+            self._opened = disk, text
 
     @property
     def blank_is_empty(self) -> bool:
@@ -230,7 +234,9 @@ class Buffer:
                 text.digest, disk.digest if disk.ascii_digest else text.digest
             )
             self.maybe_unsaved = False
-        return replaced
+        # A file may be typed in and saved before the news of its opening is read.
+        (digest, opened), self._opened = self._opened, (None, None)
+        return replaced or (opened if disk and disk.digest == digest else None)
 
     def compare_with_disk(self) -> None:
         """Notice a reload or a save, reported or not. Usually this costs one `stat`."""

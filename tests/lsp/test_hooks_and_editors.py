@@ -45,3 +45,21 @@ def test_what_the_person_saves_during_a_command_is_not_the_agents(shop, claude, 
     claude.shell("sed -i s/v9/nine/ a.py")
     listed = shop.json("changes")["changes"]
     assert [(each["line"], each["after"]) for each in listed] == [(10, "nine = 9\n")]
+
+
+@pytest.mark.posix
+def test_a_save_may_be_on_disk_before_the_server_hears_of_the_opening(shop, claude, start):
+    editor = start()
+    opened = numbered(9).replace("v9", "nine")
+
+    def open_and_save():
+        shop.write("a.py", "typed = 1\n" + opened)
+        editor.open("a.py", opened)
+        type_a_line(editor)
+        editor.save("a.py")
+        editor.hints("a.py")
+
+    claude.meanwhile = open_and_save
+    claude.shell("sed -i s/v9/nine/ a.py")
+    listed = shop.json("changes")["changes"]
+    assert [(each["line"], each["after"]) for each in listed] == [(10, "nine = 9\n")]
