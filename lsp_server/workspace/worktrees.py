@@ -66,7 +66,7 @@ def note_checkout(home: Workspace) -> None:
         if not os.path.exists(path):
             with suppress(OSError):  # The history has said that its folder cannot be written to.
                 make_private(folder)
-                Path(path).touch()
+                Path(path).touch(0o600)
 
 
 def other_histories(home: Workspace) -> list[Store]:
