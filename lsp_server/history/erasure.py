@@ -12,6 +12,7 @@ from lsp_server.history.settling import keep_only
 from lsp_server.store import blobs, comments, operations
 from lsp_server.store.database import Store
 from lsp_server.store.erasure import Erased
+from lsp_server.store.names import as_json
 from lsp_server.store.operations import Act, Operation
 
 _BY_PATH = ("steps", "checkpoints", "losses", "authors", "inbox")
@@ -96,7 +97,7 @@ def _drop_carried(log: Store, names: set[str]) -> None:
         "SELECT DISTINCT other.file, other.id FROM checkpoints JOIN deltas AS own USING (file)"
         " JOIN deltas AS other ON other.id = own.id AND other.file != own.file"
         " WHERE path IN (SELECT value FROM json_each(?))",
-        json.dumps([*names]),
+        as_json(names),
     )
     for file in {file for file, _ in found}:
         for stored in checkpoints.select(log, "file = ?", file):
@@ -113,7 +114,7 @@ def _counts(log: Store, names: set[str]) -> Erased:
     stored = (each for each in checkpoints.select(log, "is_open") if each.path in names)
     weaves = filter(None, (checkpoints.load(log, each.file) for each in stored))
     changes = sum(d.is_open and d.is_on for weave in weaves for d in weave.deltas.values())
-    return Erased(0, log.value(writes, Act.WRITE, json.dumps([*names])), changes)
+    return Erased(0, log.value(writes, Act.WRITE, as_json(names)), changes)
 
 
 def _clear_titles(log: Store, quotes: Callable[[str], bool]) -> None:

@@ -1,6 +1,5 @@
 """Putting changes into git's index, and taking them out. No file is written."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 
 from lsp_server.anchors.rows import shown_name, some_of
@@ -15,6 +14,7 @@ from lsp_server.review.changes import Decided, FileChanges
 from lsp_server.review.choice import choose
 from lsp_server.review.listing import Selection, examine
 from lsp_server.store import steps
+from lsp_server.store.names import as_json
 from lsp_server.store.operations import Operation
 from lsp_server.workspace import git, git_status
 from lsp_server.workspace.git_index import Index, IndexEntry
@@ -64,7 +64,7 @@ def _with_kept(
     home: Workspace, files: list[FileChanges], uncommitted: Iterable[str]
 ) -> list[FileChanges]:
     """The files' changes, and the kept ones that the index lacks: they are their turn's too."""
-    names = json.dumps([*uncommitted, *map(home.name_of, home.editors.unsaved_paths())])
+    names = as_json([*uncommitted, *map(home.name_of, home.editors.unsaved_paths())])
     settled = f"NOT {OPEN} AND path IN (SELECT value FROM json_each(?))"
     files = [*files, *map(FileChanges, tracked_files(home, settled, names))]
     kept = {

@@ -1,6 +1,5 @@
 """The listed changes of a workspace, as they stand now."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from lsp_server.history.replay import WOVEN, update_checkpoints
 from lsp_server.review import commits
 from lsp_server.review.changes import FileChanges, Listed
 from lsp_server.store import calls, operations
+from lsp_server.store.names import as_json
 from lsp_server.store.operations import Act, conversation_of
 from lsp_server.store.steps import Effect, Entry
 from lsp_server.workspace.workspace import Workspace, is_within
@@ -96,7 +96,7 @@ def examine(home: Workspace, names: Collection[str] | None = None) -> list[FileC
         update_checkpoints(home.log)
         woven = operations.counter(home.log, WOVEN)
         named = "" if names is None else " AND path IN (SELECT value FROM json_each(?))"
-        values = [] if names is None else [json.dumps([*names], ensure_ascii=False)]
+        values = [] if names is None else [as_json(names)]
         files = list(map(FileChanges, tracked_files(home, OPEN + named, *values)))
         readable = [each for each in files if not each.tracked.problem]
         found = commits.observe(home, readable) or _observe(home, readable)

@@ -18,6 +18,7 @@ from lsp_server.store.database_files import (
     set_aside,
 )
 from lsp_server.store.location import make_private
+from lsp_server.store.names import escaped
 from lsp_server.store.schema import CACHE, Schema
 
 _BUSY_TIMEOUT_S = 15
@@ -254,10 +255,7 @@ def _execute(connection: sqlite3.Connection, sql: str, values: Sequence[object])
     try:
         return connection.execute(sql, values).fetchall()
     except UnicodeEncodeError:  # A file name that is not UTF-8.
-        spelled = [
-            value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
-            for value in values
-        ]
+        spelled = [escaped(value) if isinstance(value, str) else value for value in values]
         return connection.execute(sql, spelled).fetchall()
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.runs import Run
 from lsp_server.store.database import Store
+from lsp_server.store.names import unescaped
 
 TIMELINE_STEPS = 1_000
 """How far back in a file's steps an anchor is followed. Older versions are compared directly."""
@@ -190,7 +191,7 @@ def timeline(log: Store, path: str, row: int = 0, most: int = TIMELINE_STEPS) ->
 def effects(log: Store, condition: str, *values: object) -> list[tuple[int, str, Effect]]:
     """The operation, path and effect of each step that meets an SQL condition, oldest first."""
     return log.parsed(
-        lambda operation, path, *rest: (operation, path, _effect(*rest)),
+        lambda operation, path, *rest: (operation, unescaped(path), _effect(*rest)),
         "SELECT operation, path, old_blob, new_blob, effect FROM steps"
         f" WHERE effect IS NOT NULL AND {condition} ORDER BY +id",
         *values,

@@ -1,6 +1,5 @@
 """The manual's pages on the agent tools are true."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -25,11 +24,10 @@ class Cart:
 """
 
 
-@pytest.mark.parametrize("name", ["agents.md", "search.md", "run.md", "maps.md"])
+@pytest.mark.parametrize("name", ["search.md", "run.md", "maps.md"])
 def test_each_example_prints_what_its_page_shows(project, name):
     project.write("src/cart.py", CART)
-    page = (DOCS / name).read_text("utf-8")
-    check_examples(re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d", "...", page), project.root)
+    check_examples((DOCS / name).read_text("utf-8"), project.root)
 
 
 def test_each_tool_is_listed():

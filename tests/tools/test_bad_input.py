@@ -73,6 +73,9 @@ def test_a_name_that_is_not_utf_8_works(project, author):
     assert project.text(name) == "x\n"
     author.undo()
     assert project.text(name) == "secret\n"
+    author.write(name, "again\n")
+    assert project.run("reject", "--all").returncode == 0
+    assert project.text(name) == "secret\n"
 
 
 @pytest.mark.parametrize(

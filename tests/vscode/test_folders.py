@@ -53,7 +53,8 @@ def test_plans_and_rows_belong_to_their_own_folder(browser, address, folders, tm
 
         window.open("second/main.py")
         window.command("Hashline: Copy Citation")
-        citation = eventually(window.clipboard)
+        eventually(lambda: window.clipboard().startswith("main.py:"))  # Tests share a clipboard.
+        citation = window.clipboard()
         window.open("first/notes.md")
         window.keyboard.press("Control+v")
         eventually(lambda: window.lines() == [f"../second/{citation}"])

@@ -9,7 +9,8 @@ SAMPLE = "hashline-sample.py"
 
 def test_each_step_can_be_tried_on_the_sample(window, shop, tmp_path):
     def take_step(title, button):
-        if not (link := window.page.get_by_role("button", name=button, exact=True)).is_visible():
+        steps = window.page.locator(".getting-started-step")
+        if not (link := steps.get_by_role("button", name=button, exact=True)).is_visible():
             window.page.locator(".getting-started-step .step-title", has_text=title).click()
         link.click()
 

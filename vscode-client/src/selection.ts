@@ -45,8 +45,8 @@ export function notify(message: string): void {
 
 export async function copyCitation(server: Server, { uri, range }: Lines): Promise<void> {
   const { text } = await server.request("hashline/citation", { textDocument: { uri }, range });
-  await env.clipboard.writeText(text);
   lastCitation = { text, source: uri };
+  await env.clipboard.writeText(text);
   notify(`Copied ${text}`);
 }
 
