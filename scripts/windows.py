@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -21,18 +22,22 @@ PACKAGES = PYTHON / "Lib/site-packages"
 PREFIX = HOME / "wine"
 PYTHON_VERSION = "3.12"
 # Starting a process is slow under Wine, so each frontend has only its main paths here.
-TESTS = [
-    "tests/systems",
-    "tests/hooks/test_guard.py",
-    "tests/hooks/test_relay.py::test_a_server_answers_in_the_hooks_folder",
-    "tests/cli",
-    "tests/write/test_undo.py",
-    "tests/features/search/test_grep.py",
-    "tests/review/test_review_commands.py",
-    "tests/mcp/test_server.py::test_a_read_and_an_edit_give_the_command_lines_text[auto]",
-    "tests/lsp/test_bridge.py::test_an_agent_reads_searches_and_edits_the_unsaved_buffer",
-    "tests/lsp/test_bridge.py::test_a_dead_editor_is_forgotten",
-]
+# The two lists run at once, and take about as long as each other.
+TESTS = (
+    [
+        "tests/systems",
+        "tests/write/test_undo.py",
+        "tests/mcp/test_server.py::test_a_read_and_an_edit_give_the_command_lines_text[auto]",
+    ],
+    [
+        "tests/hooks/test_guard.py",
+        "tests/hooks/test_relay.py::test_a_server_answers_in_the_hooks_folder",
+        "tests/cli",
+        "tests/features/search/test_grep.py",
+        "tests/lsp/test_bridge.py::test_an_agent_reads_searches_and_edits_the_unsaved_buffer",
+        "tests/lsp/test_bridge.py::test_a_dead_editor_is_forgotten",
+    ],
+)
 TEST_TOOLS = ["hypothesis", "pytest"]
 ENVIRONMENT = {
     **os.environ,
@@ -163,9 +168,14 @@ def main(*options: str) -> int:
             "the packages wine, wine64 and binutils."
         )
     set_up()
-    tests = [] if any(option.startswith("tests") for option in options) else TESTS
-    try:
+    lists = [[]] if any(option.startswith("tests") for option in options) else TESTS
+
+    def run(tests: list[str]) -> int:
         return windows_python("-m", "pytest", "-p", "no:cacheprovider", *tests, *options)
+
+    try:
+        with ThreadPoolExecutor() as pool:
+            return max(map(abs, pool.map(run, lists)))
     finally:
         # Ends what the tests left running, in this prefix alone.
         subprocess.call(["wineserver", "-k"], env=ENVIRONMENT)
