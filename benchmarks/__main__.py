@@ -1,4 +1,4 @@
-"""Run every benchmark, or those named, and print the table of docs/benchmarks.md."""
+"""Run every benchmark, or those named, and print each figure with its goal."""
 
 import subprocess
 import sys
