@@ -94,6 +94,11 @@ def top_of(folder: str) -> str | None:
     return None
 
 
+def prefix_of(root: str) -> str:
+    """What git's paths have before the names in a folder: empty at the top, or else `sub/`."""
+    return f"{os.path.relpath(root, top_of(root))}/".replace(os.sep, "/").removeprefix("./")
+
+
 def required_head(root: str) -> str | None:
     """None outside a repository and before its first commit. Raises if git cannot tell."""
     if not top_of(root):

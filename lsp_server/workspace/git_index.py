@@ -74,7 +74,7 @@ class Index:
 
     def update(self, changes: Mapping[str, IndexEntry | None]) -> None:
         """Set some entries, and remove those that are None, in one step."""
-        prefix = os.path.relpath(self._root, git.top_of(self._root)).replace(os.sep, "/") + "/"
+        prefix = git.prefix_of(self._root)
         lines = [
             f"{('100644', '100755')[each.is_executable]} {each.blob}"
             if each
@@ -82,7 +82,7 @@ class Index:
             for each in changes.values()
         ]
         request = b"".join(
-            os.fsencode(f"{line}\t{prefix.removeprefix('./')}{name}\0")
+            os.fsencode(f"{line}\t{prefix}{name}\0")
             for line, name in zip(lines, changes, strict=True)
         )
         if request:
@@ -112,6 +112,5 @@ class Index:
 
 def checked_out(root: str, blob: str, name: str, options: Sequence[str]) -> bytes:
     """A blob as git would write it to the file `name`, with its line endings and encoding."""
-    prefix = os.path.relpath(root, git.top_of(root)).replace(os.sep, "/") + "/"
-    path = f"--path={prefix.removeprefix('./')}{name}"
+    path = f"--path={git.prefix_of(root)}{name}"
     return git.output(root, *options, "cat-file", "--filters", path, blob)

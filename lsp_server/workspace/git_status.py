@@ -44,12 +44,12 @@ def status_of(root: str, options: Sequence[str] | None = None) -> GitStatus | No
 
     `options` are from `without_filters`, if the caller has them.
     """
-    if (top := git.top_of(root)) is None:
+    if git.top_of(root) is None:
         return None
     form = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
     command = ("status", *form, "--ignored=matching", "--ignore-submodules=all", "--", ".")
     output = git.output(root, *(without_filters(root) if options is None else options), *command)
-    prefix = "" if top == root else os.path.relpath(root, top).replace(os.sep, "/") + "/"
+    prefix = git.prefix_of(root)
     status = GitStatus(None, {}, {}, [], [])
     for entry in git.fields(output):
         if entry.startswith("# branch.oid ") and "(" not in entry:
