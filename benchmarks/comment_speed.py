@@ -1,16 +1,14 @@
 """What comments cost while typing in a file that has 100, as diagnostics and as threads."""
 
-import random
 import sys
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Figure, at_most, compared, report, scratch_workspace, seconds
-from benchmarks.keystroke import KEY_GAP_S, LINE, LINE_GAP_S, WORD_GAP_S, p95
-from benchmarks.review_speed import committed
-from benchmarks.servers import OURS, keystroke, real_lines
+from benchmarks.harness import Figure, at_most, compared, report, scratch_workspace
+from benchmarks.keystroke import p95
+from benchmarks.review_speed import committed, follow_typing
+from benchmarks.servers import OURS, real_lines
 from lsp_server.anchors.anchor import Span
 from lsp_server.review import comments
 from lsp_server.store.comments import PERSON
@@ -22,17 +20,10 @@ LINES, COMMENTS, TYPED_LINES, ROUNDS = 10_000, 100, 2, 3
 def timed_keys(root: Path, name: str, expected: int, *, draws_threads: bool) -> list[float]:
     """A client that draws the threads asks for them whenever it is told to, as VS Code does."""
     capabilities = {**CAPABILITIES, "experimental": {"hashline": {"comments": draws_threads}}}
-    pauses, times, heard = random.Random(0), [], 0
     with Editor(root, command=OURS, hello={"capabilities": capabilities}) as editor:
         editor.open(name)
         editor.diagnostics(name, [] if draws_threads else ["comment"] * expected)
-        for key in LINE * TYPED_LINES:
-            times.append(seconds(partial(keystroke, editor, name, LINES // 2, key)))
-            gaps = {" ": WORD_GAP_S, "\n": pauses.uniform(WORD_GAP_S, LINE_GAP_S)}
-            time.sleep(gaps.get(key, KEY_GAP_S))
-            if (told := len(editor.wire.params_of("hashline/commentsChanged"))) > heard:
-                heard = told
-                editor.wire.start("hashline/comments", {})
+        times = follow_typing(editor, name, LINES // 2, TYPED_LINES, "comments", {})
         followed = editor.ask("hashline/comments", name)["comments"]
         assert [each["state"] for each in followed] == ["open"] * expected
     return times

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.drift_cases import PLAIN_GIT
 from benchmarks.harness import (
@@ -55,20 +56,29 @@ def committed(root: Path) -> Session:
     return Session(Workspace(str(root), print), "agent")
 
 
+def follow_typing(
+    editor: Editor, name: str, line: int, count: int, subject: str, params: dict[str, Any]
+) -> list[float]:
+    """The time of each key of `count` lines. The list `subject` is asked for when it changes."""
+    pauses, times, heard = random.Random(0), [], 0
+    for key in LINE * count:
+        times.append(seconds(partial(keystroke, editor, name, line, key)))
+        gaps = {" ": WORD_GAP_S, "\n": pauses.uniform(WORD_GAP_S, LINE_GAP_S)}
+        time.sleep(gaps.get(key, KEY_GAP_S))
+        if (told := len(editor.wire.params_of(f"hashline/{subject}Changed"))) > heard:
+            heard = told
+            editor.wire.start(f"hashline/{subject}", params)
+    return times
+
+
 def timed_keys(root: Path, name: str, expected: int) -> list[float]:
     """As our clients do, it asks for the list whenever the server says that it has changed."""
     capabilities = {**CAPABILITIES, "experimental": {"hashline": {"review": True}}}
-    pauses, times, heard = random.Random(0), [], 0
     with Editor(root, command=OURS, hello={"capabilities": capabilities}) as editor:
         editor.open(name)
         assert len(editor.ask("hashline/changes", name)["changes"]) == expected
-        for key in LINE * TYPED_LINES:
-            times.append(seconds(partial(keystroke, editor, name, TYPED_FILE_LINES // 2, key)))
-            gaps = {" ": WORD_GAP_S, "\n": pauses.uniform(WORD_GAP_S, LINE_GAP_S)}
-            time.sleep(gaps.get(key, KEY_GAP_S))
-            if (told := len(editor.wire.params_of("hashline/changesChanged"))) > heard:
-                heard = told
-                editor.wire.start("hashline/changes", {"textDocument": {"uri": editor.uri(name)}})
+        document = {"textDocument": {"uri": editor.uri(name)}}
+        times = follow_typing(editor, name, TYPED_FILE_LINES // 2, TYPED_LINES, "changes", document)
         assert len(editor.ask("hashline/changes", name)["changes"]) == expected
     return times
 
