@@ -5,26 +5,17 @@ from collections.abc import Sequence
 from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.context.finder import PolicyFiles
-from lsp_server.features.context.never import refusal_text
 from lsp_server.features.context.policy import parse_policy
 from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
 from lsp_server.guard.call import Call
-from lsp_server.guard.events import Action, Command, HashlineCall, Read
+from lsp_server.guard.events import Action, Command, HashlineCall
 from lsp_server.store import context as stored
 from lsp_server.store.memos import Memo
 
 _INTRODUCED = Memo("hook:introduced", bool)
 _TRACKS = Memo("hook:tracks", list[str])
 _LISTED_DOCUMENTS = 12
-
-
-def never_denial(call: Call, reads: Sequence[Read]) -> str:
-    for read in reads:
-        file = call.load(read.path)
-        if file and file.exists and call.session.is_never and call.session.is_never(file.name):
-            return f"Hashline: {refusal_text(file.name)}"
-    return ""
 
 
 def introduction(call: Call) -> list[str]:

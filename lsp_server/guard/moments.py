@@ -116,10 +116,8 @@ def _before(call: Call) -> str:
 def _broken_rule(call: Call, to_read: list[Read], edits: list[FileEdit]) -> str:
     if denial := reads.unsaved_denial(call, edits):
         return denial
-    if to_read and call.session.is_never:
-        from lsp_server.guard import context
-
-        return context.never_denial(call, to_read)
+    if denial := reads.never_denial(call, to_read):
+        return denial
     match call.event.actions:
         case [Delegation() as task] if task.agent in call.workspace.settings.hooks.cache_agents:
             from lsp_server.guard import answers

@@ -110,6 +110,16 @@ def save_buffers(call: Call, paths: Iterable[str]) -> None:
             call.workspace.notify(error.message)
 
 
+def never_denial(call: Call, reads: Sequence[Read]) -> str:
+    paths = filter(None, (call.locate(read.path) for read in reads))
+    for name in map(call.workspace.name_of, filter(os.path.isfile, paths)):
+        if call.session.is_never and call.session.is_never(name):
+            from lsp_server.features.context.never import refusal_text
+
+            return f"Hashline: {refusal_text(name)}"
+    return ""
+
+
 def unsaved_denial(call: Call, edits: Sequence[FileEdit]) -> str:
     unsaved = call.workspace.editors.unsaved_paths() if edits else set()
     files = (call.load(edit.path) for edit in edits if call.locate(edit.path) in unsaved)

@@ -44,12 +44,17 @@ def is_ignored(root: str, name: str) -> bool:
     return ".git" in name.split("/") or _is_ignored(name, _ignores_above(root, name + "/"))
 
 
-def ignored_among(root: str, names: Sequence[str]) -> set[str]:
-    """Those of some files and folders that git ignores. Without git, `.gitignore` files decide."""
+def ignored_among(root: str, names: Sequence[str], *, by_rules_alone: bool = False) -> set[str]:
+    """Those of some files and folders that git ignores. Without git, `.gitignore` files decide.
+
+    `by_rules_alone` leaves out the index, and only so does git answer for a submodule's files.
+    """
     request = b"".join(os.fsencode(f"./{name}\0") for name in names)
     command = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
     try:
-        listed = git.output(root, *command, stdin=request, ok=(0, 1))
+        listed = git.output(
+            root, *command, *["--no-index"] * by_rules_alone, stdin=request, ok=(0, 1)
+        )
     except git.GitError:
         return {name for name in names if is_ignored(root, name)}
     return {name.removeprefix("./") for name in git.fields(listed)}

@@ -1,6 +1,7 @@
 """A scripted model on the loopback interface, in the APIs of Anthropic, OpenAI and Google.
 
 A script is a generator that yields tool calls and is sent the text that the model gets back.
+A list of calls makes one message.
 It yields a string to end a turn, and is then sent what starts the next. What it returns is the
 model's last answer. A conversation follows the script that its first prompt names.
 """
@@ -35,8 +36,7 @@ def anthropic_events(reply, number):
     message = {"id": f"m{number}", "type": "message", "role": "assistant", "model": "scripted"}
     usage = {"input_tokens": 1, "output_tokens": 1}
     yield {"type": "message_start", "message": message | {"content": [], "usage": usage}}
-    # Only in this API, a list of calls makes one message.
-    for index, part in enumerate(reply if isinstance(reply, list) else [reply]):
+    for index, part in enumerate(reply):
         if isinstance(part, str):
             block, stop = {"type": "text", "text": ""}, "end_turn"
             delta = {"type": "text_delta", "text": part}
@@ -51,25 +51,31 @@ def anthropic_events(reply, number):
     yield {"type": "message_stop"}
 
 
+def openai_item(part, call_id):
+    if isinstance(part, str):
+        content = [{"type": "output_text", "text": part}]
+        return {"type": "message", "role": "assistant", "content": content}
+    item = {"name": part.name, "call_id": call_id, "namespace": part.namespace}
+    if isinstance(part.arguments, str):
+        return item | {"type": "custom_tool_call", "input": part.arguments}
+    return item | {"type": "function_call", "arguments": json.dumps(part.arguments)}
+
+
 def openai_events(reply, number):
-    if isinstance(reply, str):
-        item = {"type": "message", "role": "assistant"}
-        item["content"] = [{"type": "output_text", "text": reply}]
-    else:
-        item = {"name": reply.name, "call_id": f"call_{number}", "namespace": reply.namespace}
-        if isinstance(reply.arguments, str):
-            item |= {"type": "custom_tool_call", "input": reply.arguments}
-        else:
-            item |= {"type": "function_call", "arguments": json.dumps(reply.arguments)}
-    yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": f"r{number}", "output": [item]}}
+    items = [openai_item(part, f"call_{number}_{index}") for index, part in enumerate(reply)]
+    for item in items:
+        yield {"type": "response.output_item.done", "item": item}
+    yield {"type": "response.completed", "response": {"id": f"r{number}", "output": items}}
 
 
 def google_events(reply, number):
-    part = {"text": reply}
-    if not isinstance(reply, str):
-        part = {"functionCall": {"name": reply.name, "args": reply.arguments}}
-    yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    parts = [
+        {"text": part}
+        if isinstance(part, str)
+        else {"functionCall": {"name": part.name, "args": part.arguments}}
+        for part in reply
+    ]
+    yield {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
 
 
 # By the field of a request that holds the conversation.
@@ -106,7 +112,7 @@ class Model(ThreadingHTTPServer):
                 self.started.append(name)
                 self._running[name] = self.scripts[name](opening)
             reply = self._step(name, strings_in(items[own[-1] + 1 :]) if own else None)
-        return list(events(reply, next(self._numbers)))
+        return list(events(reply if isinstance(reply, list) else [reply], next(self._numbers)))
 
     def _step(self, name, result):
         print(f"--- {name} got:\n{result and result[:1500]}", flush=True)

@@ -12,15 +12,16 @@ from lsp_server.features.context.resolved import ResolvedPolicy
 from lsp_server.features.context.roles import service_for
 from lsp_server.session.session import Session
 from lsp_server.store import context as stored
+from lsp_server.workspace.workspace import Workspace
 
 
 class NeverTier:
     """Tells which files are in the tier, for one call, by the valid part of the policy."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, workspace: Workspace) -> None:
         self._session = session
-        self._finder = PolicyFiles(session.workspace)
-        self._policy, _ = parse_policy(session.workspace.settings.context)
+        self._finder = PolicyFiles(workspace)
+        self._policy, _ = parse_policy(workspace.settings.context)
         self._resolved = cache(self._resolve)
 
     def holds(self, name: str) -> bool:
