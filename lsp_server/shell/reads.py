@@ -45,7 +45,11 @@ def printed_by(invocation: Invocation, piped: Sequence[Read]) -> list[Read]:
     if not files:
         return [_narrowed(read, *lines) for read in piped for lines in ranges]
     patterns = (each for word in files for each in pattern_of(word, invocation.folder))
-    return [Read(path, *lines) for each in patterns for path in each.existing() for lines in ranges]
+    # A read of a file that is missing shows that it is.
+    paths = (
+        path for each in patterns for path in (each.existing() if each.wildcards else [each.base])
+    )
+    return [Read(path, *lines) for path in paths for lines in ranges]
 
 
 def inputs_of(invocation: Invocation) -> list[Search] | None:

@@ -3,36 +3,30 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
 from lsp_server.shell import find
-from lsp_server.shell.options import split_options
+from lsp_server.shell.folders import CHANGES_FOLDER, change_folder
+from lsp_server.shell.options import SplitArguments, split_options
 from lsp_server.shell.words import (
     MAX_VALUES,
     SHELLS,
     UNKNOWN,
     Word,
+    here_text,
     parse,
     program_name,
     text_of,
     values_of,
 )
+from lsp_server.shell.wrappers import folder_of, wrapped_by
 
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c|-Command")
-# Programs that run the rest of their arguments, and which of their options take a value.
-_WRAPPERS = {
-    "env": "-u --unset -C --chdir",
-    "sudo": "-u --user -g --group -D --chdir",
-    "timeout": "-s --signal -k --kill-after",
-    "nice": "-n",
-    "xargs": "-I -n -P -L -d -a",
-    **dict.fromkeys(("time", "nohup", "command", "exec"), ""),
-}
-_CHANGES_FOLDER = ("cd", "pushd", "popd", "Set-Location")
 _SETS_VARIABLES = ("read", "eval", "source", "", "mapfile", "getopts")  # `.` has no name.
-_MAY_SET = re.compile("|".join([*_CHANGES_FOLDER, "="]))
+_MAY_SET = re.compile("|".join([*CHANGES_FOLDER, "="]))
 _CONDITIONAL = ("if_statement", "elif_clause", "else_clause", "while_statement", "case_item")
 _SEQUENCES = ("program", "compound_statement", "do_group", "negated_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -57,6 +51,10 @@ class _Streams(NamedTuple):
     is_piped: bool = False
     stdout: Literal["shown", "piped", "hidden"] = "shown"
     redirects: Sequence[Node] = ()
+    file: Word | None = None
+    """The file that standard input comes from."""
+    text: Word | None = None
+    """The here-document or here-string that it comes from."""
 
 
 class Script:
@@ -183,6 +181,7 @@ class Script:
             if redirect.type == "file_redirect":
                 streams = self._redirect(redirect, words, outputs, streams)
                 continue
+            streams = streams._replace(text=here_text(redirect, self._variables))
             for part in redirect.named_children:
                 if part.type == "file_redirect":
                     redirects.append(part)
@@ -196,6 +195,9 @@ class Script:
             self.is_understood, words, outputs = False, [*words[:2], UNKNOWN], []
         if outputs:
             self.invocations.append(Invocation("true", [], self._folder, outputs, False, "hidden"))
+        if streams.file:  # The same as `cat FILE |`.
+            self._run([Word.plain("cat"), streams.file], _Streams(stdout="piped"))
+            streams = streams._replace(is_piped=True)
         self._run(words, streams)
         for part in following:
             self._visit(part, _Streams())
@@ -208,6 +210,8 @@ class Script:
         named = [self._values(each) for each in node.children_by_field_name("destination")]
         words += [word for values in named[1:] for word in values]
         target = named[0][0] if named and len(named[0]) == 1 else UNKNOWN
+        if operator == "<" and text_of(node).startswith("<") and not node.has_error:
+            return streams._replace(file=target)
         if operator.startswith("<"):
             self.is_understood = False
         elif not (target.text in _NO_FILE or (operator == ">&" and target.text.isdigit())):
@@ -221,18 +225,15 @@ class Script:
         program = "" if words[0].pattern is None else program_name(words[0].text)
         arguments, before = words[1:], dict(self._variables)
         texts = [word.text for word in arguments]
-        script_at = next(
-            (at for at, text in enumerate(texts, 1) if _SCRIPT_OPTION.fullmatch(text)), 0
-        )
-        if program in _CHANGES_FOLDER:
-            self._enter(arguments)
-        elif program in _WRAPPERS:
-            self._run(self._unwrapped(program, arguments, streams), streams)
+        if program in CHANGES_FOLDER:
+            self.is_understood &= change_folder(self._variables, program, arguments)
+        elif wrapped := wrapped_by(program, arguments):
+            self._run(self._unwrapped(program, wrapped, streams), streams)
             self._variables = before
-        elif program in SHELLS and 0 < script_at < len(texts):
+        elif program in SHELLS and (script := _script_of(arguments, streams.text)):
             self._variables = {name: before[name] for name in ("PWD", "HOME") if name in before}
-            self.is_understood &= arguments[script_at].pattern is not None
-            self._visit(parse(texts[script_at]), _Streams(streams.is_piped, streams.stdout))
+            self.is_understood &= script.pattern is not None
+            self._visit(parse(script.text), _Streams(streams.is_piped, streams.stdout))
             self._variables = before
         else:
             self.invocations.append(
@@ -246,16 +247,15 @@ class Script:
             if program in _SETS_VARIABLES:
                 self._forget_changes({"PWD": before.get("PWD", UNKNOWN)})
 
-    def _unwrapped(self, program: str, arguments: list[Word], streams: _Streams) -> list[Word]:
-        options = split_options(arguments, _WRAPPERS[program], in_front=True)
-        words = options.operands[program == "timeout" :]
+    def _unwrapped(self, program: str, options: SplitArguments, streams: _Streams) -> list[Word]:
+        words = options.operands
         self.is_understood &= program in ("timeout", "time", "nice")
-        if folder := options.value("-C -D --chdir"):
-            self._enter([folder])
+        if folder := folder_of(program, options):
+            change_folder(self._variables, "cd", [folder])
         while words and re.match(r"\w+=", words[0].text):
             words = words[1:]
         if program != "xargs":
-            return [] if options.has("-v -V") and program == "command" else words
+            return words
         source = self.invocations[-1] if streams.is_piped and self.invocations else None
         is_find = source and source.program == "find"
         files = find.found_by(source.arguments) if source and is_find else [UNKNOWN]
@@ -269,11 +269,12 @@ class Script:
             )
         ]
 
-    def _enter(self, arguments: list[Word]) -> None:
-        operands, folder = split_options(arguments).operands, self._folder
-        self._variables.pop("PWD", None)
-        if len(operands) != 1 or operands[0] != Word.plain(name := operands[0].text) or name == "-":
-            self.is_understood = False
-        elif folder or os.path.isabs(name):
-            target = os.path.normpath(os.path.join(folder or "", name))
-            self._variables["PWD"] = Word.plain(target)
+
+def _script_of(arguments: list[Word], given: Word | None) -> Word | None:
+    """What a shell runs: the argument after `-c`, or else the text that it is `given` as input."""
+    for option, value in pairwise(arguments):
+        if _SCRIPT_OPTION.fullmatch(option.text):
+            return value
+    # A cluster such as `-euo pipefail` ends in the option that takes a value.
+    options = split_options(arguments, "-o -O", in_front=True)
+    return given if options.has("-s") or not options.operands else None

@@ -22,6 +22,7 @@ _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 # On Windows, the shell may be PowerShell (`src\a.py`) or Git Bash (`/c/src/a.py`).
 _ESCAPE = re.compile(r"\\([^\w.*])" if os.name == "nt" else r"\\(.)", re.DOTALL)
 _QUOTED_ESCAPE = re.compile(r'\\([$`"\\\n])')
+_HERE_EXPANSION = re.compile(rf"\\([$`\\\n])|{_VARIABLE.pattern}")
 _GIT_BASH_DRIVE = re.compile("^/([a-zA-Z])/")
 _WINDOWS_ENDING = re.compile(r"\.(exe|cmd|bat)$", re.IGNORECASE)
 
@@ -81,6 +82,23 @@ def values_of(node: "Node", variables: Mapping[str, Word]) -> list[Word]:
         if len(values) >= MAX_VALUES:
             return [UNKNOWN]
     return values
+
+
+def here_text(redirect: "Node", variables: Mapping[str, Word]) -> Word:
+    """What a here-document or a here-string gives its command."""
+    if redirect.type == "herestring_redirect":
+        return joined(values_of(redirect.children[-1], variables))
+    parts = {each.type: text_of(each) for each in redirect.children}
+    body = parts.get("heredoc_body", "")
+    if set(parts.get("heredoc_start", "")) & set("'\"\\"):
+        return Word(body, None)
+
+    def expanded(found: re.Match[str]) -> str:
+        value = _variable(found[0], variables)
+        # The inner shell must not take an unknown one for a variable of its own.
+        return found[1].strip("\n") if found[1] else "$1" if value.pattern is None else value.text
+
+    return Word(_HERE_EXPANSION.sub(expanded, body), None)
 
 
 def _piece(node: "Node", variables: Mapping[str, Word]) -> str | list[Word]:

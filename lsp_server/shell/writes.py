@@ -13,7 +13,14 @@ from lsp_server.shell.targets import PathPattern, everything, pattern_of
 from lsp_server.shell.words import UNKNOWN, Word, joined
 
 # Programs that write each of their operands, and which of their options take a value.
-_WRITE_OPERANDS = {"tee": "", "touch": "-d -t -r --date", "truncate": "-s -r --size"}
+_WRITE_OPERANDS = {"tee": "", "sponge": "", "touch": "-d -t -r --date", "truncate": "-s -r --size"}
+# Programs that write the file which an option names: that option, and the others with a value.
+_WRITE_OPTION = {
+    "sort": ("-o --output", "-k -t -S -T"),
+    "iconv": ("-o --output", "-f -t"),
+    "curl": ("-o --output", "-H -X -d -u -A -F -w"),
+    "wget": ("-O --output-document", "-o -a -U"),
+}
 _TRANSFER_VALUES = "-t --target-directory -S --suffix -m --mode -o --owner -g --group"
 # PowerShell's commands, as the programs that do the same.
 _CMDLETS = {
@@ -92,7 +99,7 @@ def written_by(invocation: Invocation) -> Iterator[Written]:
         yield from _transfers(program, split_options(words, _TRANSFER_VALUES), folder)
     else:
         operands, is_tree = _written_operands(program, words)
-        follows = program in (*_WRITE_OPERANDS, "chmod")
+        follows = program in (*_WRITE_OPERANDS, *_WRITE_OPTION, "chmod")
         for word in operands:
             yield from pattern_of(word, folder, is_tree, follows)
 
@@ -131,6 +138,10 @@ def _written_operands(program: str, words: Sequence[Word]) -> tuple[list[Word], 
                 return [], False
             output = options.value("-o --output")
             return [output] if output else options.operands[:1], False
+        case _ if program in _WRITE_OPTION:
+            option, others = _WRITE_OPTION[program]
+            output = split_options(words, f"{option} {others}").value(option)
+            return [output] if output else [], False
         case _ if program in _WRITE_OPERANDS:
             return split_options(words, _WRITE_OPERANDS[program]).operands, False
     return [], False
