@@ -4,7 +4,9 @@ import copy
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
+from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
 from lsp_server.guard.events import Event
 from lsp_server.session.callers import session_name
@@ -12,8 +14,12 @@ from lsp_server.session.calls import fingerprint
 from lsp_server.session.session import Session
 from lsp_server.tools.never import never_test
 from lsp_server.workspace.files import File
+from lsp_server.workspace.stamps import stamp_of
 from lsp_server.workspace.workspace import Workspace, find_root
 from lsp_server.write.recovery import recover_interrupted_writes
+
+OPAQUE = "\0"
+"""How the line starts that stands for a binary, oversized or unreadable file. No text has it."""
 
 
 class Call:
@@ -82,3 +88,13 @@ class Call:
             return self.workspace.absent(real)
         except HashlineError:  # It is binary, too large or unreadable.
             return None
+
+    def look_at(self, path: str) -> File | None:
+        """Like `load`. A file that cannot be read as text gets one line that changes as it does."""
+        if file := self.load(path):
+            return file
+        with suppress(HashlineError, OSError):
+            if (real := self.locate(path)) and os.path.isfile(real):
+                text = Text(OPAQUE + stamp_of(os.stat(real)))
+                return File(real, self.workspace.name_of(real), text, data=b"")
+        return None

@@ -14,7 +14,7 @@ from lsp_server.anchors.rows import shown_name, some_of
 from lsp_server.anchors.runs import carried
 from lsp_server.anchors.text import Text
 from lsp_server.edits.hunks import Hunk, differences, overlap
-from lsp_server.guard.call import Call
+from lsp_server.guard.call import OPAQUE, Call
 from lsp_server.guard.display import Rows
 from lsp_server.guard.events import FileEdit, Patch, Replace, Write
 from lsp_server.guard.matching import OldTextMatch, fenced, find, most_like
@@ -73,6 +73,9 @@ class _Guard:
     def check(self, edit: FileEdit) -> str:
         if not self.file.exists:
             return self._check_creation()
+        if self.file.text.raw.startswith(OPAQUE):
+            self.rows.page.add(f"{self.name} has changed, and is binary, too large or unreadable.")
+            return "Read it again first, or write it with a shell command"
         if not self.seen:
             if self.views.likely_versions == [Text("").digest] and not isinstance(edit, Write):
                 return ""  # It was missing, so the old text is known from elsewhere.

@@ -85,8 +85,8 @@ def _before(call: Call) -> str:
     actions = call.event.actions
     command = next((each for each in actions if isinstance(each, Command)), None)
     effects = command.effects() if command else None
-    to_read = [each for each in actions if isinstance(each, Read)]
-    to_read += effects.reads if effects else []
+    by_tool = [each for each in actions if isinstance(each, Read)]
+    to_read = [*by_tool, *(effects.reads if effects else ())]
     edits = [each for each in actions if isinstance(each, FileEdit)]
     if call.workspace.settings.hooks.unsaved == "save":
         reads.save_buffers(call, [each.path for each in (*to_read, *edits)])
@@ -95,7 +95,7 @@ def _before(call: Call) -> str:
         return denial
     if not call.is_awaited:  # The tool may have begun, so the files are no longer as before it.
         return ""
-    reads.record_missing(call, to_read)
+    reads.record_missing(call, by_tool)
     if edits:
         from lsp_server.recording.snapshots import before_edit
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.anchor import Span, without
 from lsp_server.anchors.rows import encodable, shown_name
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.errors import HashlineError
-from lsp_server.guard.call import Call
+from lsp_server.guard.call import OPAQUE, Call
 from lsp_server.guard.events import FileEdit, Patch, Read, Write
 from lsp_server.session.looks import Look, looks_at
 from lsp_server.workspace.files import File
@@ -41,10 +41,12 @@ def record(call: Call, reads: Sequence[Read], output: str) -> list[Seen]:
     seen = []
     outputs = [_comparable(Text(each).lines) for each in {output, _LINE_NUMBER.sub("", output)}]
     for read in reads[:_MAX_FILES]:
-        file = call.load(read.path)
-        if not file or not file.exists:
+        if not (file := call.look_at(read.path)):
             continue
-        wanted = Span(*slice(read.start, read.stop).indices(len(file.text.lines))[:2])
+        if not file.exists or file.text.raw.startswith(OPAQUE):
+            call.session.record_missing(file, is_read=True)
+            continue
+        wanted = _wanted(file.text, read)
         spans = max((_shown(file.text.lines, wanted, each) for each in outputs), key=_size)
         if read.is_whole and output and _size(spans) < wanted.size and _has_just_changed(file):
             file = file._replace(text=Text(output))
@@ -64,13 +66,13 @@ def record_mentions(call: Call, prompt: str) -> list[Seen]:
         if not (file := next(filter(None, map(call.load, filter(os.path.isfile, paths))), None)):
             continue
         numbers = [int(each) for each in re.findall("[0-9]{1,9}", lines)] or [1, _MENTIONED_LINES]
-        span = Span(max(numbers[0] - 1, 0), min(numbers[-1], len(file.text.lines)))
+        span = _wanted(file.text, Read(file.path, max(numbers[0] - 1, 0), numbers[-1]))
         seen += _record_read(call, file, [span] if span.size > 0 else [])
     return seen
 
 
 def record_missing(call: Call, reads: Sequence[Read]) -> None:
-    """A read of a missing file shows that. Not every client reports a read that fails."""
+    """A read of a missing file shows that. Not every client reports a failed read tool."""
     for read in reads[:_MAX_FILES]:
         if not os.path.lexists(read.path) and (file := call.load(read.path)):
             call.session.record_missing(file, is_read=True)
@@ -133,9 +135,24 @@ def unsaved_denial(call: Call, edits: Sequence[FileEdit]) -> str:
     )
 
 
+def _wanted(text: Text, read: Read) -> Span:
+    """The lines that a read asks for. A client or a shell ends a line only at an LF."""
+    bounds: Sequence[int] = range(len(text.lines) + 1)
+    if "\r" in text.raw:
+        inner = (n for n, ending in enumerate(text.endings[:-1], 1) if ending != "\r")
+        bounds = [0, *inner, len(text.lines)]
+    start, stop, _ = slice(read.start, read.stop).indices(len(bounds) - 1)
+    return Span(bounds[start], bounds[stop])
+
+
 def _record_read(call: Call, file: File, spans: list[Span]) -> list[Seen]:
     if spans:
-        call.session.record_view(file, spans, anchored=False)
+        endings = file.text.endings if "\r" in file.text.raw else ()
+        # Below a lone CR, the client's line numbers are not Hashline's.
+        below = [Span(endings.index("\r") + 1, len(endings))] if "\r" in endings else []
+        call.session.record_view(file, numbered := without(spans, below), anchored=False)
+        if unnumbered := without(spans, numbered):
+            call.session.record_known(file, unnumbered)
     if buffer := _buffer(call, file):
         return [Seen(buffer, True, _unsaved_note(call, file, buffer))]
     return [Seen(file, _size(spans) == len(file.text.lines))] if spans else []
@@ -151,7 +168,7 @@ def _looks_at_targets(
         if isinstance(edit, Patch) and edit.move_to and (source := call.load(edit.path))
     ]
     for edit in (*edits, *moves):
-        file = call.load(edit.path)
+        file = call.look_at(edit.path)
         creates = isinstance(edit, Write) and edit.content is not None
         if file and (file.exists or creates):
             looks = list(looks_at(call.workspace.history(file), call.session.name))

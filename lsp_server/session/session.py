@@ -122,7 +122,7 @@ class Session:
         self._record(View(file, merged(list(spans)), anchored=False, numbered=False))
 
     def record_missing(self, file: File, *, is_read: bool) -> None:
-        """Note that the caller was told that a file is gone. Its timeline gets no empty version."""
+        """Note that the caller was told that a file is gone, or no text. No version is kept."""
         self.save_view(View(file, [Span(0, 1)], anchored=False, numbered=False), is_read=is_read)
 
     def _record(self, view: View) -> None:
