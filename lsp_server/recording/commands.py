@@ -2,17 +2,14 @@
 
 import os
 import stat
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from lsp_server.anchors.text import Text
-from lsp_server.edits.hunks import real_lines, splices_between
 from lsp_server.errors import HashlineError
 from lsp_server.recording import snapshots
+from lsp_server.recording.elsewhere import sessions_in
 from lsp_server.recording.from_git import GitHistory
 from lsp_server.recording.others import Claims, logged_since
-from lsp_server.recording.snapshots import Snapshot, identity_of, with_text
+from lsp_server.recording.renames import FilePair, other_renames, text_renames
+from lsp_server.recording.snapshots import Snapshot, with_text
 from lsp_server.recording.subtracting import with_logged
 from lsp_server.review.listing import examine
 from lsp_server.session.session import Session
@@ -27,27 +24,17 @@ from lsp_server.workspace.stamps import stamp_of
 from lsp_server.write.changes import Change
 from lsp_server.write.record import Record
 
-# As in git, two files are one if they share this much.
-_RENAME_SHARE = 0.5
-_MAX_COMPARED_PAIRS = 10_000
 # A file's times come from a coarser clock than `time.time`.
 _CLOCK_SLACK_S = 0.05
 
 
-class _Pair(NamedTuple):
-    """A file as it would be without the command, and as it is."""
-
-    old: File
-    new: File
-    old_mode: int | None
-    new_mode: int | None
-
-
 def after_command(session: Session, call: str) -> None:
     """Log the changes of a command that `snapshots.before_command` was told of."""
-    running = calls.recall(session.workspace.log, call)
-    roots = Snapshot.of(running).elsewhere if running else []
-    for each in (*snapshots.sessions_in(session, roots), session):
+    if not (running := calls.recall(session.workspace.log, call)):
+        return
+    before = Snapshot.of(running)
+    roots = [*before.elsewhere, *snapshots.before_new_worktrees(session, call, before)]
+    for each in (*sessions_in(session, roots), session):
         _log(each, call, Record(session, Act.COMMAND))
 
 
@@ -109,8 +96,9 @@ class _FinishedCommand:
         for name, pair in list(pairs.items()):
             if (former := self.git.renamed_from(name)) in pairs and pair.new.exists:
                 del pairs[former]
-        changes = [*self._renames_of_others(touched, pairs), *self._renames(pairs)]
-        changes += (_change(pair) for pair in pairs.values() if self._is_own(pair))
+        new = [n for n in touched if n not in pairs and not self.git.entry(n)]
+        changes = [*other_renames(self._home, self._before, touched, new), *text_renames(pairs)]
+        changes += (pair.change() for pair in pairs.values() if self._is_own(pair))
         return [
             change._replace(new_folders=_folders_above(change.result.path, self._home.root))
             if not change.file.exists or change.renamed_to
@@ -133,7 +121,7 @@ class _FinishedCommand:
                 found[name] = info
         return found
 
-    def _pair(self, name: str, info: os.stat_result | None) -> _Pair | None:
+    def _pair(self, name: str, info: os.stat_result | None) -> FilePair | None:
         """None where either text is not known, or where the two are the same."""
         new = snapshots.load(self._home, name, info)
         if not new and info and info.st_size <= snapshots.MAX_FILE_BYTES:
@@ -149,7 +137,7 @@ class _FinishedCommand:
             return self._own_part(old, with_text(new, text), mode or self._old_mode(name))
         return None
 
-    def _own_part(self, old: File, new: File, mode: int | None) -> _Pair | None:
+    def _own_part(self, old: File, new: File, mode: int | None) -> FilePair | None:
         before, name = self._before, new.name
         if (
             new.path in before.unsaved
@@ -167,7 +155,7 @@ class _FinishedCommand:
             old_mode = mode
         if (text and text.raw) == (after and after.raw) and (old_mode == mode or not after):
             return None
-        return _Pair(with_text(new, text), new, old_mode, mode)
+        return FilePair(with_text(new, text), new, old_mode, mode)
 
     def _earlier(self, new: File) -> File | None:
         before, name = self._before, new.name
@@ -193,7 +181,7 @@ class _FinishedCommand:
         entry = self.git.entry(name)
         return entry and (0o755 if entry.mode == "100755" else 0o644)
 
-    def _is_own(self, pair: _Pair) -> bool:
+    def _is_own(self, pair: FilePair) -> bool:
         """False for a new file that was moved here from a place of which nothing is known."""
         if pair.old.exists:
             return True
@@ -216,85 +204,6 @@ class _FinishedCommand:
             )
             for name in gone
         )
-
-    def _renames(self, pairs: dict[str, _Pair]) -> Iterator[Change]:
-        """Takes the files that were renamed out of `pairs`."""
-        removed = [pair for pair in pairs.values() if not pair.new.exists]
-        written = [pair for pair in pairs.values() if pair.new.exists]
-        for source, target in _matched(removed, written):
-            del pairs[source.old.name], pairs[target.new.name]
-            if target.old.exists:
-                yield Change.removal(target.old)._replace(old_mode=target.old_mode)
-            old_mode = (
-                source.old_mode
-                if (source.old_mode or 0) & 0o100 != (target.new_mode or 0) & 0o100
-                else target.new_mode
-            )
-            change = _change(_Pair(source.old, target.new, old_mode, target.new_mode))
-            yield change._replace(renamed_to=with_text(target.new, None))
-
-    def _renames_of_others(
-        self, touched: dict[str, os.stat_result | None], pairs: dict[str, _Pair]
-    ) -> Iterator[Change]:
-        """The renames of files that are not text, which count as empty."""
-        files = self._before.files
-        gone = {
-            files[n].identity: n
-            for n, info in touched.items()
-            if not info and n in files and not files[n].is_known
-        }
-        for name, info in touched.items():
-            is_new = name not in files and name not in pairs and not self.git.entry(name)
-            if (
-                info
-                and is_new
-                and stat.S_ISREG(info.st_mode)
-                and (former := gone.get(identity_of(info)))
-            ):
-                old, new = (
-                    File(self._home.path_of(n), n, Text(""), data=b"") for n in (former, name)
-                )
-                mode = stat.S_IMODE(info.st_mode)
-                yield _change(_Pair(old, new, mode, mode))._replace(renamed_to=with_text(new, None))
-
-
-def _change(pair: _Pair) -> Change:
-    old, new, old_mode, new_mode = pair
-    change = Change(old, splices_between(old.text, new.text)) if new.exists else Change.removal(old)
-    return change._replace(old_mode=old_mode, mode=new_mode)
-
-
-def _matched(removed: Sequence[_Pair], written: Sequence[_Pair]) -> Iterator[tuple[_Pair, _Pair]]:
-    """Each removed file with the one that it became: the same text, or else the most alike."""
-    by_text: dict[str, list[_Pair]] = {}
-    for target in written:
-        by_text.setdefault(target.new.text.raw, []).append(target)
-    rest = []
-    for source in removed:
-        name, same = os.path.basename(source.old.name), by_text.get(source.old.text.raw, [])
-        named = [each for each in same if os.path.basename(each.new.name) == name]
-        if found := named or (same if not source.old.text.is_empty else []):
-            yield source, same.pop(same.index(found[0]))
-        else:
-            rest.append(source)
-    new = [each for some in by_text.values() for each in some if not each.old.exists]
-    if len(rest) * len(new) > _MAX_COMPARED_PAIRS:
-        return
-    shares = [
-        (_share(a.old.text, b.new.text), i, j)
-        for i, a in enumerate(rest)
-        for j, b in enumerate(new)
-    ]
-    taken: set[tuple[int, int]] = set()
-    for share, i, j in sorted(shares, reverse=True):
-        if share >= _RENAME_SHARE and taken.isdisjoint([(0, i), (1, j)]):
-            taken.update([(0, i), (1, j)])
-            yield rest[i], new[j]
-
-
-def _share(one: Text, other: Text) -> float:
-    a, b = (Counter(filter(str.strip, real_lines(text))) for text in (one, other))
-    return (a & b).total() / max(a.total(), b.total(), 1)
 
 
 def _folders_above(path: str, root: str) -> list[str]:

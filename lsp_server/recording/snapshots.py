@@ -8,13 +8,13 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from lsp_server.anchors.rows import counted
 from lsp_server.anchors.text import Text, utf8
 from lsp_server.errors import HashlineError
+from lsp_server.recording.elsewhere import new_worktrees, other_roots, sessions_in, worktree_names
 from lsp_server.session.session import Session
 from lsp_server.shell.effects import Effects, effects_of
 from lsp_server.store import blobs, calls, records, sessions
@@ -25,10 +25,8 @@ from lsp_server.workspace.files import File
 from lsp_server.workspace.git_folders import git_folder
 from lsp_server.workspace.git_status import GitStatus
 from lsp_server.workspace.listing import list_files
-from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.stamps import is_settled, stamp_of
-from lsp_server.workspace.workspace import Workspace, find_root, is_within
-from lsp_server.workspace.worktrees import worktree_roots
+from lsp_server.workspace.workspace import Workspace, is_within
 from lsp_server.write.staging import missing_folders
 
 MAX_FILE_BYTES = 2**20
@@ -79,6 +77,8 @@ class Snapshot(NamedTuple):
     unsaved: list[str] = []
     elsewhere: list[str] = []
     """The roots of the other workspaces that have a snapshot for the call."""
+    worktrees: list[str] = []
+    """For a command that may add one, git's names for the linked worktrees."""
 
     @classmethod
     def of(cls, call: Running) -> "Snapshot":
@@ -118,33 +118,23 @@ def before_command(session: Session, call: str, command: str, folder: str, deadl
     if not effects.may_write:  # It is noted only so that Hashline's own commands know their caller.
         _begin(session, call, snapshot)
         return
-    roots = _other_roots(session.workspace, effects)
-    _keep(session, call, snapshot._replace(elsewhere=roots), effects, deadline)
+    roots = other_roots(session.workspace, effects)
+    worktrees = worktree_names(session.workspace.root) if "worktree" in effects.git_verbs else []
+    _keep(session, call, snapshot._replace(elsewhere=roots, worktrees=worktrees), effects, deadline)
     for other in sessions_in(session, roots):
         _keep(other, call, snapshot, effects, deadline)
 
 
-def sessions_in(session: Session, roots: Iterable[str]) -> Iterator[Session]:
-    """The same caller in other workspaces. One that is gone or has broken settings is left out."""
-    for root in filter(os.path.isdir, roots):
-        try:
-            home = session.workspace.home_of(os.path.join(root, ""))
-        except HashlineError as error:
-            session.workspace.notify(f"A command's changes may be missed. {error.message}")
-        else:
-            yield Session(home, session.name)
-
-
-def _other_roots(home: Workspace, effects: Effects) -> list[str]:
-    """The other worktrees, and the nested repositories, that a command enters or names."""
-    folders = {*effects.folders, *map(os.path.dirname, effects.named)}
-    roots = {find_root(real_path(each), home.root) for each in filter(os.path.isdir, folders)}
-    # A workspace inside this checkout is covered by this one's snapshot.
-    roots = {r for r in roots - {home.root} if git.top_of(r) not in (None, git.top_of(home.root))}
-    outside = {root for root in roots if not is_within(root, home.root)}
-    with suppress(git.GitError):
-        outside -= {*worktree_roots(home.root)} if outside else set()
-    return sorted(roots - outside)
+def before_new_worktrees(session: Session, call: str, before: Snapshot) -> list[str]:
+    """Add a plain checkout's snapshot for each worktree that a command made. Returns the roots."""
+    made = new_worktrees(session.workspace, before.effects(), before.worktrees)
+    begun = Snapshot(before.at, {}, before.command, before.folder, stashes=before.stashes)
+    for other in sessions_in(session, made):
+        home = other.workspace
+        with home.log.transaction():  # The event may come twice.
+            if not home.log.value("SELECT 1 FROM calls WHERE id = ? AND at = ?", call, before.at):
+                _begin(other, call, begun._replace(head=made[home.root], is_complete=True))
+    return list(made)
 
 
 def _keep(session: Session, call: str, begun: Snapshot, effects: Effects, deadline: float) -> None:

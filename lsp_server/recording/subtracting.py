@@ -7,8 +7,7 @@ differs is the command's own. None stands for no file.
 import re
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Indel
-
+from lsp_server.align.diffs import common_runs
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.edits.hunks import differences, real_lines
@@ -56,9 +55,9 @@ def with_from_git(
     ]
     batches = [[each] for each in splices] if len(splices) * len(now) < _MAX_COMPARED else [splices]
     if _with(ours, splices) != list(now):
-        distance, splices = Indel.distance(ours, now), []
+        distance, splices = _distance(ours, now), []
         for batch in batches:
-            tried = Indel.distance(_with(ours, [*splices, *batch]), now)
+            tried = _distance(_with(ours, [*splices, *batch]), now)
             if tried < distance or (is_certain and tried == distance):
                 distance, splices = tried, [*splices, *batch]
     return _spliced(before, splices, after, step.new)
@@ -85,6 +84,11 @@ def _conflicts(lines: Lines) -> list[Span]:
                 blocks.append(Span(start, index + 1))
             start = index if marker[1] == "<" else None
     return blocks
+
+
+def _distance(one: Lines, other: Lines) -> int:
+    """How many lines only one of the two has."""
+    return len(one) + len(other) - 2 * sum(size for _, _, size in common_runs(one, other))
 
 
 def _with(lines: Lines, splices: Sequence[Splice]) -> list[str]:

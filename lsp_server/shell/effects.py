@@ -1,5 +1,6 @@
 """What a shell command reads and writes, as far as its text tells."""
 
+import os
 import re
 from typing import NamedTuple
 
@@ -41,6 +42,12 @@ class Effects(NamedTuple):
     def named(self) -> list[str]:
         """The files and folders that exist now, of those that it says it writes or copies."""
         return list(dict.fromkeys(path for each in self.written for path in each.existing()))
+
+    @property
+    def places(self) -> set[str]:
+        """The folders that it runs in or says it writes to, whether or not they exist."""
+        paths = [*self.named, *(path for each in self.written for path in each.bases())]
+        return {*self.folders, *(p if os.path.isdir(p) else os.path.dirname(p) for p in paths)}
 
     def writes(self, path: str) -> bool:
         """Whether it says that it writes, creates, moves or removes the file at an absolute path.

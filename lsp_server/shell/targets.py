@@ -30,6 +30,9 @@ class PathPattern(NamedTuple):
         below = "/".join(rest[len(self.wildcards) :])
         return self.selects(below) if self.selects else not below
 
+    def bases(self) -> list[str]:
+        return [self.base]
+
     def existing(self) -> list[str]:
         """The paths that match now. A folder stands for what is below it."""
         paths = sorted(glob.glob(os.path.join(glob.escape(self.base), *self.wildcards)))

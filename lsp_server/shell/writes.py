@@ -70,6 +70,9 @@ class CopyOrMove(NamedTuple):
             else itself
         )
 
+    def bases(self) -> list[str]:
+        return [each.base for each in pattern_of(self.destination, self.folder)]
+
     def existing(self) -> list[str]:
         """The source, and what it would overwrite."""
         sources = pattern_of(self.source, self.folder, is_tree=True)

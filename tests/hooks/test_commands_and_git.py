@@ -118,6 +118,39 @@ def test_a_command_in_another_worktree_is_listed_there(project, person, claude, 
     assert project.text(f"{place}/b.py") == "b = 1\n"
 
 
+@pytest.mark.parametrize("place", ["../side", "trees/side"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -i s/1/2/ {}/b.py",
+        "cd {} && git merge -q --no-edit odd && sed -i s/1/2/ b.py && git commit -qam two",
+    ],
+)
+def test_a_worktree_that_the_command_made_is_watched(project, person, claude, place, command):
+    project.in_process = True
+    claude.shell(f"git worktree add -q {place} up && {command.format(place)}")
+    changes = project.json("changes", "--worktree", place)["changes"]
+    assert [(each["path"], each["after"], each["sure"]) for each in changes] == [
+        ("b.py", "b = 2\n", True)
+    ]
+    assert listed(person) == []
+
+
+def test_a_new_file_in_another_worktree_is_listed_but_not_what_was_there(project, person, claude):
+    project.git("worktree", "add", "-q", "../side", "up")
+    project.write("../side/b.py", "mine = 1\n")
+    claude.shell("git worktree list; echo new > ../side/new.py")
+    changes = project.json("changes", "--worktree", "../side")["changes"]
+    assert [each["path"] for each in changes] == ["new.py"]
+
+
+def test_a_moved_worktree_is_not_taken_for_a_new_one(project, person, claude):
+    project.git("worktree", "add", "-q", "../side", "up")
+    project.write("../side/b.py", "mine = 1\n")
+    claude.shell("git worktree move ../side ../far && cd ../far && make")
+    assert project.json("changes", "--worktree", "../far")["changes"] == []
+
+
 def test_a_command_in_a_workspace_of_the_same_checkout_is_listed_once(project, person, claude):
     project.write("part/hashline.toml", "")
     project.write("part/c.py", "c = 1\n")
