@@ -3,7 +3,7 @@
 Paths are absolute, and may lead through links.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from lsp_server.shell.inputs import Read as Read
@@ -112,6 +112,8 @@ class Event(NamedTuple):
     """At "stop", whether a hook has already made the agent go on since the last prompt."""
     parent: str = ""
     """The client's id for the conversation that this one was forked from, where it is known."""
+    written_at: Callable[[], float | None] = lambda: None
+    """When the model wrote the message with this call, if known. Finding out may take a while."""
 
 
 class Reply(NamedTuple):

@@ -4,7 +4,7 @@ Without a server, a hook is a new process for every tool call. So the modules fo
 the context policy and the cache are imported only by the events that need them.
 """
 
-from lsp_server.guard import notes, reads, subagents
+from lsp_server.guard import notes, reads, screening, subagents
 from lsp_server.guard.call import Call
 from lsp_server.guard.events import (
     Command,
@@ -57,7 +57,7 @@ def respond(call: Call) -> Reply:
 def respond_at_once(call: Call) -> Reply:
     """The reply to give when `respond` has run out of time."""
     edits = [each for each in call.event.actions if isinstance(each, FileEdit)]
-    return Reply(denial=reads.late_denial(call, edits) if call.event.moment == "before" else "")
+    return Reply(denial=screening.late_denial(call, edits) if call.event.moment == "before" else "")
 
 
 def _inherit(call: Call) -> None:
@@ -89,7 +89,7 @@ def _before(call: Call) -> str:
     to_read = [*by_tool, *(effects.reads if effects else ())]
     edits = [each for each in actions if isinstance(each, FileEdit)]
     if call.workspace.settings.hooks.unsaved == "save":
-        reads.save_buffers(call, [each.path for each in (*to_read, *edits)])
+        screening.save_buffers(call, [each.path for each in (*to_read, *edits)])
     if denial := _broken_rule(call, to_read, edits) or _wrong_lines(call, edits):
         notes.count(call, denial, edits_refused=len(edits))
         return denial
@@ -114,9 +114,9 @@ def _before(call: Call) -> str:
 
 
 def _broken_rule(call: Call, to_read: list[Read], edits: list[FileEdit]) -> str:
-    if denial := reads.unsaved_denial(call, edits):
+    if denial := screening.unsaved_denial(call, edits):
         return denial
-    if denial := reads.never_denial(call, to_read):
+    if denial := screening.never_denial(call, to_read):
         return denial
     match call.event.actions:
         case [Delegation() as task] if task.agent in call.workspace.settings.hooks.cache_agents:
@@ -127,7 +127,16 @@ def _broken_rule(call: Call, to_read: list[Read], edits: list[FileEdit]) -> str:
 
 
 def _wrong_lines(call: Call, edits: list[FileEdit]) -> str:
-    if not (doubtful := reads.needing_a_check(call, edits)):
+    denial = _checked(call, edits)
+    # Only afterwards, since a read of the same message may be recorded while the check runs.
+    while not denial and screening.discount_own_message(call, edits):
+        denial = _checked(call, edits)
+    return denial
+
+
+def _checked(call: Call, edits: list[FileEdit]) -> str:
+    edits = edits or screening.write_from_a_glimpse(call)
+    if not (doubtful := screening.needing_a_check(call, edits)):
         return ""
     from lsp_server.guard import checks
 

@@ -1,10 +1,10 @@
-"""Recording what a built-in tool showed, and what to do about an editor's unsaved text."""
+"""Recording what a built-in tool showed, with a note where an editor has another text."""
 
 import os
 import re
 import time
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,8 +13,7 @@ from lsp_server.anchors.rows import encodable, shown_name
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.errors import HashlineError
 from lsp_server.guard.call import OPAQUE, Call
-from lsp_server.guard.events import FileEdit, Patch, Read, Write
-from lsp_server.session.looks import Look, looks_at
+from lsp_server.guard.events import Read
 from lsp_server.workspace.files import File
 from lsp_server.workspace.stamps import is_settled
 
@@ -44,7 +43,7 @@ def record(call: Call, reads: Sequence[Read], output: str) -> list[Seen]:
         if not (file := call.look_at(read.path)):
             continue
         if not file.exists or file.text.raw.startswith(OPAQUE):
-            call.session.record_missing(file, is_read=True)
+            _record_no_text(call, file)
             continue
         wanted = _wanted(file.text, read)
         spans = max((_shown(file.text.lines, wanted, each) for each in outputs), key=_size)
@@ -75,64 +74,7 @@ def record_missing(call: Call, reads: Sequence[Read]) -> None:
     """A read of a missing file shows that. Not every client reports a failed read tool."""
     for read in reads[:_MAX_FILES]:
         if not os.path.lexists(read.path) and (file := call.load(read.path)):
-            call.session.record_missing(file, is_read=True)
-
-
-def needing_a_check(call: Call, edits: Sequence[FileEdit]) -> list[tuple[FileEdit, File]]:
-    """The edits of files that the session has seen, but did not last read whole as they are."""
-    found = []
-    for edit, file, looks in _looks_at_targets(call, edits):
-        text, latest = file.text, looks[0]
-        if (latest.digest, latest.read) != (text.digest, [Span(0, len(text.lines))]):
-            found.append((edit, file))
-    return found
-
-
-def late_denial(call: Call, edits: Sequence[FileEdit]) -> str:
-    """The answer when there was no time for the check: files must be as they were last read."""
-    names = [
-        shown_name(file.name)
-        for _, file, looks in _looks_at_targets(call, edits)
-        if next((look for look in looks if look.read), looks[0]).digest != file.text.digest
-    ]
-    if not names:
-        return ""
-    return (
-        f"Hashline: nothing was written. {', '.join(dict.fromkeys(names))} changed since you read "
-        "it, and there was no time to check the edit. Read it again, then send the edit."
-    )
-
-
-def save_buffers(call: Call, paths: Iterable[str]) -> None:
-    editors = call.workspace.editors
-    for real in editors.unsaved_paths().intersection(map(call.locate, paths)):
-        try:
-            editors.save(real)
-        except HashlineError as error:
-            call.workspace.notify(error.message)
-
-
-def never_denial(call: Call, reads: Sequence[Read]) -> str:
-    paths = filter(None, (call.locate(read.path) for read in reads))
-    for name in map(call.workspace.name_of, filter(os.path.isfile, paths)):
-        if call.session.is_never and call.session.is_never(name):
-            from lsp_server.features.context.never import refusal_text
-
-            return f"Hashline: {refusal_text(name)}"
-    return ""
-
-
-def unsaved_denial(call: Call, edits: Sequence[FileEdit]) -> str:
-    unsaved = call.workspace.editors.unsaved_paths() if edits else set()
-    files = (call.load(edit.path) for edit in edits if call.locate(edit.path) in unsaved)
-    names = [shown_name(file.name) for file in files if file and _is_unsaved(call, file)]
-    if not names:
-        return ""
-    return (
-        f"Nothing was written. The user has unsaved changes to {', '.join(names)} in an editor, "
-        "and this tool would write to the disk under them. Use Hashline's `read` and `edit` tools, "
-        "which work on the editor's text, or ask the user to save."
-    )
+            _record_no_text(call, file)
 
 
 def _wanted(text: Text, read: Read) -> Span:
@@ -145,44 +87,26 @@ def _wanted(text: Text, read: Read) -> Span:
     return Span(bounds[start], bounds[stop])
 
 
+def _record_no_text(call: Call, file: File) -> None:
+    call.session.note_reread(file, [Span(0, 1)])
+    call.session.record_missing(file, is_read=True)
+
+
 def _record_read(call: Call, file: File, spans: list[Span]) -> list[Seen]:
     if spans:
         endings = file.text.endings if "\r" in file.text.raw else ()
         # Below a lone CR, the client's line numbers are not Hashline's.
         below = [Span(endings.index("\r") + 1, len(endings))] if "\r" in endings else []
-        call.session.record_view(file, numbered := without(spans, below), anchored=False)
-        if unnumbered := without(spans, numbered):
+        numbered = without(spans, below)
+        unnumbered = without(spans, numbered)
+        for some in filter(None, (numbered, unnumbered)):
+            call.session.note_reread(file, some)
+        call.session.record_view(file, numbered, anchored=False)
+        if unnumbered:
             call.session.record_known(file, unnumbered)
     if buffer := _buffer(call, file):
         return [Seen(buffer, True, _unsaved_note(call, file, buffer))]
     return [Seen(file, _size(spans) == len(file.text.lines))] if spans else []
-
-
-def _looks_at_targets(
-    call: Call, edits: Sequence[FileEdit]
-) -> Iterator[tuple[FileEdit, File, list[Look]]]:
-    """Each edit of a file that the session has seen. A move is also a write of its destination."""
-    moves = [
-        Write(edit.move_to, source.text.raw)
-        for edit in edits
-        if isinstance(edit, Patch) and edit.move_to and (source := call.load(edit.path))
-    ]
-    for edit in (*edits, *moves):
-        file = call.look_at(edit.path)
-        creates = isinstance(edit, Write) and edit.content is not None
-        if file and (file.exists or creates):
-            looks = list(looks_at(call.workspace.history(file), call.session.name))
-            yield from [(edit, file, looks)] if looks else ()
-
-
-def _is_unsaved(call: Call, file: File) -> bool:
-    """Whether an editor has unsaved changes to the file, even ones in conflict with the disk."""
-    try:
-        text = call.workspace.editors.unsaved_text(file.path, file.name)
-    except HashlineError as error:
-        call.workspace.notify(error.message)
-        return error.code == "editor-conflict"
-    return text is not None and text.digest != file.text.digest
 
 
 def _buffer(call: Call, file: File) -> File | None:

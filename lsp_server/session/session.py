@@ -12,7 +12,7 @@ from lsp_server.history.upkeep import expire_if_due
 from lsp_server.limits import MAX_READ_BYTES, MAX_READ_LINES
 from lsp_server.session.budget import Budget
 from lsp_server.session.links import note_path_read, refuse_redirected
-from lsp_server.session.looks import note_views
+from lsp_server.session.looks import note_reread, note_views
 from lsp_server.store import steps, texts, views
 from lsp_server.store.upkeep import trim_if_due
 from lsp_server.workspace.files import File
@@ -124,6 +124,10 @@ class Session:
     def record_missing(self, file: File, *, is_read: bool) -> None:
         """Note that the caller was told that a file is gone, or no text. No version is kept."""
         self.save_view(View(file, [Span(0, 1)], anchored=False, numbered=False), is_read=is_read)
+
+    def note_reread(self, file: File, spans: Iterable[Span]) -> None:
+        """Call before recording a read whose message may go on to edit the file."""
+        note_reread(self.workspace.history(file), self.name, file.text.digest, merged(list(spans)))
 
     def _record(self, view: View) -> None:
         file = view.file

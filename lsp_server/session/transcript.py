@@ -8,6 +8,7 @@ from lsp_server.anchors.text import utf8
 from lsp_server.errors import HashlineError
 from lsp_server.session import loops, notices
 from lsp_server.session.budget import Budget
+from lsp_server.session.callers import has_hooks
 from lsp_server.session.calls import ToolCall, bookkeeping, fingerprint
 from lsp_server.session.session import DEFAULT_SESSION, Result, Session, View
 from lsp_server.session.watches import Changes, look_for_changes, update_watches
@@ -50,9 +51,16 @@ def transcribe(
         outcome, views = _cut(outcome, in_call.limit), []
     changes = early or look_for_changes(session)
     is_echo = call.classification == "mutation" and call.tool != "write"
+    is_read = isinstance(outcome, Result) and not is_echo
+    # Only a hook can tell later which message an edit is part of.
+    is_hooked = (
+        views and call.classification != "mutation" and has_hooks(session.store, session.name)
+    )
     with session.store.transaction():
         for view in views:
-            session.save_view(view, is_read=isinstance(outcome, Result) and not is_echo)
+            if is_read and is_hooked:
+                session.note_reread(view.file, view.spans)
+            session.save_view(view, is_read=is_read)
     pending = [*pending, *(late() if late else ())]
     with session.store.transaction():
         outcome = _conclude(session, call, outcome, views, changes, pending)

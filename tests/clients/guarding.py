@@ -46,6 +46,7 @@ class Guarding(Scenario):
     def protected(self, opening):
         assert "context policy asks for docs/rules.md" in opening
         yield from self.twin()
+        yield from self.read_and_edit_at_once()
         yield from self.fuzzy_match()
         if self.name != "copilot":  # Its `create` refuses a file that exists.
             yield from self.overwrite()
@@ -73,6 +74,18 @@ class Guarding(Scenario):
         yield from self.twin_is_denied("twin.py")  # The same call again.
         yield self.client.edit(path, "    return 1", "    return 9")
         assert self.text("twin.py") == TWINS.replace("return 0", "return 9", 1)
+
+    def read_and_edit_at_once(self):
+        """The edit was written before the read's result came."""
+        yield self.client.read(path := self.put("once.py", TWINS))
+        self.put("once.py", TWIN_CHANGED)
+        edit = self.client.edit(path, "    return 0", "    return 9")
+        assert "Hashline: nothing was written" in (yield [self.client.read(path), edit])
+        assert self.text("once.py") == TWIN_CHANGED
+        yield self.client.read(path)
+        yield edit
+        assert self.text("once.py") == TWIN_CHANGED.replace("return 0", "return 9")
+        self.hashline("keep", "--path", "once.py")
 
     def fuzzy_match(self):
         path = self.put("near.py", f"{CONNECT}\n")

@@ -1,12 +1,15 @@
 """Claude Code."""
 
 import mmap
+import os
 import re
+import time
 from contextlib import suppress
+from functools import partial
 
 from lsp_server.guard import events
 from lsp_server.guard.events import Action, Event, Reply
-from lsp_server.hooks.clients import common, start_folders
+from lsp_server.hooks.clients import common, start_folders, transcripts
 from lsp_server.hooks.clients.common import Json, absolute
 
 _MCP_PREFIX = "mcp__hashline__"
@@ -19,6 +22,8 @@ _CHANGES_FOLDER = re.compile(r"\b(cd|chdir|pushd|popd|sl|(set|push|pop)-location
 _OTHERS_FIELDS = {"timestamp", "sessionId", "conversation_id", "cursor_version"}
 _INHERITED_FROM = b'"requestSessionId":"'
 _TRANSCRIPT_HEAD_BYTES = 1 << 20
+# The client writes its transcript ten times a second.
+_TRANSCRIPT_LAG_S, _POLL_S = 0.5, 0.03
 
 
 def parse(payload: Json) -> Event | None:
@@ -40,6 +45,7 @@ def parse(payload: Json) -> Event | None:
         original=response.get("originalFile"),
         output=payload.get("error") if tool in _SHELLS else None,
         parent=_parent(event, payload.get("transcript_path") or ""),
+        written_at=partial(_written_at, event, payload.get("transcript_path") or ""),
     )
     if tool == "Read" and "content" in (file := response.get("file", {})):
         start = max(file.get("startLine", 1) - 1, 0)
@@ -86,6 +92,25 @@ def _parent(event: Event, transcript: str) -> str:
             parent = text[start : text.find(b'"', start)].decode()
             return "" if parent == event.conversation else parent
     return ""
+
+
+def _written_at(event: Event, transcript: str) -> float | None:
+    """The time of the first record of the message that has a call. Each part of it has one."""
+    if not event.call or not os.path.isfile(transcript):
+        return None
+    if event.agent:
+        folder = os.path.join(os.path.splitext(transcript)[0], "subagents")
+        transcript = os.path.join(folder, f"agent-{event.agent}.jsonl")
+    give_up = time.monotonic() + _TRANSCRIPT_LAG_S
+    while time.monotonic() < give_up:
+        firsts: dict[str, Json] = {}
+        for record in transcripts.last_records(transcript, '"tool_use"'):
+            if record.get("type") == "assistant":
+                first = firsts.setdefault(record["message"]["id"], record)
+                if any(part.get("id") == event.call for part in record["message"]["content"]):
+                    return transcripts.time_of(first)
+        time.sleep(_POLL_S)
+    return None
 
 
 def _actions(tool: str, given: Json, cwd: str) -> list[Action]:

@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from lsp_server.anchors.text import split_rows
 from lsp_server.guard import events
 from lsp_server.guard.events import Action, Event, PatchHunk, Reply
-from lsp_server.hooks.clients import common
+from lsp_server.hooks.clients import common, transcripts
 from lsp_server.hooks.clients.common import Json, absolute
 
 _MCP_PREFIX = "mcp__hashline__"
@@ -29,7 +30,10 @@ def parse(payload: Json) -> Event | None:
     output = common.without_middle(
         common.text_of(payload.get("tool_response")), 40_000, 16_000, 16_000
     )
-    return event._replace(actions=actions, output=output if tool == "Bash" else None)
+    written_at = partial(_written_at, event, payload.get("transcript_path") or "")
+    return event._replace(
+        actions=actions, output=output if tool == "Bash" else None, written_at=written_at
+    )
 
 
 def render(payload: Json, reply: Reply) -> Json | None:
@@ -42,6 +46,23 @@ def _parent(transcript: str) -> str:
     with suppress(OSError, ValueError, KeyError), open(transcript, "rb") as file:
         return str(json.loads(file.readline())["payload"]["forked_from_id"] or "")
     return ""
+
+
+def _written_at(event: Event, transcript: str) -> float | None:
+    """The time of the message whose calls are running. They all come before their outputs."""
+    if (event.agent or event.conversation) not in transcript:
+        return None
+    first, running, is_new = None, set[str](), True
+    for record in transcripts.last_records(transcript, '"call_id"'):
+        item = record.get("payload", {})
+        if item.get("type") in ("function_call", "custom_tool_call"):
+            if is_new:
+                first, running, is_new = record, set(), False
+            running.add(item["call_id"])
+        elif item.get("type", "").endswith("_call_output"):
+            running.discard(item["call_id"])
+            is_new = True
+    return transcripts.time_of(first) if first and running else None
 
 
 def _actions(tool: str, given: Json, cwd: str) -> list[Action]:

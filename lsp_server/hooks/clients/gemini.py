@@ -2,10 +2,11 @@
 
 import os
 import re
+from functools import partial
 
 from lsp_server.guard import events
 from lsp_server.guard.events import Action, Event, Moment, Reply
-from lsp_server.hooks.clients import common
+from lsp_server.hooks.clients import common, transcripts
 from lsp_server.hooks.clients.common import Json, absolute
 from lsp_server.workspace.listing import list_files
 
@@ -41,6 +42,7 @@ def parse(payload: Json) -> Event | None:
         output=content if tool == "read_file" else output,
         failed=bool(response.get("error")),
         original=display.get("originalContent") or None if isinstance(display, dict) else None,
+        written_at=partial(_written_at, payload),
     )
     match event.actions:
         case [events.Read(start=0, stop=None) as read] if _TRUNCATED not in content[:200]:
@@ -58,6 +60,15 @@ def render(payload: Json, reply: Reply) -> Json | None:
     if reply.denial:
         return {"decision": "deny", "reason": reply.denial}
     return common.render(payload, reply._replace(note=common.explaining_escapes(reply.note)))
+
+
+def _written_at(payload: Json) -> float | None:
+    """The time of the model's last message, if that has this call. A subagent's is not there."""
+    records = transcripts.last_records(payload.get("transcript_path") or "", '"gemini"')
+    for record in [each for each in records if each.get("type") == "gemini"][-1:]:
+        if any(call["name"] == payload["tool_name"] for call in record.get("toolCalls", ())):
+            return transcripts.time_of(record)
+    return None
 
 
 def _without_at_sign(cwd: str, name: str) -> str:

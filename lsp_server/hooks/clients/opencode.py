@@ -38,7 +38,9 @@ def parse(payload: Json) -> Event | None:
         return event._replace(is_continuing=payload.get("isContinuing") is True)
     tool, facts = call["tool"], result.get("metadata") or {}
     actions = _actions(tool, call.get("args") or result.get("args") or {}, cwd)
-    event = event._replace(actions=actions, output=result.get("output"))
+    event = event._replace(
+        actions=actions, output=result.get("output"), written_at=lambda: payload.get("askedAt")
+    )
     match actions:
         case [events.Read(path)] if "lineStart" in (shown := facts.get("display") or {}):
             start, stop = shown["lineStart"] - 1, shown["lineEnd"]

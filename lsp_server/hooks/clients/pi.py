@@ -44,6 +44,7 @@ def parse(payload: Json) -> Event | None:
     return event._replace(
         actions=actions,
         output=common.text_of(payload["content"]) if moment == "after" else None,
+        written_at=lambda: payload.get("askedAt"),
         failed=payload.get("isError") is True,
         can_replace_output=is_command and not (payload.get("details") or {}).get("truncation"),
     )

@@ -13,6 +13,7 @@ export const Hashline = async ({ client, directory }) => {
   const origins = new Map();
   const prompts = new Map();
   const continued = new Set();
+  const askedAt = new Map();
   // For each session, since the model was last asked: whether it called a tool, and a check at work.
   const busy = new Set();
   const checks = new Map();
@@ -23,6 +24,7 @@ export const Hashline = async ({ client, directory }) => {
       parentID: parents.get(input.sessionID),
       forkedFrom: await origins.get(input.sessionID),
       isContinuing: continued.has(input.sessionID),
+      askedAt: askedAt.get(input.sessionID),
       input,
       output,
     });
@@ -40,7 +42,10 @@ export const Hashline = async ({ client, directory }) => {
   };
 
   return {
-    "chat.params": async (input) => void busy.delete(input.sessionID),
+    "chat.params": async (input) => {
+      askedAt.set(input.sessionID, Date.now() / 1000);
+      busy.delete(input.sessionID);
+    },
     "tool.execute.before": async (input, output) => {
       busy.add(input.sessionID);
       await checks.get(input.sessionID); // A stop would end the call that begins here.

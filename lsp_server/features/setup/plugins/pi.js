@@ -1,7 +1,8 @@
 export default function hashline(pi) {
   let isContinuing = false;
+  let askedAt;
   const send = (event, { cwd, sessionManager }) =>
-    askHashline({ ...event, cwd, sessionId: sessionManager.getSessionId(), isContinuing });
+    askHashline({ ...event, cwd, sessionId: sessionManager.getSessionId(), isContinuing, askedAt });
   const message = (content) => ({ customType: "hashline", content, display: true });
 
   pi.on("session_start", () => {
@@ -18,6 +19,7 @@ export default function hashline(pi) {
     const { note } = await send({ type, prompt, parentSession }, context);
     if (note) return { message: message(note) };
   });
+  pi.on("turn_start", () => void (askedAt = Date.now() / 1000));
   pi.on("tool_call", async (event, context) => {
     const { deny } = await send(event, context);
     if (deny) return { block: true, reason: deny };
