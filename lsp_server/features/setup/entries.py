@@ -46,10 +46,10 @@ class ServerEntry(NamedTuple):
         return isinstance(servers := settings.get(self.key), dict) and _SERVER in servers
 
     def additions(self, settings: Table) -> Iterator[Put]:
-        place, found = (self.key, _SERVER), _child(settings, self.key, dict).get(_SERVER)
-        if found is None:
+        place, servers = (self.key, _SERVER), _child(settings, self.key, dict)
+        if _SERVER not in servers:
             yield Put(place, self.entry)
-        elif self._was_written_by_setup(found):
+        elif self._was_written_by_setup(found := servers[_SERVER]):
             if found.get("env_vars") != self.entry.get("env_vars"):
                 yield Put((*place, "env_vars"), self.entry["env_vars"])
             program = _words(found)[0]
@@ -64,8 +64,10 @@ class ServerEntry(NamedTuple):
 
     def lacks(self, settings: Table) -> str:
         """What the user's own entry goes without, in words."""
-        found = settings[self.key][_SERVER] if self.is_in(settings) else None
-        if not isinstance(found, dict) or "command" not in found:
+        found = settings[self.key][_SERVER] if self.is_in(settings) else {}
+        if not isinstance(found, dict):
+            return "a command, or take it out and run `setup` again"
+        if "command" not in found:
             return ""
         has_rows = any(word.startswith("--rows") for word in _words(found))
         lacking = [] if has_rows else ["the arguments `--rows numbered`"]

@@ -2,8 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from lsp_server.agent_clients import CLIENTS
@@ -12,12 +10,12 @@ from lsp_server.features.setup import files
 from lsp_server.features.setup.clients import PROGRAM, TABLE, Plugin, parts_of, user_folder
 from lsp_server.features.setup.entries import HookEntries, ServerEntry
 from lsp_server.features.setup.files import SettingsFile
+from lsp_server.features.setup.folders import tending_folders
 from lsp_server.process.programs import path_folders, program_at, programs_in, trusted_program
 from lsp_server.session.session import Result, Session
 from lsp_server.shell.words import program_name
 from lsp_server.workspace.paths import real_path
 from lsp_server.workspace.workspace import Workspace
-from lsp_server.write.staging import remove_if_empty
 
 _PLUGIN_MARK = "// Written by `hashline setup "
 _DONE = {"create": "Created", "update": "Updated", "remove": "Removed"}
@@ -61,8 +59,8 @@ def set_up(
         raise error.prefixed(NOTHING_WRITTEN) from None
     changed = list(known.values())
     if not dry_run:
-        files.write_all(changed)
-        remove_if_empty(_emptied_folders(workspace, changed))
+        with tending_folders(workspace.root, changed):
+            files.write_all(changed)
     lines = []
     for file in changed:
         what = f"{file.name} ({' and '.join(file.contents)})."
@@ -173,17 +171,6 @@ def _edited(
         raise HashlineError("invalid-settings", message)
     is_current = (file.after or "").replace("\r\n", "\n") == content.text
     return None if remove else file.after if is_current else content.text
-
-
-def _emptied_folders(workspace: Workspace, changed: list[SettingsFile]) -> Iterator[str]:
-    """The folders above each removed file, innermost first, up to one that a person chose."""
-    chosen = [workspace.root, "~", *(os.environ.get(row.variable) for row in TABLE.values())]
-    tops = {real_path(os.path.expanduser(each)) for each in chosen if each}
-    for file in changed:
-        for folder in map(str, Path(file.path).parents) if file.after is None else ():
-            if real_path(folder) in tops:
-                break
-            yield folder
 
 
 def _name(workspace: Workspace, path: str, user: bool) -> str:

@@ -101,6 +101,29 @@ def test_removing_leaves_no_empty_folder(project, home, user):
     assert (sorted(project.root.rglob("*")), list(home.iterdir())) == (before, [])
 
 
+@pytest.mark.parametrize("user", [False, True])
+def test_an_empty_folder_that_was_there_stays(project, home, user):
+    def tree_after_removal():
+        for remove in (False, True):
+            for client in CLIENTS:
+                set_up(project.session(), client, user=user, remove=remove)
+        return sorted(top.rglob("*"))
+
+    top = home if user else project.root
+    for name in (".claude", ".github", ".copilot/hooks", ".config", ".opencode/plugins", ".pi"):
+        (top / name).mkdir(parents=True)
+    assert sorted(top.rglob("*")) == tree_after_removal()
+    (top / ".claude").rmdir()
+    assert sorted(top.rglob("*")) == tree_after_removal()
+
+
+def test_a_server_that_the_user_set_to_null_stays(project):
+    project.write(".mcp.json", text := '{"mcpServers": {"hashline": null}}')
+    assert "Give it a command" in set_up(project.session(), "claude").text
+    set_up(project.session(), "claude", remove=True)
+    assert files_in(project.root) == {".mcp.json": text}
+
+
 @pytest.mark.posix
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_users_files_name_the_program_in_full(project, home, program, client):
