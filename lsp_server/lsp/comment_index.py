@@ -64,7 +64,7 @@ class CommentIndex:
         known = self._located.get(name)
         if known and known.state == self._state(snapshot, name, known.threads):
             return known
-        threads = located(snapshot.overlaid(self.home), self._by_origin[name])
+        threads = located(snapshot.overlaid(self.home), self._by_origin[name], snapshot.kept)
         threads = [_as_shown(snapshot, each) for each in threads]
         return _Located(next(_SERIALS), self._state(snapshot, name, threads), threads)
 

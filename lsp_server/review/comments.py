@@ -11,6 +11,7 @@ from lsp_server.errors import HashlineError
 from lsp_server.history.current import tracked_files
 from lsp_server.history.replay import update_checkpoints
 from lsp_server.limits import MAX_COMMENT_CHARS
+from lsp_server.resolve.kept import KeptVersions
 from lsp_server.resolve.surroundings import Surroundings
 from lsp_server.resolve.tracker import Tracker
 from lsp_server.review.report import as_text
@@ -103,10 +104,12 @@ def listed(home: Workspace, *, with_resolved: bool = False) -> list[Thread]:
     return sorted(located(home, found), key=lambda each: (each.file.name, each.span))
 
 
-def located(home: Workspace, found: Iterable[Comment]) -> list[Thread]:
+def located(
+    home: Workspace, found: Iterable[Comment], kept: KeptVersions | None = None
+) -> list[Thread]:
     """Each comment, followed as an anchor is."""
-    surroundings, trackers, texts = Surroundings(home), dict[str, Tracker](), dict[str, Text]()
-    threads = []
+    surroundings, threads = Surroundings(home, kept), []
+    trackers, texts = dict[str, Tracker](), dict[str, Text]()
     for comment in found:
         if comment.path not in trackers:
             path = home.path_of(comment.path)

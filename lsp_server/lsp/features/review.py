@@ -189,17 +189,17 @@ class _Watcher:
         def refreshed(snapshot: ServerSnapshot) -> list[str]:
             started, earlier = time.thread_time(), self._serials
             self._serials = {each.path: each.serial for each in snapshot.buffers.values()}
-            typed_in = {
-                p for p, serial in self._serials.items() if earlier.get(p, serial) != serial
-            }
+            typed_in = {p for p, serial in self._serials.items() if earlier.get(p) != serial}
+            # A client that heard of these now would ask, and so cause the work that was put off.
+            held = set(map(snapshot.uri_at, typed_in)) if wait_for_typing else set()
             uris: set[str] = set()
             for root in _indexes.keys() - {home.root for home in homes}:
                 if not os.path.isdir(root):  # A worktree that was removed.
                     uris |= {snapshot.uri_of(f.tracked.file) for f in _indexes.pop(root).files}
             for index in map(index_of, homes):
                 index.refresh(snapshot, typed_in if wait_for_typing else None)
-                uris |= index.changed_uris
-                index.changed_uris = set()
+                uris |= index.changed_uris - held
+                index.changed_uris &= held
             self._rest_until = time.monotonic() + min((time.thread_time() - started) / _MAX_LOAD, 3)
             return sorted(uris)
 
