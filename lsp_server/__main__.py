@@ -10,7 +10,10 @@ def start() -> int:
         from lsp_server.hooks.main import main as hook
 
         hook(sys.argv[2:])
-    from lsp_server.cli.main import main
+    from lsp_server.cli.loading import loading
+
+    with loading():
+        from lsp_server.cli.main import main
 
     status = main()
     gc.freeze()  # Spares the collections at exit, which free nothing that matters.

@@ -2,6 +2,7 @@
 
 import os
 
+from lsp_server.cli.loading import loading
 from lsp_server.session.session import Session
 from lsp_server.tools.arguments import BOOLEAN, STRING, Argument, usage_error
 from lsp_server.tools.terminal import Options
@@ -10,7 +11,8 @@ from lsp_server.workspace.workspace import find_root
 
 
 def _serve_lsp(session: Session, options: Options, **ignored: object) -> int:
-    from lsp_server.lsp.main import serve
+    with loading():
+        from lsp_server.lsp.main import serve
 
     serve(encoding=options.encoding, allow_outside=options.allow_outside)
     return 0
@@ -19,8 +21,9 @@ def _serve_lsp(session: Session, options: Options, **ignored: object) -> int:
 def _serve_mcp(session: Session, options: Options, folder: str = ".") -> int:
     if not os.path.isdir(folder):
         raise usage_error(f"{folder} is not a folder.")
-    from lsp_server.hooks.hosting import answering_hooks
-    from lsp_server.mcp.server import serve
+    with loading():
+        from lsp_server.hooks.hosting import answering_hooks
+        from lsp_server.mcp.server import serve
 
     with answering_hooks(find_root(folder)):
         serve(folder, options)

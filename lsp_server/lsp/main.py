@@ -27,9 +27,8 @@ def serve(**workspace_options: Any) -> None:
     logging.basicConfig(format="hashline: %(message)s")
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It would log every refusal's stack.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)  # So that a busy worker delays no keystroke.
-    # A collection stops all threads, and visits each line of each text. So it leaves out what the
-    # imports made, and waits for real garbage: an analysis has no cycles, and frees itself.
-    gc.freeze()
+    # A collection stops all threads, and visits each line of each text. So it waits for real
+    # garbage: an analysis has no cycles, and frees itself.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP"):  # Windows has no SIGHUP.
