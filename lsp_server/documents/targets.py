@@ -9,6 +9,7 @@ from weakref import proxy
 
 from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Range, Span
+from lsp_server.anchors.text import Text
 from lsp_server.documents.mentions import Named
 from lsp_server.errors import HashlineError
 from lsp_server.resolve.committed import find_version, texts_of, tracked_names
@@ -28,6 +29,7 @@ from lsp_server.workspace.workspace import Workspace
 
 _MAX_LOADED = 256
 _PLACED = Memo("placed", tuple[str, Placement])
+_LOST = Memo("lost-stretch", tuple[str, Span | None])
 
 
 class Target(Tracker):
@@ -135,6 +137,13 @@ class Target(Tracker):
             return compare()
         key = f"{before}:{span.start}:{span.stop}"
         return remembered(self.history.store, _PLACED, key, after, compare)
+
+    def lost_stretch(self, old: Text, new: Text, span: Span) -> Span | None:
+        compare = partial(super().lost_stretch, old, new, span)
+        if self.file.unsaved:
+            return compare()
+        key = f"{old.digest}:{span.start}:{span.stop}"
+        return remembered(self.history.store, _LOST, key, new.digest, compare)
 
     def place(self, digests: tuple[str, ...], lines: Named) -> Placement:
         if lines is None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from lsp_server.align.arrivals import Arrivals, Departed
+from lsp_server.align.arrivals import Arrivals, Losses
 from lsp_server.align.layout import keys_of, weight
 from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
@@ -53,11 +53,13 @@ class OtherFileSearch:
         self._counts = Counter(filter(None, keys_of(old.lines)))
         self._arrivals: dict[tuple[str, Base | None], Arrivals] = {}
 
-    def place(self, departed: Departed, span: Span, besides: File | None) -> Placement | None:
-        """None if no file but `besides` has gained the lines."""
+    def place(
+        self, losses: Losses, stretch: Span, span: Span, besides: File | None
+    ) -> Placement | None:
+        """Where `span` of a lost `stretch` is. None if no file but `besides` has gained it."""
         key = f"{self._old.digest}:{span.start}:{span.stop}"
-        inputs = f"{self._source.text.digest}:{departed.stretch}:{self._seen_at}"
-        search = partial(self._place, departed, span, besides)
+        inputs = f"{self._source.text.digest}:{stretch}:{self._seen_at}"
+        search = partial(self._place, losses, span, besides)
         return self._around.remembered(self._source, _PLACES, key, inputs, search)
 
     def renamed(self) -> File | None:
@@ -71,7 +73,9 @@ class OtherFileSearch:
         )
         return self._around.file(path) if path else None
 
-    def _place(self, departed: Departed, span: Span, besides: File | None) -> Placement | None:
+    def _place(self, losses: Losses, span: Span, besides: File | None) -> Placement | None:
+        if not (departed := losses.around(span)):
+            return None
         base = self._base(departed.telling_keys(span, _DATING_KEYS))
         files = self._around.holding(
             self._source, base, departed.telling_keys(span, _SEARCHED_KEYS)

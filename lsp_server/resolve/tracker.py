@@ -1,50 +1,44 @@
-"""Following lines from a remembered version of a file to where they are now."""
+"""Following lines from a remembered version of a file to where they are now, in any file."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
 from lsp_server.align.crossing import Crossing, across_write
 from lsp_server.align.mapping import occurrences
 from lsp_server.align.placement import Placement, State
-from lsp_server.anchors.anchor import Range, Span
-from lsp_server.anchors.runs import Run, approximate_span, composed
-from lsp_server.anchors.text import Text, version_of
+from lsp_server.anchors.anchor import Span
+from lsp_server.anchors.text import Text
 from lsp_server.errors import HashlineError
-from lsp_server.history.timeline import Timeline, Transition
-from lsp_server.resolve.committed import committed_version
+from lsp_server.history.timeline import Transition
 from lsp_server.resolve.elsewhere import OtherFileSearch
+from lsp_server.resolve.in_file import InFileTracker
 from lsp_server.resolve.surroundings import Surroundings
-from lsp_server.store import steps, texts
-from lsp_server.store.memos import Memo
-from lsp_server.store.steps import Departure, Step
+from lsp_server.store import steps
+from lsp_server.store.steps import Departure
 from lsp_server.workspace.files import File
 from lsp_server.workspace.workspace import Workspace
 
 __all__ = ["Tracker", "Transition"]
 
-_RECOVERED = Memo("version", str)
 _MAX_CANDIDATES = 5
 _MAX_FILES_CROSSED = 30
 
 
-class Tracker(Timeline):
+class Tracker(InFileTracker):
     """Finds the old lines of one file as things are now. Make a new one when a file changes."""
 
     def __init__(
         self, workspace: Workspace, file: File, surroundings: Surroundings | None = None
     ) -> None:
-        super().__init__(workspace, file)
         self.surroundings = surroundings or Surroundings(workspace)
+        super().__init__(workspace, file, self.surroundings.kept)
         self.is_missing = not file.exists and file.text.is_empty and not os.path.exists(file.path)
-        self._crossings: dict[tuple[str, str, bool], Crossing] = {}
         self._searches: dict[str, OtherFileSearch] = {}
         self._followed: dict[tuple[str, Span], Placement] = {}
         self._others: dict[str, Tracker] = {}
-        self._versions: dict[str, list[str]] = {}
         self._files_crossed = 0
-        self._kept = self.surroundings.kept if file.unsaved else None
 
     @classmethod
     def of_missing(
@@ -54,36 +48,6 @@ class Tracker(Timeline):
         tracker = cls(workspace, workspace.absent(real))
         tracker.surroundings = surroundings or tracker.surroundings
         return tracker
-
-    def text_at(self, digest: str) -> Text | None:
-        kept = self._kept if digest != self._current else None
-        return (kept and kept.text(self.file.path, digest)) or super().text_at(digest)
-
-    def digests_of(self, version: str) -> list[str]:
-        """The known versions of this file that start with these eight digits; rarely two."""
-        if version not in self._versions:
-            known = steps.digests_starting(*self._key, version)
-            digests = {self.current_text.digest, *known}
-            found = sorted(d for d in digests if version_of(d) == version and self.text_at(d))
-            self._versions[version] = found or self.recover(version)
-        return self._versions[version]
-
-    def recover(self, version: str) -> list[str]:
-        """Bring a version from git's history into the store, and give its digest."""
-        store, key = self.history.store, (version, self.history.name)
-        if (digest := _RECOVERED.get(store, *key)) and self.text_at(digest):
-            return [digest]
-        file = self.file._replace(name=self.history.name)
-        if not (text := committed_version(self.history.workspace, file, version)):
-            return []
-        texts.save(store, text)
-        _RECOVERED.put(store, text.digest, *key)
-        self._texts[text.digest] = text
-        return [text.digest]
-
-    def matching(self, digests: Iterable[str], anchors: Range) -> list[str]:
-        """Those of the versions in which the anchors name lines."""
-        return [d for d in digests if (text := self.text_at(d)) and anchors.matches(text.lines)]
 
     def renamed_to(self) -> str | None:
         """The name that a missing file has now, if that is certain.
@@ -115,10 +79,6 @@ class Tracker(Timeline):
             return placement
         return Placement.lost(self.clamped(placement.span))
 
-    def follow_directly(self, digest: str, span: Span) -> Placement:
-        """Like `follow`, but compares only the two texts, and ignores the writes between them."""
-        return self.cross(Transition(digest, self.current_text.digest), span)
-
     def agree(self, digests: Sequence[str], span: Span) -> Placement:
         """The placement that all these versions lead to. It is ambiguous if they differ."""
         placements = [self.follow(digest, span) for digest in reversed(digests)]
@@ -131,41 +91,6 @@ class Tracker(Timeline):
         path = min((each.path for each in vouched), key=bool)
         places = sorted({each.span for each in vouched if each.path == path})
         return Placement(State.AMBIGUOUS, places[0], tuple(places[:_MAX_CANDIDATES]), path)
-
-    def first_change(self, digest: str, span: Span) -> Transition | None:
-        """The first transition that did not leave these lines of a version intact, if any."""
-        for transition in self.transitions(digest):
-            if not (placement := self.cross(transition, span)).intact:
-                return transition
-            span = placement.span
-        return None
-
-    def surviving_runs(self, digest: str) -> list[Run]:
-        """All the lines of a version that are still intact."""
-        then = self.text_at(digest)
-        runs: list[Run] = [(0, 0, len(then.lines))] if then else []
-        for transition in self.transitions(digest):
-            if transition.write:
-                runs = composed(runs, transition.write.kept)
-            else:
-                crossing = self._crossing(transition)
-                runs = composed(runs, crossing.alignment.certain_runs() if crossing else [])
-        return runs
-
-    def cross(self, transition: Transition, span: Span) -> Placement:
-        """What one transition made of `span`, looking in this file alone."""
-        write = transition.write
-        if write and (known := across_write(write, span)):
-            return known
-        if crossing := self._crossing(transition):
-            return crossing.place(span)
-        if write:
-            return Placement.lost(approximate_span(write.kept, span, len(self.current_text.lines)))
-        return Placement(State.UNKNOWN, span)
-
-    def clamped(self, span: Span) -> Span:
-        count = len(self.current_text.lines)
-        return Span(min(span.start, count), min(span.stop, count))
 
     def _follow(self, digest: str, span: Span) -> Placement:
         # Many versions of one anchor lead through the same transitions, so each result is kept.
@@ -201,16 +126,16 @@ class Tracker(Timeline):
         for departure in transition.write.departures if transition.write else ():
             if placement := self._after_departure(transition.before, departure, span):
                 return placement
-        crossing, old = self._crossing(transition), self.text_at(transition.before)
-        if not crossing or not old:
+        old, new = self.text_at(transition.before), self.text_at(transition.after)
+        if not old or not new:
             return None
         in_renamed = elsewhere = None
         try:
             if renamed := self._renamed if transition.after == self._current else None:
-                crossing = self._crossing_of(old, renamed.text)
-                in_renamed = crossing.place(span)._replace(path=renamed.name)
-            if not (in_renamed and in_renamed.vouched) and (left := crossing.losses.around(span)):
-                elsewhere = self._search(old, origin).place(left, span, renamed)
+                new = renamed.text
+                in_renamed = self._crossing_of(old, new).place(span)._replace(path=renamed.name)
+            if not (in_renamed and in_renamed.vouched):
+                elsewhere = self._elsewhere(origin, old, new, span, renamed)
         except HashlineError as error:
             if here.state is not State.GONE:
                 return None
@@ -219,6 +144,15 @@ class Tracker(Timeline):
         if elsewhere and elsewhere.reason:
             return elsewhere._replace(span=here.span)
         return elsewhere or in_renamed
+
+    def _elsewhere(
+        self, origin: str, old: Text, new: Text, span: Span, besides: File | None
+    ) -> Placement | None:
+        """The place in another file of lines that `new` has lost, if they can be recognized."""
+        if not (stretch := self.lost_stretch(old, new, span)):
+            return None
+        losses = self._crossing_of(old, new).losses
+        return self._search(old, origin).place(losses, stretch, span, besides)
 
     def _after_departure(self, before: str, departure: Departure, span: Span) -> Placement | None:
         arrived = across_write(departure, span)
@@ -257,13 +191,6 @@ class Tracker(Timeline):
             self._others[name] = other
         return self._others[name]
 
-    def _last_known_place(self, lost: Placement, transitions: Sequence[Transition]) -> Placement:
-        span = lost.span
-        for transition in transitions:
-            span = self.cross(transition, Span(span.start, max(span.stop, span.start + 1))).span
-        span = self.clamped(span if lost.span.size else Span(span.start, span.start))
-        return lost._replace(span=span, candidates=() if transitions else lost.candidates)
-
     def _with_candidates(self, lost: Placement, then: Text | None, span: Span) -> Placement:
         if lost.candidates or lost.path or not then or not any(map(str.strip, span.of(then.lines))):
             return lost
@@ -273,19 +200,6 @@ class Tracker(Timeline):
             span.of(then.lines), self.current_text.lines, lost.span.start, _MAX_CANDIDATES
         )
         return lost._replace(candidates=tuple(same))
-
-    def _crossing(self, transition: Transition) -> Crossing | None:
-        old, new = self.text_at(transition.before), self.text_at(transition.after)
-        return self._crossing_of(old, new, transition.write) if old and new else None
-
-    def _crossing_of(self, old: Text, new: Text, write: Step | None = None) -> Crossing:
-        if (key := (old.digest, new.digest, bool(write))) not in self._crossings:
-            if len(self._crossings) >= self._cache_size:
-                self._crossings.clear()
-            kept = self._kept if new is self.current_text and not write else None
-            mapping = kept.keep(self.file.path, old).mapping_to(new.lines) if kept else None
-            self._crossings[key] = Crossing(old.lines, new.lines, write, mapping)
-        return self._crossings[key]
 
     @cached_property
     def _renamed(self) -> File | None:
