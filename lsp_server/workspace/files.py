@@ -74,6 +74,15 @@ def read_bytes(path: str, name: str) -> bytes:
         raise os_error(name, error) from None
 
 
+def first_bytes(path: str, count: int) -> bytes:
+    """Up to `count` bytes of a regular file. For thousands of files, where `open` is slow."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        return os.read(descriptor, count)
+    finally:
+        os.close(descriptor)
+
+
 def decode(data: bytes, name: str, encoding: str | None) -> Text:
     try:
         raw = data.decode(encoding or DEFAULT_ENCODING, "surrogateescape")

@@ -14,6 +14,11 @@ MAX_PATTERN_CHARS = 10_000
 _TOKEN = re.compile(r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]])*+\]|.", re.DOTALL)
 _LINE_ANCHORS = {r"\A": "^", r"\z": "$", r"\Z": "$"}
 _WORD = re.compile(r"\w{1,40}")
+# Tokens that stand for one character, and those that only end a run of such tokens.
+_LITERAL = re.compile(r"[^][(){}\\]|\\[^0-9A-Za-z]")
+_BREAK = re.compile(r"[.^$+]|\\[bBdDsSwW]|\[[^[]+\]")
+# Beyond these, looking for each costs more than it saves.
+_MAX_NEEDLES, _MIN_NEEDLE_CHARS = 3, 3
 
 
 class LinePattern(NamedTuple):
@@ -33,8 +38,8 @@ class LinePattern(NamedTuple):
             lines = data.decode().split("\n")[:-1]
             found = [number for number, line in enumerate(lines) if regexp.search(line)]
             return len(found), found[:wanted]
-        if isinstance(regexp, re.Pattern) and self.pattern.encode() not in data:
-            return 0, []  # `in` finds a word twice as fast as `re` does.
+        if (needles := _needles(self)) and not any(each in data for each in needles):
+            return 0, []
         matches = regexp.finditer(data)
         numbers, lines_before, counted_to = [], 0, 0
         for match in islice(matches, wanted):
@@ -68,6 +73,34 @@ def _compiled(query: LinePattern) -> Any:
         return re2.compile(rf"(?m:{source}).*\C".encode(), options)
     except re2.error as error:
         raise _invalid(error.args[0].decode(errors="replace")) from None
+
+
+@lru_cache(maxsize=8)
+def _needles(query: LinePattern) -> list[bytes]:
+    """Texts of which each match holds one; none if in doubt. `in` finds them far faster."""
+    if query.ignore_case:
+        return []
+    found = [query.pattern] if query.literal else _longest_literals(_for_lines(query.pattern))
+    is_worthwhile = len(found) <= _MAX_NEEDLES and all(len(n) >= _MIN_NEEDLE_CHARS for n in found)
+    return [each.encode() for each in found] if is_worthwhile else []
+
+
+def _longest_literals(pattern: str) -> list[str]:
+    """For each alternative, the longest text that it spells out. Empty for a complex pattern."""
+    alternatives = [[""]]
+    for token in tokens(pattern):
+        runs = alternatives[-1]
+        if token == "|":
+            alternatives.append([""])
+        elif token in ("*", "?"):
+            runs[-1:] = runs[-1][:-1], ""
+        elif _BREAK.fullmatch(token):
+            runs.append("")
+        elif _LITERAL.fullmatch(token):
+            runs[-1] += token[-1]
+        else:
+            return []
+    return [max(runs, key=len) for runs in alternatives]
 
 
 def _check_text(pattern: str) -> None:

@@ -11,7 +11,7 @@ from lsp_server.anchors.text import Text, digest_of
 from lsp_server.errors import HashlineError
 from lsp_server.features.search.regex import LinePattern
 from lsp_server.limits import MAX_FILE_LINES
-from lsp_server.workspace.files import decode, os_error, read_bytes
+from lsp_server.workspace.files import decode, first_bytes, os_error, read_bytes
 
 DiskFile = tuple[str, str | None]
 """A path, and the codec that the user named for it."""
@@ -62,8 +62,7 @@ def _read(path: str, encoding: str | None) -> bytes:
     if stat.S_ISLNK(status.st_mode):
         raise HashlineError("link", f"{path} is a link.")
     if stat.S_ISREG(status.st_mode) and not encoding:
-        with open(path, "rb", buffering=0) as file:
-            data = file.read(min(status.st_size + 1, MAX_FILE_LINES))
+        data = first_bytes(path, min(status.st_size + 1, MAX_FILE_LINES))
         if 0 in data:
             raise HashlineError("binary-file", f"{path} is binary.")
         with suppress(UnicodeDecodeError):

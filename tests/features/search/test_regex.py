@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lsp_server.errors import HashlineError
 from lsp_server.features.search.regex import LinePattern
 
-ATOMS = ["a", "b", "ab", "Ab", "ba", " ", r"\.", ".", "é", "[ab]", "[^a]", r"\w", r"\s", r"\S"]
+ATOMS = ["a", "b", "ab", "Ab", "aba", " ", r"\.", ".", "é", "[ab]", "[^a]", r"\w", r"\s", r"\S"]
 REPEATS = ["", "", "", "?", "*", "+", "{2}", "{0,2}", "*?"]
 
 
@@ -45,6 +45,31 @@ def test_totals_and_numbers_agree_with_pythons_engine(pattern, lines, ignore_cas
     for wanted in (0, 3, len(lines)):
         found = scan(pattern, lines, wanted, ignore_case=ignore_case)
         assert found == (len(expected), expected[:wanted])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        *[(f"abcd{repeat}", "abc") for repeat in ("?", "*", "*?", "??", "{0}", r"\Q\E?")],
+        ("abc+def", "abccdef"),
+        ("abcd|x", "x"),
+        ("abcd|", "x"),
+        ("wxyz|abc", "abc"),
+        ("(abcd)?x", "x"),
+        ("(?i)abcd", "ABCD"),
+        ("[abcd]", "a"),
+        ("[!-[:alpha:]|x]abc", "Aa"),
+        (r"\x61bc", "abc"),
+        (r"\141bc", "abc"),
+        (r"\pLbc", "abc"),
+        (r"a\tbc", "a\tbc"),
+        (r"ab\.?cd", "abcd"),
+        ("abcé?", "abc"),
+        ("ab.cd", "ab-cd"),
+    ],
+)
+def test_a_match_need_not_hold_all_the_letters_of_its_pattern(pattern, line):
+    assert scan(pattern, [line], 9) == (1, [0])
 
 
 @pytest.mark.parametrize("pattern", [r"a\sb", "a[^x]b", "(?s)a.b", r"a\nb", r"a\W*b", r"a\x0ab"])
