@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 from lsp_server import __version__
@@ -69,22 +69,27 @@ def parse(words: Sequence[str], as_json: bool) -> tuple[Tool, Options, dict[str,
 
 
 def _commands_needed(words: Sequence[str]) -> list[Tool]:
-    """Only the command that will run is imported. Help and usage errors list them all."""
+    """Only the command and the action that will run. Help and usage errors list them all."""
     names = {name.replace("_", "-"): name for name in registry.names(registry.CLI)}
-    options_with_value = {
-        each.usage.split()[0] for each in _COMMON_OPTIONS if each.schema != BOOLEAN
-    }
     remaining = iter(words)
-    for word in remaining:
-        if word in names:
-            return [registry.load(names[word])]
-        if word in _FRONTEND_COMMANDS or word == "--version":
-            return [*_FRONTEND_COMMANDS.values()]
-        if word in options_with_value:
-            next(remaining, None)
-        elif word == "--help" or not word.startswith("--"):
-            break
+    if (word := _next_name(remaining)) in names:
+        tool, action = registry.load(names[word]), _next_name(remaining)
+        named = [each for each in tool.actions if each.name == action]
+        return [tool._replace(actions=named or tool.actions)]
+    if word in _FRONTEND_COMMANDS or word == "--version":
+        return [*_FRONTEND_COMMANDS.values()]
     return [*map(registry.load, names.values()), *_FRONTEND_COMMANDS.values()]
+
+
+def _next_name(words: Iterator[str]) -> str:
+    """The next word that is no option, or that takes the place of a command."""
+    with_value = {each.usage.split()[0] for each in _COMMON_OPTIONS if each.schema != BOOLEAN}
+    for word in words:
+        if word in with_value:
+            next(words, None)
+        elif word in ("--help", "--version") or not word.startswith("--"):
+            return word
+    return ""
 
 
 def _add_commands(parser: argparse.ArgumentParser, tools: Sequence[Tool], noun: str) -> None:

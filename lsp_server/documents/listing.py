@@ -1,13 +1,15 @@
 """Finding and analysing the documents of a workspace."""
 
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from lsp_server.anchors.text import Text
 from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
 from lsp_server.errors import HashlineError
-from lsp_server.workspace.files import File, read_bytes
+from lsp_server.limits import MAX_FILE_BYTES
+from lsp_server.workspace.files import File, first_bytes
 from lsp_server.workspace.globs import matcher
 from lsp_server.workspace.listing import list_files
 from lsp_server.workspace.workspace import Workspace, is_within
@@ -34,15 +36,16 @@ def document_names(workspace: Workspace, paths: Iterable[str], *, quiet: bool = 
             names.append(name)
         else:
             raise HashlineError("file-not-found", f"{name}: No such file or directory.")
-    included = (name for name in names if not is_excluded(workspace, name))
-    homes = {name: workspace.home_of(os.path.join(workspace.root, name)).root for name in included}
+    folders = {name: name.rpartition("/")[0] for name in names if not is_excluded(workspace, name)}
+    a_file_in = {folder: name for name, folder in folders.items()}
+    homes = {f: workspace.home_of(workspace.path_of(name)).root for f, name in a_file_in.items()}
     inner = {
         root for root in set(homes.values()) - {workspace.root} if is_within(root, workspace.root)
     }
     if inner:  # The paths in their documents start at another root.
         listed = ", ".join(sorted(map(workspace.name_of, inner)))
         notify(f"Not checked, as workspaces of their own: {listed}.")
-    return [name for name, root in homes.items() if root not in inner]
+    return [name for name, folder in folders.items() if homes[folder] not in inner]
 
 
 def analyses(
@@ -69,10 +72,13 @@ def analyses(
 def _cites_nothing(path: str, name: str, links: bool) -> bool:
     """Whether a file certainly has no anchors. Opening it through the workspace costs far more."""
     try:
-        data = None if os.path.islink(path) else read_bytes(path, name)
-    except HashlineError:
+        status = os.lstat(path)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
+            return False
+        data = first_bytes(path, status.st_size + 1)
+    except OSError:
         return False
-    if data is None or b"\0" in data:  # It may be UTF-16.
+    if len(data) != status.st_size or 0 in data:  # It is being written, or may be UTF-16.
         return False
     text = Text(data.decode(errors="surrogateescape"))
     return not may_hold_anchors(text, kind_of(name), links=links)

@@ -87,7 +87,9 @@ class Glob:
         self._folders = {"": self._skip_any_folders({0})}
 
     def covers(self, name: str) -> bool:
-        return len(self._parts) in (self._positions(name) if name else self.progress(""))
+        folder, _, last = name.rpartition("/")
+        before, count = self.progress(folder), len(self._parts)
+        return count in before or (bool(name) and count - 1 in before and self._fits(-1, last))
 
     def progress(self, folder: str) -> frozenset[int]:
         """Equal for folders whose contents match alike; empty where nothing in it can match."""
@@ -106,13 +108,18 @@ class Glob:
             return before
         after = set()
         for at in before:
-            part = self._parts[at]
-            if part == _ANY_FOLDERS:
+            if self._parts[at] == _ANY_FOLDERS:
                 after.add(at)
-            # Equality comes first because `app/[id]` is often a folder's real name.
-            elif part == last or (part in self._wildcards and self._wildcards[part](last)):
+            elif self._fits(at, last):
                 after.add(at + 1)
         return self._skip_any_folders(after)
+
+    def _fits(self, at: int, component: str) -> bool:
+        part = self._parts[at]
+        # Equality comes first because `app/[id]` is often a folder's real name.
+        return part == component or bool(
+            part in self._wildcards and self._wildcards[part](component)
+        )
 
     def _skip_any_folders(self, positions: set[int]) -> frozenset[int]:
         """`**` may also match no folder at all."""

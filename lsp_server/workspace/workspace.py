@@ -175,13 +175,13 @@ class Workspace:
     def locate(self, path: str, base: str | None = None) -> str:
         """The real path of `path`, which is relative to `base` or else to the root."""
         try:
-            real = real_path(os.path.join(base or self.root, path))
+            real = real_path(given := os.path.join(base or self.root, path))
         except ValueError:
             raise HashlineError("file-not-found", f"{path!r} cannot be a file's name.") from None
         if self._allow_outside:
             return real
         # At a loop of links, `realpath` stops resolving: `loop/../link` would pass for inside.
-        if os.path.realpath(real) != real:
+        if real != given and os.path.realpath(real) != real:
             raise HashlineError("file-not-found", f"{path} leads through a loop of links.")
         if self.contains(real):
             return real

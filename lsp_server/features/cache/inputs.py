@@ -213,9 +213,11 @@ def _read(path: str, name: str, budget: int) -> tuple[str, str, int]:
             raise _too_large(f"{MAX_BYTES >> 30} GiB", name)
         descriptor = os.open(path, _OPEN_FLAGS)
         try:
-            digest = xxhash.xxh3_128()
-            while chunk := os.read(descriptor, min(status.st_size + 1, _CHUNK_BYTES)):
+            digest, count = xxhash.xxh3_128(), min(status.st_size + 1, _CHUNK_BYTES)
+            while chunk := os.read(descriptor, count):
                 digest.update(chunk)
+                if len(chunk) == status.st_size < count:  # It ended where it was to end.
+                    break
         finally:
             os.close(descriptor)
     except OSError as error:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from lsp_server.anchors.citation import parse_citation
 from lsp_server.errors import HashlineError
 from lsp_server.session.session import Session
 from lsp_server.workspace.globs import expand_braces, has_wildcard
@@ -53,11 +52,17 @@ def _items(session: Session, text: str) -> Iterator[ScopeItem]:
     elif SYMBOL_MARK in text:
         path, _, symbol = text.partition(SYMBOL_MARK)
         yield ScopeItem("symbol", _from_root(session, path), SYMBOL_MARK + symbol)
-    elif ":" in text and (citation := parse_citation(text)):
-        path = citation.paths[0]
-        yield ScopeItem("citation", _from_root(session, path), text.strip().removeprefix(path))
+    elif ":" in text and (cited := _cited_path(text)) is not None:
+        yield ScopeItem("citation", _from_root(session, cited), text.strip().removeprefix(cited))
     else:
         yield from (ScopeItem("glob", glob) for glob in _globs(session, text))
+
+
+def _cited_path(text: str) -> str | None:
+    from lsp_server.anchors.citation import parse_citation  # Its patterns are slow to compile.
+
+    citation = parse_citation(text)
+    return citation.paths[0] if citation else None
 
 
 def _globs(session: Session, text: str) -> list[str]:
