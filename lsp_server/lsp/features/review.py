@@ -191,7 +191,8 @@ class _Watcher:
             self._serials = {each.path: each.serial for each in snapshot.buffers.values()}
             typed_in = {p for p, serial in self._serials.items() if earlier.get(p) != serial}
             # A client that heard of these now would ask, and so cause the work that was put off.
-            held = set(map(snapshot.uri_at, typed_in)) if wait_for_typing else set()
+            buffers = snapshot.buffers.values() if wait_for_typing else ()
+            held = {each.uri for each in buffers if each.path in typed_in}
             uris: set[str] = set()
             for root in _indexes.keys() - {home.root for home in homes}:
                 if not os.path.isdir(root):  # A worktree that was removed.
