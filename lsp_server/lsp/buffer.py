@@ -14,6 +14,7 @@ from lsp_server.anchors.text import Text, digest_of
 from lsp_server.edits.document import Kind
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.line_buffer import LineBuffer
+from lsp_server.recording.overlaps import agreed
 from lsp_server.workspace import stamps
 from lsp_server.workspace.files import File
 from lsp_server.workspace.paths import folded, real_path
@@ -37,6 +38,13 @@ class Baseline(NamedTuple):
 
     buffer: str | None = None
     disk: str | None = None
+
+
+class Save(NamedTuple):
+    """What an editor writes to a file, and the text on disk that it replaces, if that is known."""
+
+    replaced: Text | None
+    text: Text
 
 
 class _Disk(NamedTuple):
@@ -134,6 +142,7 @@ class Buffer:
         self._is_neovim = is_neovim
         self._snapshot: BufferSnapshot | None = None
         self._stamp = self._stamp_at_change = stamp_of(identity.path)
+        self._loaded_mtime = self.disk_mtime
         self._disk = _Disk.of(self._load())
         # An editor may attach to a buffer that is modified already.
         disk = self._reported = self._disk.digest if self._disk else None
@@ -216,27 +225,35 @@ class Buffer:
         self.version, self.maybe_unsaved, self._snapshot = version, True, None
         self._stamp_at_change = self._stamp
 
-    def saved(self) -> Text | None:
-        """Note a save, and return the text on disk that it replaced, if that is known."""
-        # The save may have been noticed on disk before it was reported.
+    def saved(self, announced: Save | None) -> Save:
+        """Note a save. By the time it is reported, both the buffer and the file may have moved on.
+
+        `announced` is how things stood when the editor said that it was about to save.
+        """
+        base = self.base
         is_noticed = self._base_mtime == self.disk_mtime
-        replaced = self._former_base if is_noticed else self.base
+        is_noticed |= bool(announced and announced.replaced is not base)
+        replaced = self._former_base if is_noticed else base
         self._stamp = ()
         self.compare_with_disk()
         text, disk = self.snapshot().text, self._disk
         # Neovim reports a save for a copy under another name too, which leaves this file alone.
-        was_written = self._stamp[:1] != self._stamp_at_change[:1]
+        was_written = announced or self._stamp[:1] != self._stamp_at_change[:1]
         if disk and disk.agrees_with(text):
             self._mark_clean(disk.digest)
+        elif self.base and (is_noticed or self.base is not base):
+            text = self.base
         elif disk and disk.digest != self._baseline.disk and was_written:
-            # Assume that this text was saved, and that a formatter then rewrote the file.
-            self._baseline = Baseline(
-                text.digest, disk.digest if disk.ascii_digest else text.digest
-            )
-            self.maybe_unsaved = False
+            # A formatter or an agent has rewritten the file before we saw what was saved.
+            typed, text = text, agreed(announced.text, text, disk.text) if announced else text
+            self.maybe_unsaved = typed.digest != text.digest
+            self._baseline = Baseline(text.digest, (disk if disk.ascii_digest else text).digest)
+            self.base, self._has_merged = None if disk.ascii_digest else text, False
+        elif announced:
+            text = announced.text
         # A file may be typed in and saved before the news of its opening is read.
         (digest, opened), self._opened = self._opened, (None, None)
-        return replaced or (opened if disk and disk.digest == digest else None)
+        return Save(replaced or (opened if disk and disk.digest == digest else None), text)
 
     def compare_with_disk(self) -> None:
         """Notice a reload or a save, reported or not. Usually this costs one `stat`."""
@@ -244,7 +261,7 @@ class Buffer:
             return
         file = None
         if (stamp := stamp_of(self.identity.path)) != self._stamp:
-            self._stamp, file = stamp, self._load()
+            self._stamp, self._loaded_mtime, file = stamp, self.disk_mtime, self._load()
             self._disk = _Disk.of(file)
         disk = self._disk
         if not disk or disk.digest == self._baseline.disk:
@@ -272,7 +289,7 @@ class Buffer:
         disk = self._disk
         self._former_base = self.base
         self.base = disk.text if disk and not disk.ascii_digest else None
-        self._base_mtime, self._has_merged = self.disk_mtime, False
+        self._base_mtime, self._has_merged = self._loaded_mtime, False
 
     def _load(self) -> File | None:
         try:

@@ -15,7 +15,7 @@ from pygls.exceptions import JsonRpcException
 
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
-from lsp_server.lsp.buffer import Buffer
+from lsp_server.lsp.buffer import Buffer, Save
 from lsp_server.lsp.editing import Editing, EditOptions
 from lsp_server.recording import overlaps
 from lsp_server.workspace.editors import BufferEdit
@@ -32,6 +32,7 @@ class _Progress:
     lock: asyncio.Lock = attrs.Factory(asyncio.Lock)
     saving_until: float = 0
     """By `time.time()`. Until then, a change on disk may be half of the editor's own save."""
+    announced: Save | None = None
     last_tried: object = None
 
 
@@ -77,18 +78,22 @@ class Merging:
 
     async def before_save(self, buffer: Buffer) -> None:
         """Merge, and give the file back the time that the editor knows, so that it just saves."""
-        if not self.is_on:
-            return
         progress = self._of(buffer)
         progress.saving_until = time.time()
-        await self._catch_up(buffer, is_saving=True)
+        if self.is_on:
+            await self._catch_up(buffer, is_saving=True)
+        progress.announced = Save(buffer.base, buffer.snapshot().text)
         progress.saving_until = time.time() + _SAVE_S
         if (mtime := buffer.mtime_before_merge) is not None:
             with suppress(OSError):  # The editor then reports a conflict, and nothing is lost.
                 os.utime(buffer.identity.path, ns=(time.time_ns(), mtime))
 
-    def saved(self, buffer: Buffer) -> None:
-        self._of(buffer).saving_until = time.time()
+    def saved(self, buffer: Buffer) -> Save:
+        """Note that a save has ended, and return what it wrote."""
+        progress, now = self._of(buffer), time.time()
+        announced = progress.announced if now < progress.saving_until else None
+        progress.announced, progress.saving_until = None, now
+        return buffer.saved(announced)
 
     def _of(self, buffer: Buffer) -> _Progress:
         return self._progress.setdefault(buffer, _Progress())

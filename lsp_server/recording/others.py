@@ -1,7 +1,6 @@
 """What sessions and editors are known to have written while a call ran."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from typing import NamedTuple
 
 from lsp_server.anchors.text import Text
@@ -51,14 +50,13 @@ class Claims:
         return file.name in self._edited or any(e.writes(file.path) for e in self._commands)
 
 
-def record_save(history: History, before: Text | None, saved: Callable[[], Text]) -> None:
+def record_save(history: History, before: Text | None, after: Text) -> None:
     """Log a person's save, so that no call that is running is credited with it.
 
     `before` is the text on disk that their buffer was last in step with.
     """
     home = history.workspace
     if calls.running(home.log):
-        after = saved()
         record = Record(Session(home, EDITOR_SESSION), Act.SAVE)
         effect = Effect(blobs.key_of(before), blobs.key_of(after))
         record.add(home, Entry(history.name, Step(after.digest), effect), [before, after])

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from lsp_server.workspace.editors import RunningEditors
 from tests.support.hooked import Claude, numbered
 
 
@@ -63,3 +64,35 @@ def test_a_save_may_be_on_disk_before_the_server_hears_of_the_opening(shop, clau
     claude.shell("sed -i s/v9/nine/ a.py")
     listed = shop.json("changes")["changes"]
     assert [(each["line"], each["after"]) for each in listed] == [(10, "nine = 9\n")]
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("is_seen", [True, False], ids=["seen-on-disk", "overwritten-unseen"])
+@pytest.mark.parametrize("is_formatted", [False, True], ids=["as-typed", "formatted"])
+def test_a_save_that_is_reported_late_is_what_was_written(
+    shop, claude, start, is_seen, is_formatted
+):
+    editor = start("a.py")
+
+    def save_type_and_sed():
+        type_a_line(editor)
+        editor.ask("willSaveWaitUntil", "a.py", reason=2)
+        if is_formatted:
+            editor.type("a.py", "  # Formatted.", (3, 6))
+            editor.hints("a.py")
+        saved = editor.text("a.py")
+        if is_seen:
+            shop.write("a.py", saved)
+        editor.type("a.py", "unsaved", (1, 0))
+        editor.hints("a.py")
+        shop.write("a.py", saved.replace("v9", "nine"))
+        editor.wire.notify("textDocument/didSave", {"textDocument": {"uri": editor.uri("a.py")}})
+        editor.hints("a.py")
+        return {"stdout": ""}
+
+    claude.use("Bash", {"command": "sed -i s/v9/nine/ a.py"}, save_type_and_sed)
+    assert RunningEditors().unsaved_paths() == {str(shop.root / "a.py")}
+    editor.close("a.py")
+    editor.wire.request("hashline/changes", {})
+    listed = shop.json("changes")["changes"]
+    assert [(each["before"], each["after"]) for each in listed] == [("v9 = 9\n", "nine = 9\n")]

@@ -2,9 +2,11 @@
 
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { commands, Disposable, Uri, ViewColumn, window, workspace } from "vscode";
+import { Disposable, Uri, ViewColumn, window, workspace } from "vscode";
 import { register } from "./commands";
+import { fromRange } from "./convert";
 import { runHashline } from "./program";
+import { copyCitation, type Lines, newPlan } from "./selection";
 import type { Server } from "./server";
 
 const NAME = "hashline-sample.py";
@@ -24,14 +26,13 @@ const EDITS: [string, string][] = [
 ];
 
 export function registerSample(server: Server): Disposable {
-  const onSample = (command: string) => async () => {
-    await openSample();
-    await commands.executeCommand(command);
-  };
+  // Not on the active editor, since the walkthrough may take the focus back.
+  const onSample = (act: (server: Server, lines: Lines) => Promise<void>) => async () =>
+    act(server, (await openSample()).lines);
   return Disposable.from(
     register("sample.edit", () => editAsAnAgent(server)),
-    register("sample.cite", onSample("hashline.copy.citation")),
-    register("sample.plan", onSample("hashline.plan.new")),
+    register("sample.cite", onSample(copyCitation)),
+    register("sample.plan", onSample(newPlan)),
   );
 }
 
@@ -48,7 +49,7 @@ async function openSample() {
   const document = await workspace.openTextDocument(uri);
   const selection = document.lineAt(Math.min(3, document.lineCount - 1)).range;
   await window.showTextDocument(document, { viewColumn: ViewColumn.Two, selection });
-  return { document, folder };
+  return { document, folder, lines: { uri: uri.toString(), range: fromRange(selection) } };
 }
 
 async function editAsAnAgent(server: Server): Promise<void> {

@@ -70,11 +70,10 @@ async def will_save(params: types.WillSaveTextDocumentParams) -> None:
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE, types.SaveOptions(include_text=False))
 def did_save(params: types.DidSaveTextDocumentParams) -> None:
     if buffer := server.buffers.get(params.text_document.uri):
-        before = buffer.saved()
-        server.merging.saved(buffer)
+        save = server.merging.saved(buffer)
         if (path := buffer.identity.path) and buffer.workspace.contains(path):
             # So that hooks do not credit an agent's shell command with the person's save.
-            record_save(buffer.workspace.history_of(path), before, lambda: buffer.snapshot().text)
+            record_save(buffer.workspace.history_of(path), save.replaced, save.text)
         is_our_save = server.editing.is_editing(buffer) and not buffer.is_auto_saving
         if server.client.applies_edits and not is_our_save:
             buffer.save_times.append(time.monotonic())
