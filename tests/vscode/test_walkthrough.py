@@ -23,16 +23,18 @@ def test_each_step_can_be_tried_on_the_sample(window, shop, tmp_path):
     window.keyboard.press("Escape")
 
     take_step("Review a turn", "Let a Sample Agent Edit")
-    expect(window.lens("Reject")).to_have_count(2)
+    # The walkthrough may take the focus back from the sample, so this looks in both groups.
+    reject = window.page.locator(".codelens-decoration a", has_text="Reject")
+    expect(reject).to_have_count(2)
     window.page.screenshot(path=tmp_path / "review.png")
-    window.lens("Reject").first.click()
+    reject.first.click()
     eventually(lambda: "TAX = 0.2\n" in shop.text(SAMPLE))
 
     take_step("Cite a line", "Copy a Sample Citation")
     eventually(lambda: window.clipboard().startswith(f"{SAMPLE}:4:"))
 
     take_step("Apply a plan", "Start a Sample Plan")
-    window.expect_tab("hashline-sample.hashline")
+    window.page.locator(".tab.active", has_text="hashline-sample.hashline").click()
     eventually(lambda: "+TAX = 0.2" in window.lines())
     window.keyboard.type("5")
     window.editor.get_by_role("button", name="Apply Plan").click()
