@@ -37,12 +37,12 @@ SERVER_OPTIONS = [
 ]
 
 
-def eventually(find, seconds=120):
+def eventually(find, seconds=120, pause=0.1):
     """The first true value of `find()`."""
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, f"still {found!r} after {seconds} seconds"
-        time.sleep(0.1)
+        time.sleep(pause)
     return found
 
 

@@ -44,7 +44,8 @@ def test_typing_and_the_write_both_stand(window, shop, claude, name, tool, lengt
     def start_typing():
         if pause:  # As at an approval prompt, which gives auto-save its turn.
             window.keyboard.type("# Saved.\n")
-            eventually(lambda: "Saved.\n" in shop.text(name))
+            # So that typing goes on while VS Code is still finishing the save.
+            eventually(lambda: "Saved.\n" in shop.text(name), pause=0.001)
         window.keyboard.type("# Ty")
 
     claude.meanwhile = start_typing

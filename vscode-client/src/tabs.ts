@@ -7,6 +7,7 @@ import {
   type Tab,
   TabInputText,
   TabInputTextDiff,
+  type TextDocument,
   type Uri,
   window,
 } from "vscode";
@@ -51,6 +52,11 @@ export function editedIn(tab: Tab | undefined): Uri | undefined {
     return input.modified;
   }
   return input instanceof TabInputText ? input.uri : undefined;
+}
+
+/** A document's own flag is cleared by every save, even if keys were pressed while it was written. */
+export function isUnsaved({ isDirty, uri }: TextDocument): boolean {
+  return isDirty || allTabs().some((tab) => tab.isDirty && `${editedIn(tab)}` === `${uri}`);
 }
 
 /** The left side of the tab's first comparison. */

@@ -11,6 +11,7 @@ import {
 import { toRange } from "../convert";
 import type { EditRequest, EditResult } from "../protocol";
 import type { Server } from "../server";
+import { isUnsaved } from "../tabs";
 import { rebase } from "./rebase";
 import { reportWritable, saveUnformatted } from "./saving";
 
@@ -37,13 +38,14 @@ export function handleEdits(server: Server): Disposable {
   return Disposable.from(
     reportWritable(server),
     server.onRequest("hashline/applyEdit", (request) => applyEdit(server, request)),
-    server.onRequest("hashline/isModified", async ({ uri }) => ({
-      modified: workspace.textDocuments.find((each) => each.uri.toString() === uri)?.isDirty,
-    })),
+    server.onRequest("hashline/isModified", async ({ uri }) => {
+      const document = workspace.textDocuments.find((each) => each.uri.toString() === uri);
+      return { modified: document && isUnsaved(document) };
+    }),
     server.onRequest("hashline/save", async ({ uri }) => {
       const document = await workspace.openTextDocument(Uri.parse(uri));
       await saveUnformatted(server, document);
-      return { saved: !document.isDirty };
+      return { saved: !isUnsaved(document) };
     }),
   );
 }
@@ -74,7 +76,7 @@ async function applyEdit(server: Server, request: EditRequest): Promise<EditResu
     if (request.save && target.wasClean) {
       await saveUnformatted(server, document);
     }
-    if (document.isDirty) {
+    if (isUnsaved(document)) {
       result.unsaved.push(newUri ?? target.uri);
     }
   }
@@ -112,7 +114,7 @@ async function editTexts(targets: Target[], deadline: number): Promise<EditResul
       break;
     }
     for (const target of targets) {
-      target.wasClean = !target.document.isDirty;
+      target.wasClean = !isUnsaved(target.document);
     }
     const before = versions();
     if (!edit.size || (await workspace.applyEdit(edit))) {

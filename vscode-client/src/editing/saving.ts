@@ -7,7 +7,7 @@
 
 import { commands, Disposable, type TextDocument, workspace } from "vscode";
 import type { Server } from "../server";
-import { activeTab, allTabs, editedIn, onDidChangeTabs } from "../tabs";
+import { activeTab, allTabs, editedIn, isUnsaved, onDidChangeTabs } from "../tabs";
 
 const ON_SAVE_SWITCHES = [
   "editor.formatOnSave",
@@ -18,7 +18,7 @@ const ON_SAVE_SWITCHES = [
 
 /** Leaves the document unsaved if saving would change it. */
 export async function saveUnformatted(server: Server, document: TextDocument): Promise<void> {
-  if (!document.isDirty || document.isUntitled) {
+  if (!isUnsaved(document) || document.isUntitled) {
     return;
   }
   if (isActive(document)) {
@@ -42,7 +42,7 @@ export function reportWritable(server: Server): Disposable {
     const isSavable = (each: TextDocument) =>
       inTabs.has(each.uri.toString()) && (isActive(each) || !hasOnSaveSteps(each));
     const uris = workspace.textDocuments
-      .filter((each) => each.uri.scheme === "file" && (each.isDirty || isSavable(each)))
+      .filter((each) => each.uri.scheme === "file" && (isUnsaved(each) || isSavable(each)))
       .map((each) => each.uri.toString());
     if (reported !== uris.join(" ")) {
       reported = uris.join(" ");
