@@ -1,8 +1,10 @@
 """Comments on lines: adding and answering them, and finding their lines again."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
+from lsp_server.align.mapping import occurrences
 from lsp_server.align.placement import Placement, State
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import counted, encodable, shown_name
@@ -13,7 +15,8 @@ from lsp_server.history.replay import update_checkpoints
 from lsp_server.limits import MAX_COMMENT_CHARS
 from lsp_server.resolve.kept import KeptVersions
 from lsp_server.resolve.surroundings import Surroundings
-from lsp_server.resolve.tracker import Tracker
+from lsp_server.resolve.tracker import Tracker, Transition
+from lsp_server.review.blame import blame
 from lsp_server.review.report import as_text
 from lsp_server.store import blobs, comments, sessions, steps
 from lsp_server.store.comments import PERSON, Comment
@@ -67,7 +70,9 @@ def add(workspace: Workspace, file: File, span: Span, author: str, text: str, to
     It is for the session `to`, or else for those that wrote the lines.
     """
     text, count = _checked(text), len(file.text.lines)
-    if span.size < 1 or span.start < 0 or span.stop > count:
+    if span.stop <= span.start:
+        raise HashlineError("invalid-request", "The last line comes before the first.")
+    if span.start < 0 or span.stop > count:
         why = f"{shown_name(file.name)} has {counted(count, 'line')}, so there is no {span}."
         raise HashlineError("invalid-request", why)
     history = workspace.history(file)
@@ -75,7 +80,7 @@ def add(workspace: Workspace, file: File, span: Span, author: str, text: str, to
     if to and not _is_known(workspace, to) and not _is_known(home, to):
         why = f"No session {shown_name(to)} is known here. See `hashline turns --json` or `stats`."
         raise HashlineError("session-not-found", why)
-    recipients = [to] if to else _authors(home, history.name, span)
+    recipients = [to] if to else _authors(home, history.name, span) or _blamed(home, file, span)
     with log.transaction(synced=True):
         steps.record_sighting(log, history.name, file.text.digest)
         number = comments.add(log, history.name, blobs.save(log, file.text), span, recipients)
@@ -98,10 +103,36 @@ def resolve(home: Workspace, number: int) -> None:
     _require_stored(home)
 
 
-def listed(home: Workspace, *, with_resolved: bool = False) -> list[Thread]:
-    """A workspace's comments, by path and line."""
-    found = comments.select(home.log, "true") if with_resolved else comments.select(home.log)
-    return sorted(located(home, found), key=lambda each: (each.file.name, each.span))
+def listed(workspace: Workspace, *, with_resolved: bool = False) -> list[Thread]:
+    """The comments of a workspace and of those nested in it, by path and line."""
+    threads = [
+        each._replace(file=each.file._replace(name=workspace.name_of(each.file.path)))
+        for home in (workspace, *workspace.other_homes())
+        for each in located(home, comments.select(home.log, *["true"] * with_resolved))
+    ]
+    return sorted(threads, key=lambda each: (each.file.name, each.span))
+
+
+def home_of(workspace: Workspace, number: int) -> Workspace:
+    """The workspace that has a comment. A nested repository or worktree counts its own from 1."""
+    found = {
+        home: comment
+        for home in (workspace, *workspace.other_homes())
+        for comment in _numbered(home, number)
+    }
+    homes = [home for home, comment in found.items() if not comment.is_resolved] or [*found]
+    if len(homes) > 1:
+        names = (shown_name(workspace.name_of(each.path_of(found[each].path))) for each in homes)
+        why = f"There is a comment {number} on {' and on '.join(names)}."
+        raise HashlineError("invalid-request", f"{why} Give its path as `--path` or `place`.")
+    return homes[0] if homes else workspace
+
+
+class _DirectTracker(Tracker):
+    """Compares a version with the current text, whatever was written between them."""
+
+    def transitions(self, digest: str) -> list[Transition]:
+        return [Transition(digest, self.current_text.digest)]
 
 
 def located(
@@ -109,31 +140,52 @@ def located(
 ) -> list[Thread]:
     """Each comment, followed as an anchor is."""
     surroundings, threads = Surroundings(home, kept), []
-    trackers, texts = dict[str, Tracker](), dict[str, Text]()
+    trackers, texts = dict[str, list[Tracker]](), dict[str, Text]()
     for comment in found:
         if comment.path not in trackers:
             path = home.path_of(comment.path)
             file = surroundings.file(path) or File(path, comment.path, Text(""))
-            trackers[comment.path] = Tracker(home, file, surroundings)
+            trackers[comment.path] = [
+                k(home, file, surroundings) for k in (Tracker, _DirectTracker)
+            ]
         if comment.blob not in texts:
             texts[comment.blob] = blobs.load(home.log, comment.blob) or Text("")
-        threads.append(_thread(comment, texts[comment.blob], trackers[comment.path]))
+        threads.append(_thread(comment, texts[comment.blob], *trackers[comment.path]))
     return threads
 
 
-def _thread(comment: Comment, text: Text, tracker: Tracker) -> Thread:
+def _thread(comment: Comment, text: Text, tracker: Tracker, direct: Tracker) -> Thread:
     then, placement = comment.span.of(text.lines), tracker.follow(text.digest, comment.span)
-    writes = (each.write for each in tracker.transitions(text.digest))
-    if not placement.vouched and (placement.state is State.UNKNOWN or not any(writes)):
-        # The lines may have been away and come back, or a text on the way may have expired.
-        direct = tracker.follow_directly(text.digest, comment.span)
-        placement = direct if direct.vouched and tracker.file.exists else placement
+    if _may_be_back(placement, text, comment.span, tracker):
+        back = direct.follow(text.digest, comment.span)
+        placement = back if back.vouched else placement
     if placement.state in (State.AMBIGUOUS, State.UNKNOWN) or not tracker.file_of(placement).exists:
-        start = tracker.clamped(comment.span).start
+        start = tracker.clamped(comment.span).start * (not tracker.file.text.is_empty)
         placement = Placement(State.GONE, Span(start, start))
     file = tracker.file_of(placement)
     is_same = placement.vouched or then == placement.span.of(file.text.lines)
     return Thread(comment, file, placement.span, then, not is_same)
+
+
+def _may_be_back(placement: Placement, text: Text, span: Span, tracker: Tracker) -> bool:
+    """Whether lines may only have been away, as in a stash, on a branch, or cut and pasted.
+
+    Where a write is known to have rewritten them, or deleted one of some twins, the like is a twin.
+    """
+    is_direct = not any(each.write for each in tracker.transitions(text.digest))
+    if placement.vouched or placement.state is State.CHANGED or is_direct:
+        return False
+    first = tracker.first_change(text.digest, span)
+    has_twin = len(occurrences(span.of(text.lines), text.lines, span.start, 2)) > 1
+    return not (first and first.write and has_twin)
+
+
+def _blamed(home: Workspace, file: File, span: Span) -> Sequence[str]:
+    """The sessions here that wrote some lines in another file or on another branch."""
+    with suppress(HashlineError):  # Then whoever is prompted next gets the comment.
+        here = (by for at, by in blame(home, file) if at.start < span.stop and span.start < at.stop)
+        return [session for session in {by.session for by in here} if _is_known(home, session)]
+    return []
 
 
 def _authors(home: Workspace, name: str, span: Span) -> Sequence[str]:
@@ -164,8 +216,12 @@ def _is_known(home: Workspace, session: str) -> bool:
     return bool(home.log.value(named, session) or sessions.records(home.store, session))
 
 
+def _numbered(home: Workspace, number: int) -> list[Comment]:
+    return comments.select(home.log, "id = ?", number) if 0 < number < 2**62 else []
+
+
 def _existing(home: Workspace, number: int) -> int:
-    if not 0 < number < 2**62 or not comments.select(home.log, "id = ?", number):
+    if not _numbered(home, number):
         why = f"There is no comment {number}. See `hashline comment list --all`."
         raise HashlineError("comment-not-found", why)
     return number

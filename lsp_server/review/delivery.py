@@ -11,7 +11,7 @@ from lsp_server.session.budget import Budget
 from lsp_server.session.display import Page
 from lsp_server.session.session import Session, View
 from lsp_server.session.withheld import withheld
-from lsp_server.store import comments, views
+from lsp_server.store import comments, inbox, views
 from lsp_server.store.comments import PERSON, Unheard
 from lsp_server.store.operations import conversation_of
 from lsp_server.workspace.workspace import Workspace
@@ -31,28 +31,36 @@ def deliver(
     reader = copy.copy(session)
     reader.held_views = shown
     page = Page(reader, budget.less(_HOW))
+    is_subagent = session.name != conversation_of(session.name)
     for home in dict.fromkeys(home for home, *_ in due):
         own = {each.comment: (each, is_due) for other, each, is_due in due if other is home}
         found = comments.select(home.log, "id IN (SELECT value FROM json_each(?))", str([*own]))
         for thread in located(home, found):
             unheard, is_due = own[thread.comment.id]
-            lines = list(_lines(session, thread, unheard.last_heard))
-            if not (is_due or _was_shown(session, home, thread)) or (
-                page.lines and not page.room.holds(*lines)
-            ):
+            # A conversation hears it once, and a subagent may only be there to search.
+            if is_subagent and not _has_written(session, home, thread):
                 continue
-            if comments.note_heard(
-                home.log, thread.comment.id, session.name, thread.comment.remarks[-1].id
-            ):
-                page.add(page.room.cut("\n".join(lines)))
+            if not (is_due or _was_shown(session, home, thread)):
+                continue
+            said = dict(_lines(session, thread, unheard.last_heard))
+            lines = page.room.fitting([*said.values()])
+            if said and not lines and not page.lines:  # It would never fit.
+                lines = [page.room.cut(next(iter(said.values())))]
+            last = [0, *said][len(lines)]
+            if lines and comments.note_heard(home.log, thread.comment.id, session.name, last):
+                page.add(*lines)
                 _add_rows(page, reader, thread)
     for view in shown:
         session.save_view(view, is_read=False)
     return [*page.lines, _HOW] if page.lines else []
 
 
-def _lines(session: Session, thread: Thread, last_heard: int) -> Iterator[str]:
-    """Each remark is one line, so that no text can pass for another notice or for a row."""
+def _has_written(session: Session, home: Workspace, thread: Thread) -> bool:
+    return any(each.path == thread.file.name for each in inbox.authored(home.log, session.name))
+
+
+def _lines(session: Session, thread: Thread, last_heard: int) -> Iterator[tuple[int, str]]:
+    """Each unheard remark's id and line. One line, so that no text can pass for a notice or row."""
     number, span = thread.comment.id, thread.span
     place = f"{shown_name(session.workspace.name_of(thread.file.path))} {span}"
     if thread.is_changed:
@@ -62,7 +70,8 @@ def _lines(session: Session, thread: Thread, last_heard: int) -> Iterator[str]:
         if remark.id > last_heard and conversation_of(remark.author) != own:
             by = "" if remark.author == PERSON else f" by the agent {shown_name(remark.author)}"
             what = f"Reply{by} to comment {number}" if index else f"Comment {number}{by}"
-            yield f"[{what} on {place}: {escape_controls(' '.join(remark.text.splitlines()))}]"
+            text = escape_controls(" ".join(remark.text.splitlines()))
+            yield remark.id, f"[{what} on {place}: {text}]"
 
 
 def _add_rows(page: Page, session: Session, thread: Thread) -> None:

@@ -1,5 +1,6 @@
 """Comments: where they are, and who hears them."""
 
+import re
 import shutil
 
 import pytest
@@ -129,6 +130,7 @@ def test_the_rows_of_an_ignored_file_are_not_sent_along(project, person, claude)
     say(person, ".env:1", to="claude-5f0c2d1e")
     said = claude.read("b.py")
     assert "Why?" in said and "fake" not in said
+    assert "fake" not in project.run("comment", "list", "--json", "--session", "one").stdout
 
 
 @pytest.mark.parametrize(
@@ -138,6 +140,7 @@ def test_the_rows_of_an_ignored_file_are_not_sent_along(project, person, claude)
         ("add", {"place": "a.py:1", "text": "x" * 2001}, "too-large"),
         ("add", {"place": "a.py:20-21", "text": "x"}, "invalid-request"),
         ("add", {"place": "a.py:0", "text": "x"}, "invalid-request"),
+        ("add", {"place": "a.py:5-3", "text": "x"}, "invalid-request"),
         ("add", {"place": "a.py", "text": "x"}, "invalid-usage"),
         ("add", {"place": "no.py:1", "text": "x"}, "file-not-found"),
         ("add", {"place": "a.py:1", "text": "x", "to": "nobody"}, "session-not-found"),
@@ -165,3 +168,70 @@ def test_the_author_of_the_line_above_is_not_addressed(project, person, claude):
     neighbour.edit("a.py", "v2 = 2", "two = 2")
     say(person, "a.py:3")
     assert not neighbour.fire("Stop") and "Why?" in str(claude.fire("Stop"))
+
+
+BLOCK = "def total(items):\n    amount = sum(each.price for each in items)\n    return amount\n"
+
+
+def test_it_is_back_after_a_stash_during_which_an_agent_wrote(project, person, claude):
+    say(person, "a.py:3")
+    claude.edit("a.py", "v19 = 19\n", "v19 = 19\n" + BLOCK)
+    say(person, "a.py:21")
+    project.git("stash")
+    claude.read("a.py")
+    claude.edit("a.py", "v9 = 9", "nine = 9\nten = 10")
+    project.commit()
+    project.git("stash", "pop")
+    assert threads(person) == [("a.py", 3, "open"), ("a.py", 22, "open")]
+
+
+def test_it_follows_lines_that_an_agent_cuts_and_pastes(person, claude):
+    claude.edit("a.py", "v19 = 19\n", "v19 = 19\n" + BLOCK)
+    say(person, "a.py:21")
+    claude.edit("a.py", BLOCK, "")
+    claude.edit("a.py", "v2 = 2\n", "v2 = 2\n" + BLOCK)
+    assert threads(person) == [("a.py", 4, "open")]
+
+
+def test_it_stays_off_a_twin_that_takes_the_place_of_its_deleted_lines(project, person, claude):
+    project.write("m.py", TWINS)
+    say(person, "m.py:2")
+    claude.edit("m.py", "def a():\n    return 0\n\n\n", "")
+    claude.edit("m.py", "def b", "def a")
+    assert threads(person, "state", "now") == [("changed", "")]
+
+
+def test_the_author_hears_of_lines_that_a_person_moved_to_another_file(project, person, claude):
+    claude.edit("a.py", "v19 = 19\n", "v19 = 19\n" + BLOCK)
+    person.types("a.py", BLOCK, "")
+    project.write("c.py", BLOCK)
+    say(person, "c.py:2")
+    assert "[Comment 1 on c.py line 2: Why?]" in claude.fire("Stop")["reason"]
+
+
+def test_replies_that_do_not_fit_come_with_the_next_result(person, claude):
+    number = say(person, "a.py:3", "x" * 1990 + " end0")
+    for count in range(1, 6):
+        comment(person.session, "reply", id=number, text="x" * 1990 + f" end{count}")
+    told = "".join(claude.read("b.py") for _ in range(3))
+    assert re.findall(r"end(\d)]", told) == [*"012345"]
+
+
+def test_a_subagent_takes_only_the_comments_on_files_that_it_wrote(project, person, claude):
+    subagent = Claude(project, agent_id="one")
+    subagent.write("c.py", "c = 1\n")
+    say(person, "a.py:3", "For the parent.")
+    say(person, "c.py:1", "For the subagent.")
+    assert re.findall(r"For the \w+", subagent.read("a.py")) == ["For the subagent"]
+    assert re.findall(r"For the \w+", claude.fire("Stop")["reason"]) == ["For the parent"]
+
+
+def test_an_id_never_stands_for_the_comment_of_another_repository(project, person):
+    project.git("worktree", "add", "-q", "nested")
+    assert say(person, "nested/a.py:1") == say(person, "a.py:2") == 1
+    assert threads(person, "path") == [("a.py",), ("nested/a.py",)]
+    assert "on a.py and on nested/a.py" in project.run("comment", "resolve", 1).stderr
+    project.run("comment", "resolve", 1, "--path", "a.py")
+    assert threads(person, "path") == [("nested/a.py",)]
+    project.run("comment", "resolve", 1)
+    assert threads(person) == []
