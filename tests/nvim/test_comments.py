@@ -42,3 +42,23 @@ def test_a_comment_reaches_the_agent_and_its_reply_comes_back(nvim, shop):
     assert "There is no comment here." in nvim.said()
     nvim.command("Hashline comments")
     assert nvim.vim.funcs.getqflist()[0]["text"].startswith("(resolved) You: Use")
+
+
+def test_a_comment_finds_its_lines_though_the_file_changed_while_it_was_typed(nvim, shop):
+    shop.write("a.py", "a = 1\nsame()\nsame()\nb = 2\n")
+    nvim.edit("a.py")
+    nvim.lua("vim.ui.input = function(_, send) _G.send = send end")
+    nvim.command("4Hashline comment")
+    nvim.lua("vim.fn.append(0, '# new'); send('Why?')")
+    nvim.expect(lambda: comments(nvim), [(5, "You: Why?")])
+    nvim.command("3Hashline comment")
+    nvim.lua("vim.cmd('3delete'); send('Not on the twin.')")
+    nvim.expect(lambda: nvim.said()[-1], "The file has just changed. Select the lines again.")
+
+
+def test_lines_that_neovim_numbers_otherwise_take_no_comment_or_rejection(nvim, shop):
+    shop.write("a.py", "a = 'x\ry'\n" + values(3))
+    nvim.edit("a.py")
+    for action in ("comment Why?", "reject"):
+        nvim.command(f"3Hashline {action}")
+    assert ["lone CR" in said for said in nvim.said()] == [True, True]

@@ -40,6 +40,13 @@ function M.attach(bufnr)
   end
 end
 
+--- Whether a buffer has a lone CR, where the server ends a line and Neovim does not.
+function M.numbers_differ(bufnr)
+  return vim.api.nvim_buf_call(bufnr, function()
+    return vim.fn.search(vim.bo.fileformat == 'unix' and [[\r.]] or [[\r]], 'cnw') > 0
+  end)
+end
+
 --- Neovim tells a server of a buffer's new name only when it is next written.
 function M.detach(bufnr)
   local client = M.client_of(bufnr)

@@ -4,6 +4,7 @@ local requests = require('hashline.requests')
 local M = {}
 
 local TITLE = 'Hashline comments'
+local NAMESPACE = vim.api.nvim_create_namespace('hashline-comment')
 
 --- The comments on the cursor's line or in the range. Resolved ones only if there is no other.
 local function here(given)
@@ -38,9 +39,31 @@ local function with_one(given, work)
   vim.ui.select(threads, { prompt = 'Which comment?', format_item = first_words }, chosen)
 end
 
+--- A function that gives the place of the given lines later on, since an agent may edit the file
+--- while a comment is typed. If they have changed, it gives the old place, which is refused.
+local function followed(given)
+  local bufnr, place = vim.api.nvim_get_current_buf(), requests.place_given(given)
+  local from, to = requests.lines_given(given)
+  local lines = vim.fn.getline(from, to)
+  local mark = vim.api.nvim_buf_set_extmark(bufnr, NAMESPACE, math.max(from - 1, 0), 0, {
+    invalidate = true,
+  })
+  return function()
+    local found = vim.api.nvim_buf_get_extmark_by_id(bufnr, NAMESPACE, mark, { details = true })
+    local row = found[3] and not found[3].invalid and found[1]
+    vim.api.nvim_buf_del_extmark(bufnr, NAMESPACE, mark)
+    if row and vim.deep_equal(vim.fn.getbufline(bufnr, row + 1, row + #lines), lines) then
+      place.version = vim.lsp.util.buf_versions[bufnr]
+      place.range.start.line, place.range['end'].line = row, row + #lines
+    end
+    return place
+  end
+end
+
 --- Sends the text that was typed after the action's name, or else asks for one.
-local function say(command, argument, given, prompt, done)
+local function say(command, argument_now, given, prompt, done)
   local function send(text)
+    local argument = argument_now()
     if text then
       requests.execute(command, vim.tbl_extend('error', argument, { text = text }), function()
         vim.notify(done)
@@ -55,12 +78,14 @@ local function say(command, argument, given, prompt, done)
 end
 
 function M.comment(_, given)
-  say('comment', requests.place_given(given), given, 'Comment: ', 'Added the comment.')
+  say('comment', followed(given), given, 'Comment: ', 'Added the comment.')
 end
 
 function M.reply(_, given)
   with_one(given, function(argument)
-    say('reply', argument, given, 'Reply: ', 'Added the reply.')
+    say('reply', function()
+      return argument
+    end, given, 'Reply: ', 'Added the reply.')
   end)
 end
 

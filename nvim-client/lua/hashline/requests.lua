@@ -21,6 +21,8 @@ end
 function M.document()
   if not buffers.client_of(0) then
     error('Hashline is not attached to this buffer.', 0)
+  elseif buffers.numbers_differ(0) then
+    error('This file has a lone CR, so its lines have other numbers. Use the command line.', 0)
   end
   return { textDocument = { uri = vim.uri_from_bufnr(0) } }
 end

@@ -132,7 +132,7 @@ end
 local function redraw(bufnr, changes)
   vim.api.nvim_buf_clear_namespace(bufnr, NAMESPACE, 0, -1)
   vim.b[bufnr].hashline_changes = #changes
-  if is_on('hashline_review_marks') then
+  if #changes > 0 and is_on('hashline_review_marks') and not buffers.numbers_differ(bufnr) then
     for _, change in ipairs(changes) do
       draw(bufnr, change)
     end
