@@ -5,17 +5,13 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from lsp_server.align.layout import MASK, Layout, keys_of, weight
+from lsp_server.align.layout import MASK, Layout, keys_of, says_enough, tells, weight
 from lsp_server.align.mapping import Mapping, align
 from lsp_server.align.placement import Placement, State
 from lsp_server.align.similarity import CLOSE, STANDING
 from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.text import Lines
 
-# A line or two, or a few short ones, are boilerplate that many files have.
-_MIN_LINES = 3
-_MIN_WEIGHT = 24
-_TELLING_WEIGHT = 3
 _STANDING_WEIGHT = 12
 _REACH = 200
 _MAX_SKIPPED = 3
@@ -77,11 +73,10 @@ class Departed:
 
     @cached_property
     def _telling_lines(self) -> list[int]:
-        return [n for n in range(*self.stretch) if weight(self._old.keys[n]) >= _TELLING_WEIGHT]
+        return [n for n in range(*self.stretch) if tells(self._old.keys[n])]
 
     def _says_enough(self, lines: Sequence[int]) -> bool:
-        keys = {self._old.keys[line] for line in lines}
-        return len(keys) >= _MIN_LINES and sum(map(weight, keys)) >= _MIN_WEIGHT
+        return says_enough(self._old.keys[line] for line in lines)
 
     def _came_with_block(self, span: Span, place: int, arrivals: Arrivals) -> bool:
         old = self._old
@@ -124,7 +119,7 @@ def _equal_lines(old: Lines, new: Lines, i: int, j: int, step: int) -> Iterator[
         for x, y in skips:
             if a + x < len(olds) and b + y < len(news):
                 key = old[olds[a + x]]
-                if key == new[news[b + y]] and (x == y == 0 or weight(key) >= _TELLING_WEIGHT):
+                if key == new[news[b + y]] and (x == y == 0 or tells(key)):
                     break
         else:
             return

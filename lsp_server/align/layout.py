@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 from lsp_server.align.formatting import code_of
@@ -11,6 +11,10 @@ from lsp_server.anchors.text import Lines
 
 # Stands for a line that nothing may be paired with. Its key is empty.
 MASK = ";;;;"
+# A line or two, or a few short ones, are boilerplate that many files have.
+MIN_BLOCK_LINES = 3
+_MIN_BLOCK_WEIGHT = 24
+_TELLING_WEIGHT = 3
 _MAX_DEPTH = 40
 _CLOSER = re.compile(r"[)\]}]|\{$|</|(?:end|fi|done|esac)\W*$")
 _CLOSER_INITIALS = ")]}{<efd"  # A quicker test, which most lines fail.
@@ -34,6 +38,17 @@ def keys_of(lines: Lines) -> list[str]:
 def weight(key: str) -> int:
     """How much a line says: its letters and digits."""
     return sum(map(str.isalnum, key[:200]))
+
+
+def tells(key: str) -> bool:
+    """Whether a line says more than a bracket does."""
+    return weight(key) >= _TELLING_WEIGHT
+
+
+def says_enough(keys: Iterable[str]) -> bool:
+    """Whether some lines are more than boilerplate, so that they are known in another file."""
+    weights = [weight(key) for key in set(keys) if tells(key)]
+    return len(weights) >= MIN_BLOCK_LINES and sum(weights) >= _MIN_BLOCK_WEIGHT
 
 
 class Layout:

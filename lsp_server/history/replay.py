@@ -8,6 +8,7 @@ from lsp_server.anchors.text import Text
 from lsp_server.history import checkpoints, weaving
 from lsp_server.history.authorship import AuthoredText, save_loss
 from lsp_server.history.outside import add_step, catch_up
+from lsp_server.history.retyping import keep_authors
 from lsp_server.history.settling import keep_only, settle
 from lsp_server.history.weave import Delta, Mark, Weave
 from lsp_server.store import blobs, operations, records, steps
@@ -120,6 +121,7 @@ class _Replay:
 
     def save(self, done: int, last: int) -> None:
         """Does nothing if another process has woven the same operations meanwhile."""
+        self._revisions |= dict.fromkeys(keep_authors(self._log, self._deltas, self._weave), last)
         log, changed = self._log, [self._weaves[file] for file in self._revisions]
         for weave in changed:
             settle(weave, time.time())

@@ -112,9 +112,13 @@ def _has_changed(home: Workspace, stamps: dict[str, str]) -> bool:
 
 
 def _search(home: Workspace, name: str, file: File, logs: Sequence[Store]) -> _Found:
-    from lsp_server.review.origins import OriginSearch  # An answer that is known needs no aligner.
+    # An answer that is known needs no aligner.
+    from lsp_server.review.doubts import doubtful
+    from lsp_server.review.origins import OriginSearch
 
-    authors = _own_authors(home.log, name, file.text)
+    own = _own_authors(home.log, name, file.text)
+    doubted = {(home.log, n) for n in doubtful(home, home.log, file.text.lines, own)}
+    authors = [piece * ((home.log, piece) not in doubted) for piece in own]
     search = OriginSearch(home, name, file.text, authors)
     origins = [(0, piece) for piece in authors]
     if claims := search.claims(logs):
@@ -125,12 +129,16 @@ def _search(home: Workspace, name: str, file: File, logs: Sequence[Store]) -> _F
             # A line that was there before an agent wrote its like is only a twin.
             writers = {
                 (log, piece): by and (log, by.session, by.turn)
-                for log, piece in some
+                for log, piece in some - doubted
                 if not (by := known[log].get(piece)) or by.at < since[line] + _CLOCK_SLACK_S
             }
             if len(set(writers.values())) == 1:
                 log, piece = max(writers, key=lambda origin: origin[1])
                 origins[line] = logs.index(log), piece
+        for index, log in enumerate(logs):
+            pieces = [piece * (at == index) for at, piece in origins]
+            doubts = {(index, n) for n in doubtful(home, log, file.text.lines, pieces)}
+            origins = [(0, 0) if each in doubts else each for each in origins]
     runs = [(len(list(same)), *origin) for origin, same in groupby(origins)]
     return _Found("", search.stamps, runs)
 

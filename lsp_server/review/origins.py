@@ -1,13 +1,13 @@
 """Recognizing agents' lines that came to a file unseen, from another file, branch or worktree."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from itertools import groupby
 
 from lsp_server.align.arrivals import Arrivals, Losses
-from lsp_server.align.layout import keys_of, weight
+from lsp_server.align.layout import Layout, keys_of, says_enough, weight
 from lsp_server.align.mapping import align
 from lsp_server.align.placement import Placement
 from lsp_server.anchors.anchor import Span
@@ -15,15 +15,11 @@ from lsp_server.anchors.text import Lines, Text
 from lsp_server.errors import HashlineError
 from lsp_server.history.authorship import AuthoredText, StoredVersion, stored_versions
 from lsp_server.store.database import Store
-from lsp_server.workspace import git
-from lsp_server.workspace.files import decode
-from lsp_server.workspace.head import current_head
 from lsp_server.workspace.stamps import stamp_at
 from lsp_server.workspace.workspace import Workspace
 
 # Two people may well write the same shorter line in the same place, such as an import.
 _DISTINCTIVE_WEIGHT = 20
-_COMMITS = 100
 _KNOWN_VERSIONS = 10_000
 _known_keys: dict[tuple[str, StoredVersion], frozenset[str]] = {}
 """Spares a server from loading every version again for each hover."""
@@ -33,12 +29,15 @@ Origin = tuple[Store, int]
 
 
 class OriginSearch:
-    """For those lines of the file `name` whose `authors` are 0."""
+    """For those lines of the file `name` whose `authors` are 0.
+
+    Its methods give the author in an old text of each line that is recognized here.
+    """
 
     def __init__(self, home: Workspace, name: str, text: Text, authors: Sequence[int]) -> None:
-        self._home, self._name, self._lines, self._authors = home, name, text.lines, authors
-        keys = keys_of(text.lines)
-        unknown = [key for key, author in zip(keys, authors, strict=False) if not author]
+        self._home, self._name, self._authors = home, name, authors
+        self._lines, self._layout = text.lines, Layout(text.lines)
+        unknown = [k for k, author in zip(self._layout.keys, authors, strict=False) if not author]
         self._keys, self._code = set(unknown), "".join(unknown)
         self.stamps: dict[str, str] = {}
         """Those of the other files that the answer depends on."""
@@ -48,79 +47,81 @@ class OriginSearch:
         found: dict[int, set[Origin]] = {}
         for log in logs if self._code else ():
             for version in stored_versions(log):
-                for span, piece in self._from(log, version):
-                    for line in range(*span):
-                        if not self._authors[line]:
-                            found.setdefault(line, set()).add((log, piece))
+                for line, piece in self._from(log, version).items():
+                    if not self._authors[line]:
+                        found.setdefault(line, set()).add((log, piece))
         return found
 
-    def _from(self, log: Store, version: StoredVersion) -> Iterator[tuple[Span, int]]:
+    def _moved(self, path: str, old: AuthoredText) -> dict[int, int]:
+        """The lines that have left another file for this one."""
+        then, now = Layout(old.lines), Layout(self._lines_of(path))
+        arrived = (then.counts - now.counts).keys() & self._keys
+        if not arrived & _written(old) and sum(map(weight, arrived)) < _DISTINCTIVE_WEIGHT:
+            return {}
+        # A line that only resembles one there has left: its words are still its author's.
+        mapping = align(old.lines, now.lines)
+        stays = cache(lambda line: float(mapping.place(Span(line, line + 1)).vouched))
+        losses, arrivals = Losses(old.lines, stays), Arrivals(self._lines, [])
+
+        def find(span: Span) -> Placement | None:
+            departed = losses.around(span)
+            found = departed.find(span, arrivals) if departed else None
+            return found if found and self._are_ends_sure(then, span, found.span) else None
+
+        return self._with_namesakes(_followed(old, find), old, now)
+
+    def _are_ends_sure(self, then: Layout, span: Span, place: Span) -> bool:
+        """A short line under another header may only stand beside the moved block in both files."""
+        olds, news = then.worded(span), self._layout.worded(place)
+        return all(
+            weight(then.keys[i]) >= _DISTINCTIVE_WEIGHT or then.header(i) == self._layout.header(j)
+            for i, j in zip(olds[:1] + olds[-1:], news[:1] + news[-1:], strict=False)
+        )
+
+    def _from(self, log: Store, version: StoredVersion) -> dict[int, int]:
         written = _written_keys(log, version)
         if version.path == self._name:
             # A formatter may have split or joined the lines.
-            if any(key in self._code for key in written):
-                yield from self._in_place(version.load(log) or AuthoredText([], []))
-        elif (shared := written & self._keys) and (old := version.load(log)):
-            now = self._lines_of(version.path)
-            fewer = Counter(keys_of(old.lines)) - Counter(keys_of(now))
-            if keys := fewer.keys() & shared:
-                yield from self._moved(old, now, keys)
+            if any(key in self._code for key in written) and (old := version.load(log)):
+                return self._in_place(old)
+        elif written & self._keys and (old := version.load(log)):
+            return self._moved(version.path, old)
+        return {}
 
-    def _in_place(self, old: AuthoredText) -> Iterator[tuple[Span, int]]:
+    def _in_place(self, old: AuthoredText) -> dict[int, int]:
         """The lines that this file has as another branch or worktree had them."""
-        found = list(_followed(old, align(old.lines, self._lines).place))
+        found = self._with_namesakes(_followed(old, align(old.lines, self._lines).place), old)
         said = Counter[int]()
-        for span, piece in found:
-            said[piece] += sum(map(weight, keys_of(span.of(self._lines))))
-        came = sum(said.values())
+        for line, piece in found.items():
+            said[piece] += weight(self._layout.keys[line])
         written = (line for line, author in zip(*old, strict=True) if author)
-        is_most = 2 * came > sum(map(weight, keys_of(list(written))))
-        return (each for each in found if is_most or said[each[1]] >= _DISTINCTIVE_WEIGHT)
+        is_most = 2 * said.total() > sum(map(weight, keys_of(list(written))))
+        return {n: by for n, by in found.items() if is_most or said[by] >= _DISTINCTIVE_WEIGHT}
 
-    def _moved(self, old: AuthoredText, now: Lines, keys: set[str]) -> Iterator[tuple[Span, int]]:
-        """The lines that have left another file, which has the lines `now`, for this one.
+    def _with_namesakes(
+        self, found: dict[int, int], old: AuthoredText, source: Layout | None = None
+    ) -> dict[int, int]:
+        """Adds to `found` by comparing each block with the only one here that has its header.
 
-        `keys` are those of the lines that may have.
+        Among all of a file's lines, a lookalike or a rewritten neighbour puts a line in doubt.
+        `source` is today's text of another file, which the block must have left.
         """
-        # A line that only resembles one there has left: its words are still its author's.
-        mapping = align(old.lines, now)
-        stays = cache(lambda line: float(mapping.place(Span(line, line + 1)).vouched))
-        losses = Losses(old.lines, stays)
-
-        def arrived_in(lines: Lines) -> Iterator[tuple[Span, int]]:
-            arrivals = Arrivals(lines, [])  # The caller rules out lines that are older.
-
-            def find(span: Span) -> Placement | None:
-                departed = losses.around(span)
-                return departed.find(span, arrivals) if departed else None
-
-            return _followed(old, find)
-
-        for span, piece in arrived_in(self._lines):
-            keys = keys.difference(keys_of(span.of(self._lines)))
-            yield span, piece
-        # A block that has changed since is recognized in the commit that brought it.
-        telling = (key for key in keys if weight(key) >= _DISTINCTIVE_WEIGHT)
-        for then in dict.fromkeys(filter(None, map(self._first_commit_with, telling))):
-            authors = [0] * len(then.lines)
-            for span, piece in arrived_in(then.lines):
-                authors[span.start : span.stop] = [piece] * span.size
-            if any(authors):
-                there = AuthoredText([*then.lines], authors)
-                yield from _followed(there, align(then.lines, self._lines).place)
-
-    def _first_commit_with(self, key: str) -> Text | None:
-        return next((text for text, keys in self._committed if key in keys), None)
-
-    @cached_property
-    def _committed(self) -> list[tuple[Text, set[str]]]:
-        """The file's latest versions in git with their keys, oldest first."""
-        home, found = self._home, []
-        blobs = git.revisions(home.root, self._name, _COMMITS) if current_head(home) else []
-        for blob in filter(None, git.blobs(home.root, blobs[::-1])):
-            with suppress(HashlineError):
-                text = decode(blob, self._name, home.encoding_of(self._name))
-                found.append((text, set(keys_of(text.lines))))
+        then, now = Layout(old.lines), self._layout
+        for name, (header, *twins) in then.headers.items():
+            heirs = now.headers.get(name, ())
+            if twins or len(heirs) != 1 or (source and name in source.headers):
+                continue
+            a, b = then.extent(header), now.extent(heirs[0])
+            block = AuthoredText(old.lines[slice(*a)], old.authors[slice(*a)])
+            unnamed = (n for n in now.worded(b) if not self._authors[n] and n not in found)
+            if not any(block.authors) or next(unnamed, None) is None:
+                continue
+            place = align(block.lines, b.of(self._lines)).place
+            same = [k for n, k in enumerate(a.of(then.keys)) if place(Span(n, n + 1)).vouched]
+            is_home = not source and then.header(header) == now.header(heirs[0])
+            if then.keys[header] in same and (is_home or says_enough(same)):
+                for line, piece in _followed(block, place).items():
+                    found.setdefault(b.start + line, piece)
         return found
 
     def _lines_of(self, name: str) -> Lines:
@@ -131,21 +132,23 @@ class OriginSearch:
         return ()
 
 
+def _written(text: AuthoredText) -> frozenset[str]:
+    """The keys of the lines that have an author and say something."""
+    written = [line for line, author in zip(*text, strict=True) if author]
+    return frozenset(filter(weight, keys_of(written)))
+
+
 def _written_keys(log: Store, version: StoredVersion) -> frozenset[str]:
-    """The keys of a version's lines that have an author and say something."""
     if (key := (log.folder, version)) not in _known_keys:
         if len(_known_keys) > _KNOWN_VERSIONS:
             _known_keys.clear()
-        lines, authors = version.load(log) or ([], [])
-        written = [line for line, author in zip(lines, authors, strict=True) if author]
-        _known_keys[key] = frozenset(filter(weight, keys_of(written)))
+        _known_keys[key] = _written(version.load(log) or AuthoredText([], []))
     return _known_keys[key]
 
 
-def _followed(
-    old: AuthoredText, place: Callable[[Span], Placement | None]
-) -> Iterator[tuple[Span, int]]:
-    """Where each author's lines are for certain. A run that is not whole is tried in halves."""
+def _followed(old: AuthoredText, place: Callable[[Span], Placement | None]) -> dict[int, int]:
+    """The author of each new line that is certain. A run that is not whole is tried in halves."""
+    found: dict[int, int] = {}
     waiting, start = [], 0
     for piece, same in groupby(old.authors):
         run = Span(start, start := start + len(list(same)))
@@ -153,6 +156,9 @@ def _followed(
     while waiting:
         start, stop = run = waiting.pop()
         if (placement := place(run)) and placement.vouched:
-            yield placement.span, old.authors[start]
+            # A formatter may have joined the lines of two authors.
+            for line in range(*placement.span):
+                found[line] = old.authors[start] * (found.get(line) in (None, old.authors[start]))
         elif run.size > 1:
             waiting += [Span(start, middle := (start + stop) // 2), Span(middle, stop)]
+    return {line: piece for line, piece in found.items() if piece}

@@ -115,8 +115,66 @@ def test_a_removed_worktree_is_remembered_until_it_is_forgotten(
     assert (blamed(person), files_holding(tmp_path / "store", "value_5821_xq")) == ([], [])
 
 
+@pytest.mark.parametrize("target", ["a.py", "b.py"])
+@pytest.mark.parametrize("is_cut_first", [True, False])
+def test_lines_that_an_agent_moves_in_two_edits_keep_their_authors(
+    person, one, project, target, is_cut_first
+):
+    project.write("b.py", values(20))
+    one.insert("a.py", 20, TOTAL)
+    person.types("a.py", "round(", "abs(")
+    moved, claude = TOTAL.replace("round(", "abs("), Claude(project)
+    claude.prompt("Move it.")
+    edits = [("a.py", "v20 = 20\n" + moved, "v20 = 20\n"), (target, "v2 = 2\n", "v2 = 2\n" + moved)]
+    for name, old, new in edits if is_cut_first else edits[::-1]:
+        claude.edit(name, old, new + "added = total(items_of_the_order)\n" * (moved in new))
+        blamed(person)
+    assert blamed(person, target) == [(3, 4, "one"), (6, 6, "claude-5f0c2d1e")]
+
+
+@pytest.mark.parametrize("command", ["git restore a.py", "git reset --hard"])
+def test_lines_that_a_command_restores_are_not_its_own(person, project, command):
+    person.types("a.py", "v9 = 9", "mine = 9")
+    claude = Claude(project)
+    claude.shell(command)
+    claude.shell("echo 'made = 1' >> a.py")
+    assert blamed(person) == [(21, 21, "claude-5f0c2d1e")]
+
+
+def test_a_commands_lines_outlive_the_commit_that_it_ran_on(person, project):
+    Claude(project).shell("echo 'made = 1' >> a.py")
+    project.git("commit", "-qa", "--amend", "--no-edit")
+    project.git("reflog", "expire", "--expire=now", "--all")
+    project.git("prune")
+    assert blamed(person) == [(21, 21, "claude-5f0c2d1e")]
+
+
+def test_a_short_line_beside_a_moved_block_is_not_taken_for_its_like(person, one, project):
+    ending = "def {}():\n    return result\n\n\n"
+    project.write("b.py", TOTAL)
+    one.insert("b.py", 0, ending.format("first"))
+    project.write("b.py", "x = 1\n")
+    project.write("c.py", ending.format("mine") + TOTAL)
+    assert blamed(person, "c.py") == []
+
+
+def test_a_block_that_was_moved_reformatted_and_edited_keeps_its_author(person, one, project):
+    one.insert("a.py", 20, TOTAL)
+    project.write("a.py", values(20))
+    wrapped = TOTAL.replace("sum(", "sum(\n        ").replace("in items)", "in items\n    )")
+    project.write("b.py", wrapped.replace("    return", "    log(amount)\n    return"))
+    assert blamed(person, "b.py") == [(1, 4, "one"), (6, 6, "one")]
+
+
+def test_boilerplate_in_a_function_that_replaced_an_agents_is_nobodys(person, one, project):
+    function = "def {0}(items):\n    a = {0}_first(items)\n    b = {0}_next(a)\n    return result\n"
+    one.insert("a.py", 20, function.format("load"))
+    project.write("a.py", values(20) + function.format("read"))
+    assert blamed(person) == []
+
+
 def test_known_authors_through_all_that_git_and_formatters_do(project):
     project.git("status")  # Skips where there is no git.
     found = score(project.root.parent, range(2), 8)
     assert not found["hashline", "wrong"]
-    assert found["hashline", "named"] >= 0.97 * found["hashline", "written"] > 50
+    assert found["hashline", "named"] >= 0.99 * found["hashline", "written"] > 50
