@@ -3,11 +3,15 @@
 import json
 import time
 import zlib
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar
 
 from lsp_server.history.weave import Delta, Form, Segment, Weave
 from lsp_server.store.database import Store
-from lsp_server.store.steps import without_defaults
+
+_IDS = {"added_by", "removed_by"}
+Row = TypeVar("Row", Delta, Segment)
 
 OPEN = "(is_open = 1 OR (is_open = 2 AND at > strftime('%s', 'now') - 86400))"
 """The condition for files that may have changes. An editor's undo can bring a rejected one back,
@@ -44,33 +48,43 @@ def load(log: Store, file: int) -> Weave | None:
             return None
         weave = Weave(file, Form(**fields["form"]), fields["encoding"])
         weave.last_found = fields["last_found"]
-        weave.deltas = {each["id"]: Delta(**each) for each in fields["deltas"]}
+        weave.deltas = {each.id: each for each in _rows(Delta, fields["deltas"])}
         weave.off = {number for number, delta in weave.deltas.items() if not delta.is_on}
         columns = fields["segments"]
-        weave.segments = list(
-            map(
-                Segment,
-                (text.split("\n") for text in columns["lines"]),
-                columns["ending"],
-                map(tuple, columns["added_by"]),
-                map(tuple, columns["removed_by"]),
-                columns["author"],
-            )
-        )
+        columns["lines"] = [text.split("\n") for text in columns["lines"]]
+        columns |= {name: map(tuple, columns[name]) for name in columns.keys() & _IDS}
+        weave.segments = list(_rows(Segment, columns))
         return weave
     return None
 
 
 def packed(weave: Weave) -> bytes:
-    columns = {name: [s[n] for s in weave.segments] for n, name in enumerate(Segment._fields)}
+    lines = ["\n".join(each.lines) for each in weave.segments]
     fields = {
         "form": weave.form._asdict(),
         "encoding": weave.encoding,
         "last_found": weave.last_found,
-        "deltas": list(map(without_defaults, weave.deltas.values())),
-        "segments": columns | {"lines": ["\n".join(each.lines) for each in weave.segments]},
+        "deltas": _columns(Delta, weave.deltas.values()),
+        "segments": _columns(Segment, weave.segments) | {"lines": lines},
     }
     return zlib.compress(json.dumps(fields).encode(), 1)
+
+
+def _columns(kind: type[Row], rows: Collection[Row]) -> dict[str, Any]:
+    """Each field's values by its name, less the fields that only have their default."""
+    defaults = kind._field_defaults
+    columns = zip(*rows, strict=True) if rows else repeat(())
+    return {
+        name: column
+        for name, column in zip(kind._fields, columns, strict=False)
+        if name not in defaults or column.count(defaults[name]) < len(rows)
+    }
+
+
+def _rows(kind: type[Row], columns: dict[str, Any]) -> Iterator[Row]:
+    defaults = kind._field_defaults
+    values = (columns[n] if n in columns else repeat(defaults[n]) for n in kind._fields)
+    return map(kind._make, zip(*values, strict=False))
 
 
 def save(log: Store, weave: Weave, data: bytes, revision: int) -> None:

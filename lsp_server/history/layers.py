@@ -62,9 +62,7 @@ class Layers:
     def lines(self, extent: Span | None, without: Collection[int] = ()) -> Lines:
         """The lines of some segments, as they would be without some deltas."""
         segments = self.weave.segments[slice(*extent or (0, 0))]
-        off = self.weave.off
-        relevant = {n for each in segments for n in each.deltas if n in off or n in without}
-        return lines_in(segments, relevant)
+        return lines_in(segments, self.weave.off.union(without))
 
     def endings(self, extent: Span | None, without: Collection[int]) -> list[str]:
         """The endings of the lines that `lines` gives."""

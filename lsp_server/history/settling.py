@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import groupby
+from operator import itemgetter
 
 from lsp_server.history.layers import Layers
 from lsp_server.history.weave import Delta, Mark, Segment, Weave
@@ -15,6 +16,9 @@ _RECENT_KEPT = 500  # These may yet be staged.
 
 def settle(weave: Weave, now: float) -> None:
     """Drop the deltas that are no longer needed. The file's lines keep their authors."""
+    if all(each.is_open and each.is_on for each in weave.deltas.values()):
+        _join_segments(weave)
+        return
     layers = Layers(weave)
     authored = {n for each in weave.segments if each.author for n in each.removed_by}
     # Nobody's delta that removed an author's lines may be a switch of branch, and be reversed.
@@ -44,12 +48,15 @@ def settle(weave: Weave, now: float) -> None:
 
 def keep_only(weave: Weave, needed: Collection[int]) -> None:
     """Drop all other deltas, and take what they did for granted."""
-    weave.segments = [
-        _joined(list(same))
-        for _, same in groupby(restricted(weave.segments, needed, weave.off), lambda s: s[1:])
-    ]
+    weave.segments = restricted(weave.segments, needed, weave.off)
+    _join_segments(weave)
     weave.deltas = {number: each for number, each in weave.deltas.items() if number in needed}
     weave.off.intersection_update(needed)
+
+
+def _join_segments(weave: Weave) -> None:
+    alike = groupby(weave.segments, itemgetter(slice(1, None)))
+    weave.segments = [_joined(list(same)) for _, same in alike]
 
 
 def _time(delta: Delta) -> float:

@@ -94,11 +94,9 @@ class Segment(NamedTuple):
     def deltas(self) -> tuple[int, ...]:
         return self.added_by + self.removed_by
 
-    def shows(self, off: Collection[int]) -> bool:
+    def shows(self, off: set[int]) -> bool:
         """Whether the file has these lines while the deltas `off` are off."""
-        if not off or not self.deltas:
-            return not self.removed_by
-        return all(n not in off for n in self.added_by) and all(n in off for n in self.removed_by)
+        return off.issuperset(self.removed_by) and off.isdisjoint(self.added_by)
 
 
 def segments_of(text: Text, span: Span, added_by: tuple[int, ...] = ()) -> Iterator[Segment]:
@@ -223,7 +221,7 @@ class Weave:
         return indexes | dict.fromkeys(wanted, len(result))
 
 
-def lines_in(segments: Iterable[Segment], off: Collection[int]) -> list[str]:
+def lines_in(segments: Iterable[Segment], off: set[int]) -> list[str]:
     """The lines of some segments that show while the deltas `off` are off."""
     lines: list[str] = []
     for segment in segments:

@@ -139,7 +139,7 @@ def _removed(segment: Segment, number: int, off: Collection[int]) -> Segment:
     return segment._replace(removed_by=(*segment.removed_by, number))
 
 
-def _only_author(segments: Iterable[Segment], off: Collection[int]) -> int:
+def _only_author(segments: Iterable[Segment], off: set[int]) -> int:
     authors = {s.author for s in segments if s.shows(off) and any(map(str.strip, s.lines))}
     return authors.pop() if len(authors) == 1 else 0
 

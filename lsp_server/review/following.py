@@ -62,7 +62,7 @@ def _moves(file: FileChanges, tracker: Tracker) -> Iterator[Observation]:
             continue
         numbers = [each.id for each in deltas]
         place = span.moved_to(placement.span.start + (not span.size and span.start > 0))
-        lines = lines_in(weaving.lost_lines(source, numbers).segments, ())
+        lines = lines_in(weaving.lost_lines(source, numbers).segments, set())
         there = tracker.file_of(placement)
         if are_alike(lines, place.of(there.text.lines)) and home.home_of(there.path) is home:
             arrivals[there.name].append((numbers, place))
