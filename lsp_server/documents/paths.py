@@ -37,17 +37,17 @@ class PathResolver:
 
         Without one, the likeliest error is raised.
         """
-        places = list(self._places(citation, document))
         errors = []
-        for written, spelling, base in places:
+        for written, spelling, base in self._places(citation, document):
             try:
                 own = CitedFile(self._targets.named(spelling, base), written, base)
             except HashlineError as error:
                 errors.append(error.detached())
             else:
-                return self._namesake_cited(citation, places, own) or own
+                return self._namesake_cited(citation, document, own) or own
         for cause in (each for each in errors if each.code not in _ABSENT):
             raise cause.detached()
+        places = list(self._places(citation, document))
         if citation.anchors or likeliest_path(citation.paths):
             for written, spelling, base in places:
                 if target := self._targets.not_on_disk(spelling, base):
@@ -85,13 +85,13 @@ class PathResolver:
                 yield from ((written, written, base) for written in citation.paths)
 
     def _namesake_cited(
-        self, citation: Citation, places: list[tuple[str, str, str]], own: CitedFile
+        self, citation: Citation, document: File, own: CitedFile
     ) -> CitedFile | None:
         """Another workspace's file of the same name, if only that one ever had the version."""
         version = citation.version
         if not (version and self._neighbours) or own.target.digests_of(version):
             return None
-        other = self._in_neighbour(citation, places)
+        other = self._in_neighbour(citation, list(self._places(citation, document)))
         return other if other and other.target.digests_of(version) else None
 
     def _in_neighbour(
