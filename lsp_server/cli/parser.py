@@ -3,7 +3,6 @@
 import argparse
 import json
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, NoReturn
 
 from lsp_server import __version__
@@ -33,16 +32,11 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # With no defaults, an option given before the command's name is not reset after it.
         super().__init__(
-            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=80),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,
             **options,
         )
-
-    def format_help(self) -> str:
-        # Only help asks for the terminal's width, which loads shutil and its compressors.
-        self.formatter_class = argparse.RawDescriptionHelpFormatter
-        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise usage_error(f"{message}. See `{self.prog} --help`.")

@@ -22,8 +22,10 @@ class Budget(NamedTuple):
 
     def fitting(self, lines: Sequence[str]) -> list[str]:
         """As many of `lines` as fit, from the first. Each counts as one line."""
-        ends = list(accumulate(map(size_of, lines[: max(self.lines, 0)])))
-        return list(lines[: bisect_right(ends, self.bytes)])
+        first = list(lines[: max(self.lines, 0)])
+        if size_of(*first) <= self.bytes:
+            return first
+        return first[: bisect_right(list(accumulate(map(size_of, first))), self.bytes)]
 
     def cut(self, text: str) -> str:
         """The start of `text` that fits. It ends at a line's end, unless one line is too long."""
