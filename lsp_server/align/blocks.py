@@ -14,8 +14,8 @@ are left out of the comparison. If none wins, the old block's lines are in doubt
 from collections import Counter, defaultdict
 from functools import cached_property
 
-from lsp_server.align.fixed import DISTINCTIVE, MAX_BLOCK, UniqueLines
-from lsp_server.align.layout import MASK, Layout, weight
+from lsp_server.align.fixed import MAX_BLOCK, UniqueLines
+from lsp_server.align.layout import DISTINCTIVE, MASK, Layout, weight
 from lsp_server.align.similarity import STANDING, held, said
 
 _MAX_TWINS = 8

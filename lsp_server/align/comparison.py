@@ -5,9 +5,8 @@ Every answer is read from one table: each old line's link, and whether it is in 
 
 from collections.abc import Iterator
 
-from lsp_server.align.fixed import DISTINCTIVE
 from lsp_server.align.gaps import Link
-from lsp_server.align.layout import Layout
+from lsp_server.align.layout import DISTINCTIVE, Layout
 from lsp_server.align.locate import Locator
 from lsp_server.align.matching import Matching
 from lsp_server.align.neighbours import Neighbours

@@ -4,12 +4,10 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from lsp_server.align.diffs import both_ways, unique_in_both
-from lsp_server.align.layout import Layout
+from lsp_server.align.layout import DISTINCTIVE, Layout
 from lsp_server.align.similarity import STANDING, held, said
 from lsp_server.anchors.anchor import Span
 
-# Letters and digits. Less than this may well be deleted here and typed there by chance.
-DISTINCTIVE = 20
 # How many lines count as a few.
 FEW = 3
 MAX_BLOCK = 400

@@ -11,6 +11,8 @@ from lsp_server.anchors.text import Lines
 
 # Stands for a line that nothing may be paired with. Its key is empty.
 MASK = ";;;;"
+# Letters and digits. Less than this may well be deleted here and typed there by chance.
+DISTINCTIVE = 20
 # A line or two, or a few short ones, are boilerplate that many files have.
 MIN_BLOCK_LINES = 3
 _MIN_BLOCK_WEIGHT = 24

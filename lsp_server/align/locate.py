@@ -2,8 +2,9 @@
 
 from functools import cached_property
 
-from lsp_server.align.fixed import DISTINCTIVE, FEW, MAX_BLOCK
+from lsp_server.align.fixed import FEW, MAX_BLOCK
 from lsp_server.align.gaps import Link
+from lsp_server.align.layout import DISTINCTIVE
 from lsp_server.align.matching import Matching
 from lsp_server.align.placement import Placement, State
 from lsp_server.align.similarity import CLOSE, clipped_keys, nearest, said

@@ -12,8 +12,8 @@ the equal text may be a copy, or belong to another entry.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from lsp_server.align.fixed import DISTINCTIVE, FEW
-from lsp_server.align.layout import weight
+from lsp_server.align.fixed import FEW
+from lsp_server.align.layout import DISTINCTIVE, weight
 from lsp_server.align.matching import Matching
 from lsp_server.align.similarity import STANDING, alike, said
 from lsp_server.anchors.anchor import Span

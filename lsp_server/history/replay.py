@@ -8,7 +8,6 @@ from lsp_server.anchors.text import Text
 from lsp_server.history import checkpoints, weaving
 from lsp_server.history.authorship import AuthoredText, save_loss
 from lsp_server.history.outside import add_step, catch_up
-from lsp_server.history.retyping import keep_authors
 from lsp_server.history.settling import keep_only, settle
 from lsp_server.history.weave import Delta, Mark, Weave
 from lsp_server.store import blobs, operations, records, steps
@@ -80,6 +79,8 @@ def part(weave: Weave, piece: Piece) -> None:
 
 class _Replay:
     def __init__(self, log: Store) -> None:
+        from lsp_server.history.retyping import Retyping  # Most calls have nothing to replay.
+
         self._log = log
         self._weaves: dict[int, Weave] = {}
         self._by_name: dict[str, Weave | None] = {}
@@ -89,9 +90,12 @@ class _Replay:
         self._deltas: dict[tuple[int, int], Delta] = {}
         self._losses: list[tuple[str, bytes]] = []
         self._last_file = operations.counter(log, "files")
+        self._retyping = Retyping(log, self._weave)
 
     def add(self, operation: Operation, effects: Sequence[tuple[str, Effect]]) -> None:
         moved: list[tuple[str, steps.Transfer, weaving.Cutting]] = []
+        if self._retyping.is_due(operation.turn, (p for _, each in effects for p in each.pieces)):
+            self._revisions |= dict.fromkeys(self._retyping.mend(), operation.id - 1)
         for path, effect in effects:
             old, new = (blobs.load(self._log, key) if key else None for key in effect[:2])
             if (effect.old and not old) or (effect.new and not new):
@@ -108,6 +112,7 @@ class _Replay:
                 for each, cutting in weave_step(weave, operation, effect, new):
                     moved.append((each.path or weave.form.name, each, cutting))
                 self._index(weave, [piece.id for piece in effect.pieces])
+                self._retyping.note(operation.turn, weave.file, effect.pieces)
             self._shown[weave.file] = effect.new if effect.pieces or old is new else ""
             if weave.form.name != path or effect.file:
                 self._by_name.clear()
@@ -121,7 +126,7 @@ class _Replay:
 
     def save(self, done: int, last: int) -> None:
         """Does nothing if another process has woven the same operations meanwhile."""
-        self._revisions |= dict.fromkeys(keep_authors(self._log, self._deltas, self._weave), last)
+        self._revisions |= dict.fromkeys(self._retyping.mend(), last)
         log, changed = self._log, [self._weaves[file] for file in self._revisions]
         for weave in changed:
             settle(weave, time.time())

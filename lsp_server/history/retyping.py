@@ -3,15 +3,19 @@
 An agent's own tools have no move: it takes two edits, in either order.
 """
 
-import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from lsp_server.align.layout import MIN_BLOCK_LINES, says_enough, tells
-from lsp_server.history.weave import Delta, Segment, Weave
+from lsp_server.align.layout import DISTINCTIVE, MIN_BLOCK_LINES, tells, weight
+from lsp_server.history.weave import Segment, Weave
 from lsp_server.store.database import Store
+from lsp_server.store.steps import Piece
+
+_FILES = (
+    "SELECT DISTINCT file FROM deltas JOIN operations ON operations.id = operation WHERE turn = ?"
+)
 
 
 class _WovenLine(NamedTuple):
@@ -22,64 +26,66 @@ class _WovenLine(NamedTuple):
     author: int
 
 
-_ByTurn = dict[int, list[_WovenLine]]
+class Retyping:
+    """Mends the authors in the weaves that a replay loads."""
 
+    def __init__(self, log: Store, load: Callable[[int], Weave | None]) -> None:
+        self._log, self._load = log, load
+        self._files: dict[int, set[int]] = defaultdict(set)
+        self._turn = 0
+        """The one that has added or removed lines since the authors were last mended, or 0."""
 
-def keep_authors(
-    log: Store, new: Collection[tuple[int, int]], load: Callable[[int], Weave | None]
-) -> set[int]:
-    """Mend the authors once the deltas `new` are woven, each given with its file.
+    def is_due(self, turn: int, pieces: Iterable[Piece]) -> bool:
+        """Whether to mend before these pieces: those that reformat lines copy their author."""
+        return turn != self._turn or any(each.is_format for each in pieces)
 
-    Returns the files whose weaves that changed.
-    """
-    numbers, files = {number for number, _ in new}, {file for _, file in new}
-    sides = _cut_and_typed(filter(None, map(load, files)), lambda delta: delta.id in numbers)
-    turns = {turn for side in sides for turn in side if len(side[turn]) >= MIN_BLOCK_LINES}
-    if not turns:
-        return set()
-    query = (
-        "SELECT DISTINCT file FROM deltas JOIN operations ON operations.id = operation"
-        " WHERE turn IN (SELECT value FROM json_each(?))"
-    )
-    files.update(file for (file,) in log.rows(query, json.dumps([*turns])))
-    cut, typed = _cut_and_typed(filter(None, map(load, files)), lambda delta: delta.turn in turns)
-    authors: dict[_WovenLine, int] = {}
-    for turn in sorted(cut.keys() & typed.keys()):
+    def note(self, turn: int, file: int, pieces: Iterable[Piece]) -> None:
+        self._files[turn].add(file)
+        if any(each.old.size != each.new.size and not each.is_format for each in pieces):
+            self._turn = turn
+
+    def mend(self) -> set[int]:
+        """Returns the files whose weaves have changed."""
+        turn, self._turn = self._turn, 0
+        if not turn:
+            return set()
+        files = self._files[turn].union(file for (file,) in self._log.rows(_FILES, turn))
+        cut, typed = _cut_and_typed(filter(None, map(self._load, sorted(files))), turn)
         sources = defaultdict(list)
-        for texts, lines in _blocks(cut[turn]):
-            sources[texts].append([authors.get(line, line.author) for line in lines])
-        for texts, lines in _blocks(typed[turn]):
-            if texts in sources and says_enough(texts):
-                for line, first, *others in zip(lines, *sources[texts], strict=True):
-                    authors[line] = first if {*others} <= {first} else 0
-    return _assign(authors)
+        for texts, lines in _blocks(cut):
+            sources[texts].append([line.author for line in lines])
+        authors = {
+            line: first if {*others} <= {first} else 0
+            for texts, lines in _blocks(typed if sources else [])
+            if texts in sources
+            for line, first, *others in zip(lines, *sources[texts], strict=True)
+        }
+        return _assign(authors)
 
 
-def _cut_and_typed(
-    weaves: Iterable[Weave], is_wanted: Callable[[Delta], bool]
-) -> tuple[_ByTurn, _ByTurn]:
-    """The lines of others that each turn removed, and those that it wrote."""
-    cut: _ByTurn = defaultdict(list)
-    typed: _ByTurn = defaultdict(list)
+def _cut_and_typed(weaves: Iterable[Weave], turn: int) -> tuple[list[_WovenLine], list[_WovenLine]]:
+    """The lines of others that a turn removed, and those that it wrote."""
+    cut: list[_WovenLine] = []
+    typed: list[_WovenLine] = []
     for weave in weaves:
-        turns = {n: d.turn for n, d in weave.deltas.items() if not d.is_format and is_wanted(d)}
+        own = {n for n, delta in weave.deltas.items() if delta.turn == turn and not delta.is_format}
         for index, each in enumerate(weave.segments):
-            writer = turns.get(each.author)
-            remover = turns.get(each.removed_by[0]) if each.removed_by else None
-            for side, turn in ((typed, writer), (cut, remover != writer and remover)):
-                if turn:
-                    side[turn] += (
-                        _WovenLine(line.strip(), weave, index, offset, each.author)
-                        for offset, line in enumerate(each.lines)
-                        if tells(line)
-                    )
+            if each.author in own or (each.removed_by and each.removed_by[0] in own):
+                (typed if each.author in own else cut).extend(
+                    _WovenLine(line.strip(), weave, index, offset, each.author)
+                    for offset, line in enumerate(each.lines)
+                    if tells(line)
+                )
     return cut, typed
 
 
-def _blocks(lines: list[_WovenLine]) -> Iterator[tuple[tuple[str, ...], list[_WovenLine]]]:
-    for stop in range(MIN_BLOCK_LINES, len(lines) + 1):
-        block = lines[stop - MIN_BLOCK_LINES : stop]
-        yield tuple(line.text for line in block), block
+def _blocks(lines: Sequence[_WovenLine]) -> Iterator[tuple[tuple[str, ...], Sequence[_WovenLine]]]:
+    """Each few lines that are distinctive together, with their texts. The longest come last."""
+    for size in range(1, MIN_BLOCK_LINES + 1):
+        for start in range(len(lines) - size + 1):
+            block = lines[start : start + size]
+            if sum(weight(line.text) for line in block) >= DISTINCTIVE:
+                yield tuple(line.text for line in block), block
 
 
 def _assign(authors: dict[_WovenLine, int]) -> set[int]:

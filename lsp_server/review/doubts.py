@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from lsp_server.align.fixed import DISTINCTIVE
-from lsp_server.align.layout import MIN_BLOCK_LINES, keys_of, says_enough, weight
+from lsp_server.align.layout import DISTINCTIVE, MIN_BLOCK_LINES, keys_of, says_enough, weight
 from lsp_server.anchors.text import Lines
 from lsp_server.errors import HashlineError
 from lsp_server.store import operations, steps

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 
 from lsp_server.align.arrivals import Arrivals, Losses
-from lsp_server.align.layout import Layout, keys_of, says_enough, weight
+from lsp_server.align.layout import DISTINCTIVE, Layout, keys_of, says_enough, weight
 from lsp_server.align.mapping import align
 from lsp_server.align.placement import Placement
 from lsp_server.anchors.anchor import Span
@@ -18,8 +18,6 @@ from lsp_server.store.database import Store
 from lsp_server.workspace.stamps import stamp_at
 from lsp_server.workspace.workspace import Workspace
 
-# Two people may well write the same shorter line in the same place, such as an import.
-_DISTINCTIVE_WEIGHT = 20
 _KNOWN_VERSIONS = 10_000
 _known_keys: dict[tuple[str, StoredVersion], frozenset[str]] = {}
 """Spares a server from loading every version again for each hover."""
@@ -56,7 +54,7 @@ class OriginSearch:
         """The lines that have left another file for this one."""
         then, now = Layout(old.lines), Layout(self._lines_of(path))
         arrived = (then.counts - now.counts).keys() & self._keys
-        if not arrived & _written(old) and sum(map(weight, arrived)) < _DISTINCTIVE_WEIGHT:
+        if not arrived & _written(old) and sum(map(weight, arrived)) < DISTINCTIVE:
             return {}
         # A line that only resembles one there has left: its words are still its author's.
         mapping = align(old.lines, now.lines)
@@ -74,7 +72,7 @@ class OriginSearch:
         """A short line under another header may only stand beside the moved block in both files."""
         olds, news = then.worded(span), self._layout.worded(place)
         return all(
-            weight(then.keys[i]) >= _DISTINCTIVE_WEIGHT or then.header(i) == self._layout.header(j)
+            weight(then.keys[i]) >= DISTINCTIVE or then.header(i) == self._layout.header(j)
             for i, j in zip(olds[:1] + olds[-1:], news[:1] + news[-1:], strict=False)
         )
 
@@ -96,7 +94,8 @@ class OriginSearch:
             said[piece] += weight(self._layout.keys[line])
         written = (line for line, author in zip(*old, strict=True) if author)
         is_most = 2 * said.total() > sum(map(weight, keys_of(list(written))))
-        return {n: by for n, by in found.items() if is_most or said[by] >= _DISTINCTIVE_WEIGHT}
+        # Two people may well write the same short line in the same place, such as an import.
+        return {n: by for n, by in found.items() if is_most or said[by] >= DISTINCTIVE}
 
     def _with_namesakes(
         self, found: dict[int, int], old: AuthoredText, source: Layout | None = None

@@ -132,6 +132,19 @@ def test_lines_that_an_agent_moves_in_two_edits_keep_their_authors(
     assert blamed(person, target) == [(3, 4, "one"), (6, 6, "claude-5f0c2d1e")]
 
 
+def test_two_lines_that_an_agent_moves_and_then_reformats_are_not_its_own(person, project):
+    mine = "def translated(message):\n    return lookup('messages', message)\n"
+    project.write("a.py", values(20) + mine)
+    claude = Claude(project)
+    claude.prompt("Move it.")
+    claude.edit("a.py", mine, "")
+    claude.edit("a.py", "v2 = 2\n", "v2 = 2\n" + mine)
+    claude.edit(
+        "a.py", "lookup('messages', message)", 'lookup(\n        "messages", message\n    )'
+    )
+    assert blamed(person) == []
+
+
 @pytest.mark.parametrize("command", ["git restore a.py", "git reset --hard"])
 def test_lines_that_a_command_restores_are_not_its_own(person, project, command):
     person.types("a.py", "v9 = 9", "mine = 9")
