@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -50,6 +49,8 @@ class HistoryLimit(GitError):
 
 def output(root: str, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
     """What git prints, if it exits with a status in `ok`. Else raises `GitError`."""
+    import subprocess  # A read only looks for the repository's folders, and runs no git.
+
     if not (program := trusted_program(_PROGRAM, root)):
         raise GitError("Git is not installed in a folder on PATH outside the workspace.")
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
