@@ -16,6 +16,7 @@ from lsp_server.resolve.unseen import refuse_unseen
 from lsp_server.resolve.views import FileViews
 from lsp_server.session.looks import looks_at
 from lsp_server.session.session import Session
+from lsp_server.session.withheld import withheld
 from lsp_server.store.memos import Memo
 from lsp_server.workspace.files import File
 
@@ -187,8 +188,11 @@ class SessionViews(FileViews):
             text = self.tracker.text_at(digest)
             if isinstance(anchor, QuotedAnchor) and text and (rivals := anchor.rivals(text.lines)):
                 lines = [anchor.line - 1, *rivals]
-                seen = [n for n in lines if self.saw(digest, Span(n, n + 1))] or lines[:1]
+                seen = [n for n in lines if self.saw(digest, Span(n, n + 1))]
+                if not seen and not withheld(self.session, [(self.file, [])]):
+                    seen = lines[:1]
                 quotes = " or ".join(f"`{anchor_for(text.lines, n, 'numbered')}`" for n in seen)
+                quotes = quotes or "the whole line"
                 why = f"fits line {rivals[0] + 1} too. Quote enough to tell them apart: {quotes}"
                 raise ShortQuote(str(anchor), now, why)
 

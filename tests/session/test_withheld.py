@@ -28,3 +28,11 @@ def test_run_adds_no_row_of_such_a_file(project):
     project.write("a.py", "x = 1\n")
     done = project.run("run", "--", sys.executable, "-c", "print('.env:1: bad', 'a.py:1: bad')")
     assert "x = 1" in done.stdout and "secret" not in done.stdout
+
+
+def test_a_short_quote_is_not_completed_from_a_line_that_was_not_read(project):
+    project.write(".env", "A=1\nKEY secret one\nKEY secret two\n")
+    version = project.json("read", ".env", "--force", "--limit", "1")["version"]
+    edits = [{"set_line": {"anchor": "2~K", "new_text": ""}}]
+    done = project.run("edit", ".env", stdin=json.dumps({"version": version, "edits": edits}))
+    assert "fits line 3 too" in done.stderr and "secret" not in done.stderr
