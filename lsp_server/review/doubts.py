@@ -55,4 +55,4 @@ def _existing(home: Workspace, commits: set[str]) -> set[str]:
 def _is_remnant(keys: Sequence[str], size: int) -> bool:
     """Whether only boilerplate is left of many lines. What replaced them may have its own."""
     is_telling = says_enough(keys) or max(map(weight, keys)) >= DISTINCTIVE
-    return not is_telling and size > max(2 * len(keys), MIN_BLOCK_LINES)
+    return not is_telling and size > MIN_BLOCK_LINES and size >= 2 * len(keys)

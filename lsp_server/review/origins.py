@@ -63,18 +63,18 @@ class OriginSearch:
 
         def find(span: Span) -> Placement | None:
             departed = losses.around(span)
-            found = departed.find(span, arrivals) if departed else None
-            return found if found and self._are_ends_sure(then, span, found.span) else None
+            return self._if_sure(then, span, departed.find(span, arrivals) if departed else None)
 
         return self._with_namesakes(_followed(old, find), old, now)
 
-    def _are_ends_sure(self, then: Layout, span: Span, place: Span) -> bool:
-        """A short line under another header may only stand beside the moved block in both files."""
-        olds, news = then.worded(span), self._layout.worded(place)
-        return all(
+    def _if_sure(self, then: Layout, span: Span, found: Placement | None) -> Placement | None:
+        """None if it ends in a short line under another header, which may be there by chance."""
+        olds, news = then.worded(span), self._layout.worded(found.span) if found else []
+        is_sure = all(
             weight(then.keys[i]) >= DISTINCTIVE or then.header(i) == self._layout.header(j)
             for i, j in zip(olds[:1] + olds[-1:], news[:1] + news[-1:], strict=False)
         )
+        return found if is_sure else None
 
     def _from(self, log: Store, version: StoredVersion) -> dict[int, int]:
         written = _written_keys(log, version)
@@ -88,7 +88,9 @@ class OriginSearch:
 
     def _in_place(self, old: AuthoredText) -> dict[int, int]:
         """The lines that this file has as another branch or worktree had them."""
-        found = self._with_namesakes(_followed(old, align(old.lines, self._lines).place), old)
+        then, place = Layout(old.lines), align(old.lines, self._lines).place
+        found = _followed(old, lambda span: self._if_sure(then, span, place(span)))
+        found = self._with_namesakes(found, old)
         said = Counter[int]()
         for line, piece in found.items():
             said[piece] += weight(self._layout.keys[line])

@@ -181,8 +181,8 @@ def test_a_block_that_was_moved_reformatted_and_edited_keeps_its_author(person, 
 
 def test_boilerplate_in_a_function_that_replaced_an_agents_is_nobodys(person, one, project):
     function = "def {0}(items):\n    a = {0}_first(items)\n    b = {0}_next(a)\n    return result\n"
-    one.insert("a.py", 20, function.format("load"))
-    project.write("a.py", values(20) + function.format("read"))
+    one.insert("a.py", 20, "\n\n" + function.format("load"))
+    project.write("a.py", values(20) + "\n\n" + function.format("read"))
     assert blamed(person) == []
 
 
