@@ -33,7 +33,15 @@ class _Progress:
     saving_until: float = 0
     """By `time.time()`. Until then, a change on disk may be half of the editor's own save."""
     announced: Save | None = None
+    """The save that is under way, unless a merge has come after it."""
+    is_save_owed: bool = False
+    """Whether a save was announced and has not been reported."""
     last_tried: object = None
+
+    def is_untried(self, attempt: object) -> bool:
+        """Notes the attempt too."""
+        former, self.last_tried = self.last_tried, attempt
+        return former != attempt
 
 
 class Merging:
@@ -63,12 +71,15 @@ class Merging:
             self._server.spawn(ask())
 
     def poll(self, buffer: Buffer) -> None:
-        """Start a merge, unless these two texts have been tried."""
-        if self.is_on and (written := buffer.outside_write):
-            progress, texts = self._of(buffer), (buffer.version, written.digest)
-            if texts != progress.last_tried and not progress.lock.locked():
-                progress.last_tried = texts
+        """Start a merge, or make a save that failed for want of one. Neither is tried twice."""
+        progress = self._of(buffer)
+        if not self.is_on or progress.lock.locked():
+            return
+        if written := buffer.outside_write:
+            if progress.is_untried((buffer.version, written.digest)):
                 self._server.spawn(self._catch_up(buffer))
+        elif self._is_held_up(buffer) and progress.is_untried(buffer.base):
+            self._server.spawn(self._save(buffer))
 
     async def catch_up(self, path: str) -> None:
         """Return once the buffers of a file have what was written to it, as far as they can."""
@@ -83,26 +94,44 @@ class Merging:
         if self.is_on:
             await self._catch_up(buffer, is_saving=True)
         progress.announced = Save(buffer.base, buffer.snapshot().text)
-        progress.saving_until = time.time() + _SAVE_S
+        progress.saving_until, progress.is_save_owed = time.time() + _SAVE_S, True
         if (mtime := buffer.mtime_before_merge) is not None:
             with suppress(OSError):  # The editor then reports a conflict, and nothing is lost.
                 os.utime(buffer.identity.path, ns=(time.time_ns(), mtime))
 
     def saved(self, buffer: Buffer) -> Save:
         """Note that a save has ended, and return what it wrote."""
-        progress, now = self._of(buffer), time.time()
-        announced = progress.announced if now < progress.saving_until else None
-        progress.announced, progress.saving_until = None, now
+        progress = self._of(buffer)
+        announced, progress.announced = progress.announced, None
+        progress.saving_until, progress.is_save_owed = time.time(), False
         return buffer.saved(announced)
 
     def _of(self, buffer: Buffer) -> _Progress:
         return self._progress.setdefault(buffer, _Progress())
 
+    def _is_held_up(self, buffer: Buffer) -> bool:
+        """Whether a save has stopped at a write which is merged by now.
+
+        VS Code does not wait long for a merge, and stops auto-saving at a conflict. Neovim asks
+        before it writes, so there it was the person's choice.
+        """
+        progress = self._of(buffer)
+        has_failed = progress.is_save_owed and time.time() > progress.saving_until
+        is_merged = has_failed and buffer.mtime_before_merge is not None
+        return is_merged and not self._server.client.is_neovim
+
+    async def _save(self, buffer: Buffer) -> None:
+        with suppress(JsonRpcException):
+            await self._server.client.request("hashline/save", {"uri": buffer.identity.uri})
+
     async def _catch_up(self, buffer: Buffer, *, is_saving: bool = False) -> None:
         async with self._of(buffer).lock:
             buffer.compare_with_disk()
-            is_needed = buffer.outside_write and await self._is_modified(buffer)
-            if is_needed and await self._wait_for_writer(buffer):
+            if not buffer.outside_write:
+                return
+            if (is_modified := await self._is_modified(buffer)) is False:
+                buffer.save_times.clear()  # No auto-save is under way: it is only out of date.
+            elif is_modified and await self._wait_for_writer(buffer):
                 await self._merge(buffer, is_saving)
 
     async def _wait_for_writer(self, buffer: Buffer) -> bool:
@@ -138,6 +167,7 @@ class Merging:
             with buffer.taking_in(written):
                 if both.text.digest != typed.text.digest:
                     await self._editing.apply([edit], options)
+            self._of(buffer).announced = None
             self._server.client.notify("hashline/merged", {"uri": typed.uri})
             if writers:
                 overlaps.tell_given_way(history, writers, both.overlaps)
