@@ -83,6 +83,29 @@ def test_edits_land_while_someone_types_without_pause_and_files_save_themselves(
     assert not window.dialog.count()
 
 
+def test_no_edit_lands_on_other_lines_while_someone_keeps_pressing_enter(window, shop, agent):
+    lines = [f"v{number} = {number}" for number in range(1, 31)]
+    shop.write("pressed.txt", "\n".join(["", *lines, ""]))
+    window.open("pressed.txt")
+    anchors, original = anchors_in(agent.call("read", path="pressed.txt")), list(lines)
+
+    for index, line in enumerate(original):
+        call = agent.start(
+            "edit", path="pressed.txt", edits=[set_line(anchors[index + 2], f"{line}0")]
+        )
+        while not call.done():
+            window.keyboard.press("Enter")
+            window.page.evaluate(_KEY_GAP, 5 * (index % 6))
+        if not call.result().is_error:  # It may give up, if there is no gap between the keys.
+            lines[index] = f"{line}0"
+
+    window.keyboard.type("end")
+    window.keyboard.press("Control+s")
+    eventually(lambda: "end" in shop.text("pressed.txt"))
+    assert shop.text("pressed.txt").strip().splitlines() == ["end", *lines]
+    assert lines != original
+
+
 def test_an_agent_renames_moves_and_removes_open_files(window, shop, agent):
     for name in ("typed_in.py", "tidy.py", "spare.py"):
         shop.write(name, CART)

@@ -27,6 +27,11 @@ interface Target {
 }
 
 const CHANGED: EditResult = { applied: false, changed: true, failureReason: "the text changed" };
+/**
+ * VS Code trims an edit of the active editor that has no label, and forgets its version as it does.
+ * A key that is pressed meanwhile would then put the edit on other lines.
+ */
+const VERSIONED = { label: "Hashline", needsConfirmation: false };
 let fileOperationsRunning = 0;
 
 /** The server has already dealt with what cites a file that it renames itself. */
@@ -136,7 +141,7 @@ function rebasedEdit(targets: Target[]): WorkspaceEdit | undefined {
       return undefined;
     }
     for (const { range, newText } of rebased) {
-      edit.replace(document.uri, toRange(range), newText);
+      edit.replace(document.uri, toRange(range), newText, VERSIONED);
     }
   }
   return edit;
