@@ -12,9 +12,9 @@ from urllib.parse import unquote
 
 from lsp_server.anchors.text import Text, digest_of
 from lsp_server.edits.document import Kind
+from lsp_server.edits.merge import merge
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.line_buffer import LineBuffer
-from lsp_server.recording.overlaps import agreed
 from lsp_server.workspace import stamps
 from lsp_server.workspace.files import File
 from lsp_server.workspace.paths import folded, real_path
@@ -41,10 +41,26 @@ class Baseline(NamedTuple):
 
 
 class Save(NamedTuple):
-    """What an editor writes to a file, and the text on disk that it replaces, if that is known."""
+    """What an editor wrote to a file, and the text on disk that it replaced, if that is known."""
 
     replaced: Text | None
     text: Text
+
+
+class PendingSave(NamedTuple):
+    """A save that an editor has announced. It writes one of the texts that the buffer has since."""
+
+    replaced: Text | None
+    texts: list[Text]
+
+    def text_in(self, written: Text) -> Text:
+        """The last text whose typing is all in the file, which someone has rewritten since."""
+        first = self.texts[0]
+        for text in reversed(self.texts[1:]):
+            lines, conflicts = merge(first.lines, written.lines, text.lines)
+            if not conflicts and lines == list(written.lines):
+                return text
+        return first
 
 
 class _Disk(NamedTuple):
@@ -225,11 +241,8 @@ class Buffer:
         self.version, self.maybe_unsaved, self._snapshot = version, True, None
         self._stamp_at_change = self._stamp
 
-    def saved(self, announced: Save | None) -> Save:
-        """Note a save. By the time it is reported, both the buffer and the file may have moved on.
-
-        `announced` is how things stood when the editor said that it was about to save.
-        """
+    def saved(self, announced: PendingSave | None) -> Save:
+        """Note a save. By the time it is reported, the buffer and the file may have moved on."""
         base = self.base
         is_noticed = self._base_mtime == self.disk_mtime
         is_noticed |= bool(announced and announced.replaced is not base)
@@ -245,12 +258,12 @@ class Buffer:
             text = self.base
         elif disk and disk.digest != self._baseline.disk and was_written:
             # A formatter or an agent has rewritten the file before we saw what was saved.
-            typed, text = text, agreed(announced.text, text, disk.text) if announced else text
+            typed, text = text, announced.text_in(disk.text) if announced else text
             self.maybe_unsaved = typed.digest != text.digest
             self._baseline = Baseline(text.digest, (disk if disk.ascii_digest else text).digest)
             self.base, self._has_merged = None if disk.ascii_digest else text, False
         elif announced:
-            text = announced.text
+            text = announced.texts[0]
         # A file may be typed in and saved before the news of its opening is read.
         (digest, opened), self._opened = self._opened, (None, None)
         return Save(replaced or (opened if disk and disk.digest == digest else None), text)

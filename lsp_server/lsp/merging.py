@@ -15,7 +15,7 @@ from pygls.exceptions import JsonRpcException
 
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
-from lsp_server.lsp.buffer import Buffer, Save
+from lsp_server.lsp.buffer import Buffer, PendingSave, Save
 from lsp_server.lsp.editing import Editing, EditOptions
 from lsp_server.recording import overlaps
 from lsp_server.workspace.editors import BufferEdit
@@ -32,7 +32,7 @@ class _Progress:
     lock: asyncio.Lock = attrs.Factory(asyncio.Lock)
     saving_until: float = 0
     """By `time.time()`. Until then, a change on disk may be half of the editor's own save."""
-    announced: Save | None = None
+    announced: PendingSave | None = None
     """The save that is under way, unless a merge has come after it."""
     is_save_owed: bool = False
     """Whether a save was announced and has not been reported."""
@@ -93,11 +93,16 @@ class Merging:
         progress.saving_until = time.time()
         if self.is_on:
             await self._catch_up(buffer, is_saving=True)
-        progress.announced = Save(buffer.base, buffer.snapshot().text)
+        progress.announced = PendingSave(buffer.base, [buffer.snapshot().text])
         progress.saving_until, progress.is_save_owed = time.time() + _SAVE_S, True
         if (mtime := buffer.mtime_before_merge) is not None:
             with suppress(OSError):  # The editor then reports a conflict, and nothing is lost.
                 os.utime(buffer.identity.path, ns=(time.time_ns(), mtime))
+
+    def changed(self, buffer: Buffer) -> None:
+        progress = self._of(buffer)
+        if progress.announced and time.time() < progress.saving_until:
+            progress.announced.texts.append(buffer.snapshot().text)
 
     def saved(self, buffer: Buffer) -> Save:
         """Note that a save has ended, and return what it wrote."""

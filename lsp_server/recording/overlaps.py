@@ -7,7 +7,7 @@ from lsp_server.anchors.anchor import Span
 from lsp_server.anchors.rows import shown_name
 from lsp_server.anchors.text import Lines, Text
 from lsp_server.edits.hunks import differences
-from lsp_server.edits.merge import merge, regions
+from lsp_server.edits.merge import merge
 from lsp_server.edits.splices import Splice, apply_splices
 from lsp_server.recording.snapshots import Snapshot
 from lsp_server.session.session import EDITOR_SESSION, Session
@@ -34,16 +34,6 @@ def combined(base: Text, typed: Text, written: Text) -> Combined:
     reversals = [Splice(each.theirs, each.base.of(base.lines)) for each in conflicts]
     overlaps = [each.theirs for each in conflicts]
     return Combined(with_lines(typed, lines), overlaps, apply_splices(written, reversals).text)
-
-
-def agreed(base: Text, one: Text, other: Text) -> Text:
-    """`base` with the changes that both of the other texts have."""
-    splices = [
-        Splice(each.base, lines)
-        for each in regions(base.lines, one.lines, other.lines)
-        if list(lines := each.ours.of(one.lines)) == list(each.theirs.of(other.lines))
-    ]
-    return apply_splices(base, splices).text
 
 
 def with_lines(text: Text, lines: Lines) -> Text:

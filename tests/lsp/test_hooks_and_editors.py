@@ -68,17 +68,17 @@ def test_a_save_may_be_on_disk_before_the_server_hears_of_the_opening(shop, clau
 
 @pytest.mark.posix
 @pytest.mark.parametrize("is_seen", [True, False], ids=["seen-on-disk", "overwritten-unseen"])
-@pytest.mark.parametrize("is_formatted", [False, True], ids=["as-typed", "formatted"])
+@pytest.mark.parametrize("is_typed_in", [False, True], ids=["as-announced", "typed-in"])
 def test_a_save_that_is_reported_late_is_what_was_written(
-    shop, claude, start, is_seen, is_formatted
+    shop, claude, start, is_seen, is_typed_in
 ):
     editor = start("a.py")
 
     def save_type_and_sed():
         type_a_line(editor)
         editor.ask("willSaveWaitUntil", "a.py", reason=2)
-        if is_formatted:
-            editor.type("a.py", "  # Formatted.", (3, 6))
+        if is_typed_in:
+            editor.type("a.py", "more", (1, 0))
             editor.hints("a.py")
         saved = editor.text("a.py")
         if is_seen:

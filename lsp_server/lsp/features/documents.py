@@ -51,6 +51,7 @@ def did_change(params: types.DidChangeTextDocumentParams) -> None:
         else:
             buffer.content.reset(server.client.as_buffer_text(change.text))
     buffer.changed(params.text_document.version)
+    server.merging.changed(buffer)
     buffer.compare_with_disk()
     if not buffer.identity.path:
         server.assign_workspaces([buffer])
