@@ -70,7 +70,8 @@ def keep_only(store: Store, paths: Iterable[str]) -> None:
         for path in gone:
             store.rows("DELETE FROM indexed WHERE path = ?", path)
         store.rows(
-            "UPDATE maps SET used = ? WHERE used < ? AND key IN (SELECT key FROM indexed)",
+            "UPDATE maps INDEXED BY maps_by_use SET used = ?"
+            " WHERE used < ? AND key IN (SELECT key FROM indexed)",
             *(now, now - _TOUCH_INTERVAL_S),
         )
 
