@@ -24,6 +24,8 @@ from lsp_server.workspace.editors import BufferEdit
 _QUIET_S = 0.1
 # A save that was announced and has not been reported after this long has failed.
 _SAVE_S = 3
+# A call that is younger than this is about to write, and not waiting for a person's approval.
+_CALL_S = 0.6
 _PATIENCE_S = 3
 
 
@@ -92,6 +94,7 @@ class Merging:
         progress = self._of(buffer)
         progress.saving_until = time.time()
         if self.is_on:
+            await self._wait_for_calls(buffer)
             await self._catch_up(buffer, is_saving=True)
         progress.announced = PendingSave(buffer.base, [buffer.snapshot().text])
         progress.saving_until, progress.is_save_owed = time.time() + _SAVE_S, True
@@ -138,6 +141,16 @@ class Merging:
                 buffer.save_times.clear()  # No auto-save is under way: it is only out of date.
             elif is_modified and await self._wait_for_writer(buffer):
                 await self._merge(buffer, is_saving)
+
+    async def _wait_for_calls(self, buffer: Buffer) -> None:
+        """Let an agent's write go first. One in the instant of the save would be overwritten."""
+        path, deadline = buffer.identity.path, time.time() + _CALL_S
+        if path and buffer.workspace.contains(path):
+            history = buffer.workspace.history_of(path)
+            while (now := time.time()) < deadline and overlaps.is_being_written(
+                history, now - _CALL_S
+            ):
+                await asyncio.sleep(_QUIET_S / 4)
 
     async def _wait_for_writer(self, buffer: Buffer) -> bool:
         """Whether the file has come to rest."""

@@ -78,7 +78,6 @@ class _FinishedCommand:
         self._claims = Claims(self._home, call)
         # A call that was not permitted never ends, and must not put its session's next in doubt.
         self._rivals = Claims(self._home, call, apart_from=session.name)
-        self._unsaved = self._home.editors.unsaved_paths()
 
     def is_sure(self, change: Change) -> bool:
         files = (change.file, change.result)
@@ -139,12 +138,6 @@ class _FinishedCommand:
 
     def _own_part(self, old: File, new: File, mode: int | None) -> FilePair | None:
         before, name = self._before, new.name
-        if (
-            new.path in before.unsaved
-            and new.path not in self._unsaved
-            and name not in self._logged
-        ):
-            return None  # The person has saved it, and the editor has yet to say what.
         after = new.text if new.exists else None
         text = self.git.brought(old.text if old.exists else None, new)
         for step in self._logged.get(name, ()):

@@ -52,14 +52,21 @@ def is_logged_as_an_agents(history: History, text: Text) -> bool:
 
 def running_writers(history: History) -> set[str]:
     """The sessions whose running calls say that they write a file, or else may write any."""
-    path = history.workspace.path_of(history.name)
-    running = [(each.session, Snapshot.of(each)) for each in calls.running(history.log)]
-    sure = {
-        session
-        for session, call in running
-        if (call.effects().writes(path) if call.command else history.name in call.files)
-    }
-    return sure or {session for session, call in running if call.command}
+    running = calls.running(history.log)
+    sure = {each.session for each in running if _says_it_writes(each, history)}
+    return sure or {each.session for each in running if Snapshot.of(each).command}
+
+
+def is_being_written(history: History, since: float) -> bool:
+    """Whether a call that began after a time, and says that it writes a file, is still running."""
+    return any(
+        _says_it_writes(each, history) for each in calls.running(history.log) if each.at > since
+    )
+
+
+def _says_it_writes(call: calls.Running, history: History) -> bool:
+    snapshot, path = Snapshot.of(call), history.workspace.path_of(history.name)
+    return snapshot.effects().writes(path) if snapshot.command else history.name in snapshot.files
 
 
 def record_given_way(history: History, surviving: Text) -> None:

@@ -21,6 +21,7 @@ from lsp_server.store import blobs, calls, records, sessions
 from lsp_server.store.calls import Running
 from lsp_server.store.memos import Memo
 from lsp_server.workspace import git, git_status
+from lsp_server.workspace.editors import between_saves
 from lsp_server.workspace.files import File
 from lsp_server.workspace.git_folders import git_folder
 from lsp_server.workspace.git_status import GitStatus
@@ -74,7 +75,6 @@ class Snapshot(NamedTuple):
     reflog_length: int | None = None
     is_complete: bool = False
     """Whether every other file was as HEAD has it, ignored, or did not exist."""
-    unsaved: list[str] = []
     elsewhere: list[str] = []
     """The roots of the other workspaces that have a snapshot for the call."""
     worktrees: list[str] = []
@@ -115,8 +115,9 @@ def before_command(session: Session, call: str, command: str, folder: str, deadl
     """Keep all that a command could destroy. `deadline` is by `time.monotonic`."""
     snapshot = Snapshot(time.time(), {}, command, folder)
     effects = snapshot.effects()
-    if not effects.may_write:  # It is noted only so that Hashline's own commands know their caller.
-        _begin(session, call, snapshot)
+    # From here on, editors log their saves, and Hashline's own commands know their caller.
+    _begin(session, call, snapshot)
+    if not effects.may_write:
         return
     roots = other_roots(session.workspace, effects)
     worktrees = worktree_names(session.workspace.root) if "worktree" in effects.git_verbs else []
@@ -145,7 +146,7 @@ def _keep(session: Session, call: str, begun: Snapshot, effects: Effects, deadli
     ]
     names = dict.fromkeys([*_files_in(home, named), *status.changed, *_unwatched(home)])
     in_git = {"head": status.head, "staged": status.staged, "unmerged": status.unmerged}
-    snapshot = begun._replace(files={}, named=named, ignored=status.ignored, **in_git)  # type: ignore[arg-type]
+    snapshot = begun._replace(named=named, ignored=status.ignored, **in_git)  # type: ignore[arg-type]
     if effects.git_verbs:
         snapshot = snapshot._replace(reflog_length=git_status.reflog_length(home.root))
     if status.head:
@@ -155,11 +156,14 @@ def _keep(session: Session, call: str, begun: Snapshot, effects: Effects, deadli
         except git.GitError as error:
             home.notify(f"A command's changes may be missed. {error.message}")
             is_complete = False
-    unsaved = sorted(home.editors.unsaved_paths())
-    with home.log.transaction(synced=True):
-        snapshot.files.update(_kept(home, names, at, deadline))
-        snapshot = snapshot._replace(is_complete=is_complete, unsaved=unsaved)
-        _begin(session, call, snapshot, status.head if effects.git_verbs else None)
+
+    def keep() -> None:
+        with home.log.transaction(synced=True):
+            files = _kept(home, names, at, deadline)
+            whole = snapshot._replace(files=files, is_complete=is_complete)
+            _begin(session, call, whole, status.head if effects.git_verbs else None)
+
+    between_saves(keep, deadline - 2 * SPARE_SECONDS)
 
 
 def uncommitted(session: Session) -> tuple[GitStatus, bool]:

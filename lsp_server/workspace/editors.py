@@ -164,13 +164,16 @@ class RunningEditors:
         )
 
 
-def between_saves(look: Callable[[], T]) -> T:
-    """What `look` finds when no save has reached the disk without being in the history yet."""
+def between_saves(look: Callable[[], T], deadline: float = float("inf")) -> T:
+    """What `look` finds when no save has reached the disk without being in the history yet.
+
+    Past `deadline`, by `time.monotonic`, it takes the disk as it is.
+    """
 
     def last_save() -> float:
         return max((editor.saving_until for editor in _registrations()), default=0)
 
-    deadline = time.monotonic() + _QUESTION_TIMEOUT_S
+    deadline = min(deadline, time.monotonic() + _QUESTION_TIMEOUT_S)
     while True:
         while (before := last_save()) > time.time() and time.monotonic() < deadline:
             time.sleep(0.02)

@@ -96,3 +96,17 @@ def test_a_save_that_is_reported_late_is_what_was_written(
     editor.wire.request("hashline/changes", {})
     listed = shop.json("changes")["changes"]
     assert [(each["before"], each["after"]) for each in listed] == [("v9 = 9\n", "nine = 9\n")]
+
+
+@pytest.mark.posix
+def test_a_command_is_listed_although_the_person_gave_up_their_typing(shop, claude, start):
+    editor = start("a.py")
+    type_a_line(editor)
+
+    def close_unsaved():
+        editor.close("a.py")
+        editor.wire.request("hashline/changes", {})
+
+    claude.meanwhile = close_unsaved
+    claude.shell("sed -i s/v9/nine/ a.py")
+    assert [each["after"] for each in shop.json("changes")["changes"]] == ["nine = 9\n"]
