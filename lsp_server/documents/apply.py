@@ -38,7 +38,7 @@ def apply(
         planned = plan_changes(analysis, trust=trust, literal=literal)
         refuse_unseen(session, planned.unseen())
         if dry_run:
-            return preview(planned.changes, summary(planned), _counts(planned))
+            return preview(session, planned.changes, summary(planned), _counts(planned))
         changes = commit(session, planned.changes)
         lines, data = report(session, changes, sent=False)
         text = "\n".join([f"Applied {summary(planned)}.", *lines])

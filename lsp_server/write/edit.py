@@ -48,7 +48,7 @@ def edit_files(
         changes, counts = _carry_out(session, parse_files(files), literal, dry_run)
     summary = f"{counted(counts['edits'], 'edit')} to {files_named(changes)}"
     if dry_run:
-        return preview(changes, summary, counts)
+        return preview(session, changes, summary, counts)
     lines, data = report(session, changes)
     return Result("\n".join([f"Applied {summary}.", *lines]), {**counts, "files": data})
 

@@ -70,19 +70,22 @@ def _add_change(session: Session, page: Page, change: Change, sent: bool) -> Non
         count = len(file.text.lines)
         around = [place.widened(_MAX_ROWS_ABOVE, count) for _, place in change.spliced.placed]
         _add_places(
-            page, change, set(known), _hidden(session, file, without(merged(around), merged(known)))
+            page,
+            change,
+            set(known),
+            hidden_among(session, file, without(merged(around), merged(known))),
         )
         return
     spans = change.new_spans
     is_long_new_file = not change.file.exists and len(file.text.lines) > _MAX_ECHOED_LINES
-    hidden = _hidden(session, file, without(spans, merged(known)))
+    hidden = hidden_among(session, file, without(spans, merged(known)))
     shown = [] if is_long_new_file else page.add_rows(file, without(spans, hidden))
     left_out = sum(span.size for span in spans) - sum(span.size for span in shown)
     if left_out and (shown or not page.is_full):
         page.add(f"[{counted(left_out, 'more new row')} not shown.]")
 
 
-def _hidden(session: Session, file: File, spans: list[Span]) -> list[Span]:
+def hidden_among(session: Session, file: File, spans: list[Span]) -> list[Span]:
     """Those of these lines that the session has not seen, if the file's rows are withheld."""
     unseen = spans and FileViews(Tracker(session.workspace, file), session.name).unseen(spans)
     return unseen if unseen and withheld(session, [(file, unseen)]) else []

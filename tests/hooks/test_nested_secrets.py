@@ -71,3 +71,13 @@ def test_an_outer_never_document_is_not_read_from_a_nested_repository(project):
     project.write("old.md", "Old.\n")
     project.git("init", "-q", "inner")
     assert "`never` tier" in Claude(project, cwd=str(project.root / "inner")).read("old.md")
+
+
+def test_a_dry_run_shows_no_unseen_line_of_an_ignored_file(project):
+    project.write(".gitignore", ".env\n")
+    project.write(".env", "A=0\nKEY=secret\n")
+    project.run("read", ".env", "--limit", "1")
+    edit = {"set_line": {"anchor": "1~A=0", "new_text": "A=9"}}
+    files = {"files": [{"path": ".env", "edits": [edit]}]}
+    said = project.run("apply", "-", "--dry-run", stdin=json.dumps(files)).stdout
+    assert "@@ -1,1 +1,1 @@\n-A=0\n+A=9\n[Dry run" in said
