@@ -95,3 +95,11 @@ def test_a_client_that_draws_threads_is_told_and_gets_no_diagnostic(shop, start)
     editor.open("a.py")
     assert places(editor) == [(2, "open")]
     editor.diagnostics("a.py", [])
+
+
+def test_lines_that_the_editor_numbers_otherwise_take_no_comment(shop, start):
+    shop.write("a.py", "one\rtwo\nthree\n")
+    editor = start("a.py", hello={"clientInfo": {"name": "Neovim"}})
+    assert run(editor, "comment", range=between((1, 0)), text="Why three?")["error"]
+    assert "lone CR" in editor.wire.wait_for(lambda: editor.messages)[0]
+    assert shop.json("comment", "list")["comments"] == []

@@ -68,6 +68,9 @@ def require_version(snapshot: ServerSnapshot, uri: str, version: int | None) -> 
         raise HashlineError("file-not-found", "Open the file first.")
     if version not in (None, buffer.version) or snapshot.sync_state(buffer) is SyncState.OUTDATED:
         raise HashlineError("hash-mismatch", "The file has just changed. Select the lines again.")
+    if buffer.numbers_differ:
+        why = "The file has a lone CR, where this editor ends no line but Hashline does."
+        raise HashlineError("editor-conflict", f"{why} Use the command line for it.")
 
 
 @server.feature("hashline/changes")
