@@ -103,3 +103,24 @@ def test_hashlines_own_tools_in_one_message(project, tmp_path, tool, arguments):
     use(tool, path="m.py", **arguments)
     connection.close()
     assert project.text("m.py") != TWIN_CHANGED
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        ["tool_use", "call_id", "gemini"],
+        {"type": "assistant", "message": "tool_use", "payload": "call_id"},
+        {"type": "gemini", "toolCalls": None},
+        {"payload": {"type": "function_call", "call_id": "c"}, "timestamp": "noon"},
+    ],
+)
+def test_a_transcript_of_another_form_leaves_no_edit_unguarded(
+    client, tmp_path, monkeypatch, record
+):
+    monkeypatch.setattr(claude_adapter, "_TRANSCRIPT_LAG_S", 0.01)
+    read_before_a_change(client)
+    new_message(client, tmp_path)
+    (tmp_path / "5f0c2d1e.jsonl").write_text(json.dumps(record))
+    client.read("m.py")
+    client.edit("m.py", "    return 1", "    return 9")
+    assert not client.denied and not client.problems

@@ -45,7 +45,9 @@ def parse(payload: Json) -> Event | None:
         original=response.get("originalFile"),
         output=payload.get("error") if tool in _SHELLS else None,
         parent=_parent(event, payload.get("transcript_path") or ""),
-        written_at=partial(_written_at, event, payload.get("transcript_path") or ""),
+        written_at=partial(
+            transcripts.if_understood, _written_at, event, payload.get("transcript_path") or ""
+        ),
     )
     if tool == "Read" and "content" in (file := response.get("file", {})):
         start = max(file.get("startLine", 1) - 1, 0)

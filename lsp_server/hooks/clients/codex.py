@@ -30,7 +30,9 @@ def parse(payload: Json) -> Event | None:
     output = common.without_middle(
         common.text_of(payload.get("tool_response")), 40_000, 16_000, 16_000
     )
-    written_at = partial(_written_at, event, payload.get("transcript_path") or "")
+    written_at = partial(
+        transcripts.if_understood, _written_at, event, payload.get("transcript_path") or ""
+    )
     return event._replace(
         actions=actions, output=output if tool == "Bash" else None, written_at=written_at
     )

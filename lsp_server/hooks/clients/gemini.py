@@ -42,7 +42,7 @@ def parse(payload: Json) -> Event | None:
         output=content if tool == "read_file" else output,
         failed=bool(response.get("error")),
         original=display.get("originalContent") or None if isinstance(display, dict) else None,
-        written_at=partial(_written_at, payload),
+        written_at=partial(transcripts.if_understood, _written_at, payload),
     )
     match event.actions:
         case [events.Read(start=0, stop=None) as read] if _TRUNCATED not in content[:200]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
@@ -23,3 +24,10 @@ def last_records(path: str, word: str) -> list[Json]:
 
 def time_of(record: Json) -> float:
     return datetime.fromisoformat(record["timestamp"]).timestamp()
+
+
+def if_understood(find_time: Callable[..., float | None], *arguments: object) -> float | None:
+    """What `find_time` finds, or None for records of another form, which any release may bring."""
+    with suppress(LookupError, AttributeError, TypeError, ValueError):
+        return find_time(*arguments)
+    return None
