@@ -139,8 +139,15 @@ class Merging:
                 return
             if (is_modified := await self._is_modified(buffer)) is False:
                 buffer.save_times.clear()  # No auto-save is under way: it is only out of date.
+                if is_saving and self._server.client.has_extension("changedOnDisk"):
+                    await self._reload(buffer)
             elif is_modified and await self._wait_for_writer(buffer):
                 await self._merge(buffer, is_saving)
+
+    async def _reload(self, buffer: Buffer) -> None:
+        """Have an unmodified buffer reloaded, so that its save does not put the old text back."""
+        if await self._wait_for_writer(buffer):
+            self._server.client.notify("hashline/changedOnDisk", {"uri": buffer.identity.uri})
 
     async def _wait_for_calls(self, buffer: Buffer) -> None:
         """Let an agent's write go first. One in the instant of the save would be overwritten."""

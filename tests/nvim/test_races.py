@@ -1,7 +1,10 @@
 """An agent's own tools write to the disk while Neovim loads a file, or someone types in it."""
 
+from contextlib import suppress
+
 import pytest
 
+from tests.nvim.conftest import Neovim
 from tests.support import race
 from tests.support.agent import connect, text_of
 from tests.support.hooked import Claude
@@ -153,3 +156,47 @@ def test_an_edit_that_never_landed_is_not_called_undone(nvim, shop, claude):
         assert refused.is_error
         assert "Undone" not in text_of(refused) + agent.call("read", path="a.py")
     assert race.listed(shop, "a.py") == []
+
+
+@pytest.mark.parametrize("above", ["", "v1 = 1\nadded\nand added\n"], ids=["fewer", "more"])
+@pytest.mark.parametrize(
+    ("begun", "rest", "old", "new"),
+    [
+        ("5GA", "0<Esc>", "v5 = 5", "v5 = 50"),
+        ("4GVj", "d", "v4 = 4\nv5 = 5\n", ""),
+        ("4Gma5G", "d'a", "v4 = 4\nv5 = 5\n", ""),
+        ("4GVj:", "d<CR>", "v4 = 4\nv5 = 5\n", ""),
+    ],
+    ids=["insert", "visual", "mark", "range"],
+)
+def test_keys_after_a_reload_go_to_the_same_lines(nvim, shop, claude, above, begun, rest, old, new):
+    nvim.edit("a.py")
+    nvim.keys(begun)
+    nvim.settle()
+    claude.edit("a.py", "v1 = 1\n", above)
+    written = shop.text("a.py")
+    nvim.expect(lambda: nvim.text("%"), written)
+    nvim.keys(rest)
+    nvim.expect(lambda: nvim.text("%"), written.replace(old, new))
+
+
+def test_saving_an_unmodified_buffer_keeps_a_write_that_has_only_just_landed(nvim, shop, claude):
+    nvim.edit("a.py")
+    nvim.settle()
+    nvim.lua("vim.fn.writefile(..., 'a.py'); vim.cmd.write()", AFTER.splitlines())
+    assert shop.text("a.py") == nvim.text("%") == AFTER
+
+
+def test_a_save_on_quitting_is_not_the_running_commands(nvim, shop, claude):
+    def type_and_quit():
+        other = Neovim(shop.root)
+        other.edit("a.py")
+        other.settle()
+        with suppress(EOFError):
+            other.command("execute 'normal! ggO# typed' | wq")
+        other.vim.close()
+
+    claude.meanwhile = type_and_quit
+    race.write(claude, "sed", "a.py", "v5 = 7")
+    assert shop.text("a.py") == "# typed\n" + AFTER
+    assert race.listed(shop, "a.py") == [("v5 = 7\n", "pending")]

@@ -85,6 +85,57 @@ function M.correct_notifications(client)
   end
 end
 
+function M.text_of(bufnr)
+  return table.concat(vim.api.nvim_buf_get_lines(bufnr, 0, -1, true), '\n') .. '\n'
+end
+
+--- Where a line is after the hunks of a diff. One that was replaced stays within its hunk.
+local function followed(line, hunks)
+  local shift = 0
+  for _, hunk in ipairs(hunks) do
+    local start, old_size, _, new_size = unpack(hunk)
+    start = old_size == 0 and start + 1 or start
+    if line < start then
+      break
+    elseif line < start + old_size then
+      return shift + math.min(line, start + math.max(new_size - 1, 0))
+    end
+    shift = shift + new_size - old_size
+  end
+  return line + shift
+end
+
+--- A reload keeps line numbers, so what is typed next would go to other lines than it was meant for.
+local function reload_following_lines(bufnr)
+  local old, marks, views = M.text_of(bufnr), vim.fn.getmarklist(bufnr), {}
+  for _, window in ipairs(vim.fn.win_findbuf(bufnr)) do
+    views[window] = vim.api.nvim_win_call(window, vim.fn.winsaveview)
+  end
+  local is_selecting = bufnr == vim.fn.bufnr() and vim.fn.mode():find('[vV\22]')
+  local other_end = vim.fn.getpos('v')
+  vim.cmd.checktime(tostring(bufnr))
+  local hunks = (vim.text.diff or vim.diff)(old, M.text_of(bufnr), { result_type = 'indices' })
+  if #hunks == 0 then
+    return
+  end
+  for _, mark in ipairs(marks) do
+    if mark.mark:find('[a-z<>]') then
+      local line = math.min(followed(mark.pos[2], hunks), vim.api.nvim_buf_line_count(bufnr))
+      vim.fn.setpos(mark.mark, { bufnr, line, mark.pos[3], mark.pos[4] })
+    end
+  end
+  if is_selecting then
+    vim.fn.cursor(followed(other_end[2], hunks), other_end[3])
+    vim.cmd('normal! o')
+  end
+  for window, view in pairs(views) do
+    view.lnum, view.topline = followed(view.lnum, hunks), followed(view.topline, hunks)
+    vim.api.nvim_win_call(window, function()
+      vim.fn.winrestview(view)
+    end)
+  end
+end
+
 --- Neovim itself looks at the disk only now and then, as when it gets the focus.
 function M.reload_if_clean(bufnr)
   if not vim.api.nvim_buf_is_loaded(bufnr) or vim.bo[bufnr].modified then
@@ -94,7 +145,7 @@ function M.reload_if_clean(bufnr)
     return vim.o.autoread
   end)
   if autoread then
-    vim.cmd.checktime(tostring(bufnr))
+    reload_following_lines(bufnr)
   end
 end
 

@@ -41,8 +41,7 @@ local function fits(change, uri, params)
   buffers.reload_if_clean(bufnr)
   local will_be_saved = params.save and not vim.bo[bufnr].modified
   assert(vim.bo[bufnr].modifiable or will_be_saved, 'is not modifiable')
-  local current = table.concat(vim.api.nvim_buf_get_lines(bufnr, 0, -1, true), '\n') .. '\n'
-  current = current:gsub('\r\n', '\n')
+  local current = buffers.text_of(bufnr):gsub('\r\n', '\n')
   return vim.fn.sha256(current) == params.checksums[uri]
     or (change.edits ~= nil and rebase(change.edits, params.texts[uri], current))
 end

@@ -49,7 +49,7 @@ function M.save(bufnr)
   local method, document = 'textDocument/didSave', { uri = vim.uri_from_bufnr(bufnr) }
   for _, client in ipairs(saved and vim.lsp.get_clients({ bufnr = bufnr, method = method }) or {}) do
     local wanted = vim.tbl_get(client.server_capabilities, 'textDocumentSync', 'save', 'includeText')
-    local text = wanted and table.concat(vim.fn.getbufline(bufnr, 1, '$'), '\n') .. '\n' or nil
+    local text = wanted and buffers.text_of(bufnr) or nil
     client:notify(method, { textDocument = document, text = text })
   end
   return saved
