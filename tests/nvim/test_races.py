@@ -182,9 +182,10 @@ def test_keys_after_a_reload_go_to_the_same_lines(nvim, shop, claude, above, beg
 
 def test_saving_an_unmodified_buffer_keeps_a_write_that_has_only_just_landed(nvim, shop, claude):
     nvim.edit("a.py")
-    nvim.settle()
-    nvim.lua("vim.fn.writefile(..., 'a.py'); vim.cmd.write()", AFTER.splitlines())
-    assert shop.text("a.py") == nvim.text("%") == AFTER
+    for text in (AFTER + "longer\n", "shorter\n"):
+        nvim.settle()
+        nvim.lua("vim.fn.writefile(..., 'a.py'); vim.cmd.write()", text.splitlines())
+        assert shop.text("a.py") == nvim.text("%") == text
 
 
 def test_a_save_on_quitting_is_not_the_running_commands(nvim, shop, claude):
@@ -200,3 +201,57 @@ def test_a_save_on_quitting_is_not_the_running_commands(nvim, shop, claude):
     race.write(claude, "sed", "a.py", "v5 = 7")
     assert shop.text("a.py") == "# typed\n" + AFTER
     assert race.listed(shop, "a.py") == [("v5 = 7\n", "pending")]
+
+
+@pytest.mark.parametrize("typed", ["", "# typed\n"], ids=["reload", "edit"])
+def test_a_buffer_stays_as_it_is_while_a_save_asks_whether_to_overwrite(nvim, shop, claude, typed):
+    """Neovim has counted the lines by then, and would cut a longer buffer short."""
+    nvim.edit("a.py")
+    type_in(nvim, "ggO# typed" if typed else "gg")
+    nvim.command("autocmd BufWritePre * ++once call writefile(['added'], 'a.py', 'a')")
+    nvim.keys(":write<CR>")
+    nvim.expect(lambda: nvim.vim.api.get_mode()["mode"], "r?")
+    nvim.lua("""
+      local uri, handlers = vim.uri_from_bufnr(0), vim.lsp.get_clients()[1].handlers
+      handlers['hashline/changedOnDisk'](nil, { uri = uri })
+      local start = { line = 0, character = 0 }
+      local edits = { { range = { start = start, ['end'] = start }, newText = 'above\\n' } }
+      handlers['hashline/applyEdit'](nil, {
+        documentChanges = { { textDocument = { uri = uri }, edits = edits } },
+        checksums = { [uri] = vim.fn.sha256(require('hashline.buffers').text_of(0)) },
+      })
+    """)
+    assert nvim.text("%") == typed + BEFORE
+    nvim.keys("y<CR>")
+    nvim.expect(lambda: shop.text("a.py"), typed + BEFORE)
+
+
+def test_no_edit_shifts_the_lines_that_a_formatter_is_working_on(nvim, shop, claude):
+    nvim.edit("a.py")
+    type_in(nvim, "Go# typed")
+    nvim.lua("""
+      local function request(method, _, reply, note_reply)
+        if method == 'initialize' then
+          reply(nil, { capabilities = { documentFormattingProvider = true } })
+        elseif method == 'textDocument/formatting' then
+          local function at(column) return { line = 4, character = column } end
+          local range = { start = at(5), ['end'] = at(6) }
+          _G.finish = function() note_reply(2) reply(nil, { { range = range, newText = '7' } }) end
+          return true, 2
+        end
+        return true
+      end
+      local function nothing() end
+      local server = { request = request, notify = nothing }
+      server.is_closing, server.terminate = nothing, nothing
+      vim.lsp.start({ name = 'formatter', cmd = function() return server end })
+      vim.wait(60000, function() return #vim.lsp.get_clients({ bufnr = 0 }) == 2 end)
+      vim.lsp.buf.format({ async = true })
+    """)
+    with connect(shop) as agent:
+        edits = [set_line(anchors_in(agent.call("read", path="a.py"))[1], "v1 = 1\nadded")]
+        assert "waits for a formatter" in agent.refusal("edit", path="a.py", edits=edits)
+        nvim.lua("finish()")
+        nvim.expect(lambda: nvim.text("%"), AFTER + "# typed\n")
+        agent.call("edit", path="a.py", edits=edits)
+    assert nvim.text("%") == AFTER.replace("= 1", "= 1\nadded") + "# typed\n"

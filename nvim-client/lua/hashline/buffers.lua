@@ -136,10 +136,29 @@ local function reload_following_lines(bufnr)
   end
 end
 
+--- What has taken a buffer's line numbers and will go on to use them, if anything.
+function M.awaited(bufnr)
+  if vim.api.nvim_get_mode().mode == 'r?' then -- `:write` would cut a longer buffer short.
+    return 'the answer to a question'
+  end
+  for _, client in ipairs(vim.lsp.get_clients({ bufnr = bufnr })) do
+    for _, request in pairs(client.requests) do
+      local is_pending = request.type == 'pending' and request.bufnr == bufnr
+      if is_pending and request.method:find('[fF]ormatting$') then -- Its edits have no version.
+        return 'a formatter'
+      end
+    end
+  end
+end
+
 --- Neovim itself looks at the disk only now and then, as when it gets the focus.
 function M.reload_if_clean(bufnr)
   if not vim.api.nvim_buf_is_loaded(bufnr) or vim.bo[bufnr].modified then
     return
+  elseif M.awaited(bufnr) then
+    return vim.defer_fn(function()
+      M.reload_if_clean(bufnr)
+    end, 200)
   end
   local autoread = vim.api.nvim_buf_call(bufnr, function()
     return vim.o.autoread

@@ -37,6 +37,8 @@ end
 --- Whether a change still fits its buffer, after any rebase. Raises if the buffer is not editable.
 local function fits(change, uri, params)
   local bufnr = vim.uri_to_bufnr(uri)
+  local awaited = buffers.awaited(bufnr)
+  assert(not awaited, ('cannot change while Neovim waits for %s. Try again'):format(awaited))
   files.load(bufnr)
   buffers.reload_if_clean(bufnr)
   local will_be_saved = params.save and not vim.bo[bufnr].modified
