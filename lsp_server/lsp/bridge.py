@@ -13,12 +13,12 @@ from pygls.exceptions import JsonRpcException
 
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
-from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.editing import Editing, EditOptions
 from lsp_server.lsp.merging import Merging
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.rewrites import keeps_bytes
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.sync_state import SyncState
 from lsp_server.store.location import make_private
 from lsp_server.workspace.channel import Endpoint
 from lsp_server.workspace.editors import BufferEdit, registry_folder

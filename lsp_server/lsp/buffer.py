@@ -5,16 +5,15 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import Enum
 from itertools import count
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from lsp_server.anchors.text import Text, digest_of
+from lsp_server.anchors.text import Text
 from lsp_server.edits.document import Kind
-from lsp_server.edits.merge import merge
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.line_buffer import LineBuffer
+from lsp_server.lsp.sync_state import Baseline, DiskState, DiskText, PendingSave, Save
 from lsp_server.workspace import stamps
 from lsp_server.workspace.files import File
 from lsp_server.workspace.paths import folded, real_path
@@ -22,67 +21,6 @@ from lsp_server.workspace.workspace import Workspace
 
 _SERIALS = count(1)
 _AUTO_SAVE_S = 2
-
-
-class SyncState(Enum):
-    CLEAN = "clean"
-    OUTDATED = "outdated"
-    """The file changed on disk, and the buffer did not."""
-    UNSAVED = "unsaved"
-    CONFLICTING = "conflicting"
-    """Both the buffer and the file on disk changed."""
-
-
-class Baseline(NamedTuple):
-    """The digests when the buffer was last clean. They differ if the editor uses another codec."""
-
-    buffer: str | None = None
-    disk: str | None = None
-
-
-class Save(NamedTuple):
-    """What an editor wrote to a file, and the text on disk that it replaced, if that is known."""
-
-    replaced: Text | None
-    text: Text
-
-
-class PendingSave(NamedTuple):
-    """A save that an editor has announced. It writes one of the texts that the buffer has since."""
-
-    replaced: Text | None
-    texts: list[Text]
-
-    def text_in(self, written: Text) -> Text:
-        """The last text whose typing is all in the file, which someone has rewritten since."""
-        first = self.texts[0]
-        for text in reversed(self.texts[1:]):
-            lines, conflicts = merge(first.lines, written.lines, text.lines)
-            if not conflicts and lines == list(written.lines):
-                return text
-        return first
-
-
-class _Disk(NamedTuple):
-    digest: str
-    line_count: int
-    ascii_digest: str | None
-    """Set for a file that is not UTF-8, whose other bytes the editor decodes differently."""
-    is_one_blank_line: bool
-    text: Text
-
-    @classmethod
-    def of(cls, file: File | None) -> "_Disk | None":
-        if not file:
-            return None
-        text, ascii_digest = file.text, _ascii_digest(file.text) if file.is_misdecoded else None
-        is_blank = not (text.canonical or text.is_empty)
-        return cls(text.digest, text.canonical.count(b"\n") + 1, ascii_digest, is_blank, text)
-
-    def agrees_with(self, text: Text) -> bool:
-        return text.digest == self.digest or bool(
-            self.ascii_digest and _ascii_digest(text) == self.ascii_digest
-        )
 
 
 class Identity(NamedTuple):
@@ -108,24 +46,6 @@ class BufferSnapshot:
     def untitled_name(self) -> str:
         """The name of a document that is no file, as its editor shows it."""
         return "" if self.path else unquote(self.uri.removeprefix("untitled:"))
-
-
-class DiskState(NamedTuple):
-    """What a buffer knew of its file at one moment."""
-
-    baseline: Baseline
-    digest: str | None
-    is_auto_saving: bool
-
-    def sync_state(self, text: Text) -> SyncState:
-        if self.is_auto_saving:
-            return SyncState.UNSAVED
-        if text.digest == self.digest:
-            return SyncState.CLEAN
-        is_same_file = self.digest == self.baseline.disk
-        if text.digest == self.baseline.buffer:
-            return SyncState.CLEAN if is_same_file else SyncState.OUTDATED
-        return SyncState.UNSAVED if is_same_file or not self.digest else SyncState.CONFLICTING
 
 
 class Buffer:
@@ -159,7 +79,7 @@ class Buffer:
         self._snapshot: BufferSnapshot | None = None
         self._stamp = self._stamp_at_change = stamp_of(identity.path)
         self._loaded_mtime = self.disk_mtime
-        self._disk = _Disk.of(self._load())
+        self._disk = DiskText.of(self._load())
         # An editor may attach to a buffer that is modified already.
         disk = self._reported = self._disk.digest if self._disk else None
         self._baseline = Baseline(disk, disk)
@@ -275,7 +195,7 @@ class Buffer:
         file = None
         if (stamp := stamp_of(self.identity.path)) != self._stamp:
             self._stamp, self._loaded_mtime, file = stamp, self.disk_mtime, self._load()
-            self._disk = _Disk.of(file)
+            self._disk = DiskText.of(file)
         disk = self._disk
         if not disk or disk.digest == self._baseline.disk:
             return
@@ -309,11 +229,6 @@ class Buffer:
             return self.workspace.load_from_disk(self.identity.path) if self.identity.path else None
         except HashlineError:
             return None
-
-
-def _ascii_digest(text: Text) -> str:
-    """A digest that is the same whichever single-byte codec decoded the text."""
-    return digest_of(text.with_lf.encode("ascii", "replace"))
 
 
 def stamp_of(path: str) -> tuple[object, ...]:

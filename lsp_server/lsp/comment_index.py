@@ -8,8 +8,8 @@ from typing import NamedTuple
 from lsp_server.align.mapping import align
 from lsp_server.align.placement import State
 from lsp_server.anchors.anchor import Span
-from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.sync_state import SyncState
 from lsp_server.review.comments import Thread, located
 from lsp_server.review.report import client_of
 from lsp_server.store import comments, operations

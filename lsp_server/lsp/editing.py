@@ -14,11 +14,12 @@ from lsp_server.anchors.rows import encodable
 from lsp_server.errors import HashlineError
 from lsp_server.lsp import rewrites as rewriting
 from lsp_server.lsp.base import BaseServer
-from lsp_server.lsp.buffer import Buffer, SyncState, stamp_of
+from lsp_server.lsp.buffer import Buffer, stamp_of
 from lsp_server.lsp.folders import path_of
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.rewrites import Rewrite
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.sync_state import SyncState
 from lsp_server.workspace.editors import BufferEdit
 
 # How long an editor may take to report what its buffers became, after it has replied.

@@ -15,8 +15,9 @@ from pygls.exceptions import JsonRpcException
 
 from lsp_server.errors import HashlineError
 from lsp_server.lsp.base import BaseServer
-from lsp_server.lsp.buffer import Buffer, PendingSave, Save
+from lsp_server.lsp.buffer import Buffer
 from lsp_server.lsp.editing import Editing, EditOptions
+from lsp_server.lsp.sync_state import PendingSave, Save
 from lsp_server.recording import overlaps
 from lsp_server.workspace.editors import BufferEdit
 

@@ -8,11 +8,12 @@ from lsprotocol import types
 from lsp_server.anchors.rows import encodable
 from lsp_server.anchors.text import BOM, Text, utf8
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.buffer import BufferSnapshot, SyncState
+from lsp_server.lsp.buffer import BufferSnapshot
 from lsp_server.lsp.client import Client
 from lsp_server.lsp.line_buffer import has_lone_cr
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.sync_state import SyncState
 from lsp_server.lsp.text_edits import rebased, text_edits
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.files import decode, encoding_advice, read_bytes

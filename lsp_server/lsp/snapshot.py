@@ -16,9 +16,10 @@ from lsp_server.documents.analysis import DocumentAnalysis, DocumentAnalyzer
 from lsp_server.documents.listing import is_excluded
 from lsp_server.edits.document import Kind, kind_of, may_hold_anchors
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.buffer import Buffer, BufferSnapshot, SyncState, stamp_of
+from lsp_server.lsp.buffer import Buffer, BufferSnapshot, stamp_of
 from lsp_server.lsp.client import Client
 from lsp_server.lsp.folders import Folders, path_of, uri_of
+from lsp_server.lsp.sync_state import SyncState
 from lsp_server.resolve.kept import KeptVersions
 from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.editors import BufferEdit

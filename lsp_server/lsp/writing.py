@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from lsp_server.anchors.text import Text
 from lsp_server.lsp.base import BaseServer
-from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.editing import Editing, EditOptions, EditOutcome
 from lsp_server.lsp.rewrites import buffer_of, operation_of, prepare
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.sync_state import SyncState
 from lsp_server.session.session import EDITOR_SESSION, Session
 from lsp_server.workspace.editors import BufferEdit
 from lsp_server.workspace.workspace import Workspace

@@ -10,12 +10,12 @@ from lsprotocol import types
 from lsp_server.anchors.rows import encodable, escape_controls, shown_name
 from lsp_server.anchors.text import BOM, Text
 from lsp_server.errors import HashlineError
-from lsp_server.lsp.buffer import SyncState
 from lsp_server.lsp.folders import path_of, uri_of
 from lsp_server.lsp.protocol import Json
 from lsp_server.lsp.review_index import ReviewIndex
 from lsp_server.lsp.server import server
 from lsp_server.lsp.snapshot import ServerSnapshot
+from lsp_server.lsp.sync_state import SyncState
 from lsp_server.review import report
 from lsp_server.review.changes import Listed
 from lsp_server.review.listing import Selection, examine, in_order
