@@ -133,3 +133,29 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_a_removed_worktree_is_announced_once(shop, agent, start, tmp_path):
+    far = (tmp_path / "side/far.py").as_uri()
+    shop.git("worktree", "add", str(tmp_path / "side"))
+    shop.run("write", "far.py", "--session", "far", stdin="FAR = 1\n", cwd=tmp_path / "side")
+    editor = start(hello=DRAWING)
+
+    def announced():
+        return [
+            u for each in editor.wire.params_of("hashline/changesChanged") for u in each["uris"]
+        ]
+
+    def write_and_wait(name):
+        shop.run("write", name, stdin="x = 1\n")
+        editor.wire.wait_for(lambda: editor.uri(name) in announced())
+
+    editor.wire.wait_for(announced)
+    shop.git("worktree", "remove", "--force", str(tmp_path / "side"))
+    for name in ("b.py", "c.py"):  # The second poll has begun after the removal.
+        write_and_wait(name)
+    times = announced().count(far)
+    assert times > 1
+    assert listed(editor, far) == []  # As a client does on hearing of it.
+    write_and_wait("d.py")
+    assert announced().count(far) == times

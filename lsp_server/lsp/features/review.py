@@ -78,7 +78,8 @@ async def changes(params: ChangesParams) -> Json:
     uri = params.text_document.uri if params.text_document else None
     homes, others = await with_worktrees()
     if uri:
-        homes = [server.workspace_of(uri)]
+        # An index of a removed worktree would be announced as removed, and so asked for again.
+        homes = [home] if os.path.isdir((home := server.workspace_of(uri)).root) else []
     elif not params.worktrees:
         homes = open_workspaces()
 
