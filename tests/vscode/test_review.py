@@ -13,6 +13,8 @@ from tests.vscode.code_server import eventually
 from tests.vscode.samples import CART, LINES
 from tests.vscode.window import activate, row
 
+NOTHING_LISTED = "What agents change is listed here"
+
 ROUNDED = "        return round(total, 2)"
 # The lines, from 1, that have a tint or a rule, or an icon of the given name in the gutter.
 _MARKED = """(editor, icon) => {
@@ -121,9 +123,10 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     before = window.editor.locator(".editor.original")
     eventually(lambda: window.lines(before)[:3] == ["import math", "", "TAX = 0.25"])
 
-    press(row(view, "3 turns"), "Compare")
-    expect(window.editor.locator(".multiDiffEntry").first).to_contain_text("one.py")
-    press(row(view, "3 turns"), "Reject")
+    compared = window.editor.locator(".multiDiffEntry").first
+    activate(row(view, "3 turns"), compared, "Compare")
+    expect(compared).to_contain_text("one.py")
+    activate(row(view, "3 turns"), window.dialog, "Reject")
     window.dialog.get_by_role("button", name="Reject").click()
     expect(window.change_count).to_have_text("1 change")
     eventually(lambda: shop.text("one.py") == CART.replace("import math", "import decimal"))
@@ -131,8 +134,7 @@ def test_the_view_rejects_one_session_and_keeps_another(window, shop, agent):
     eventually(lambda: not (shop.root / "src/three.py").exists())
 
     expect(row(view, "3 turns")).to_be_hidden()
-    press(row(view, "edit one.py"), "Keep")
-    expect(view).to_contain_text("What agents change is listed here")
+    activate(row(view, "edit one.py"), view.filter(has_text=NOTHING_LISTED), "Keep")
 
 
 def test_a_click_that_meets_the_views_redraw_says_so(window, shop, agent):
@@ -215,7 +217,9 @@ def test_a_turn_is_rejected_and_a_session_staged_and_committed(window, shop, tmp
     view = window.view("Changes")
     expect(row(view, "Use cmath")).to_contain_text("+2 \N{MINUS SIGN}2")
 
-    press(row(view, "Use cmath"), "Reject")
+    expect(row(view, "edited since")).to_be_visible()
+    expect(row(view, "worktree")).to_be_visible()
+    activate(row(view, "Use cmath"), window.dialog, "Reject")
     expect(window.dialog.get_by_role("button", name="Reject the Other One")).to_be_visible()
     window.page.screenshot(path=tmp_path / "dialog.png")
     window.dialog.get_by_role("button", name="Reject All 2").click()
@@ -224,18 +228,13 @@ def test_a_turn_is_rejected_and_a_session_staged_and_committed(window, shop, tmp
     assert 'your turn "Use cmath"' in claude.read("turns.py")
 
     expect(row(view, "Use cmath")).to_be_hidden()
-    press(row(view, "Claude Code"), "Stage")
-    expect(window.page.locator(".statusbar")).to_contain_text("Staged 2 changes")
+    staged = window.page.locator(".statusbar", has_text="Staged 2 changes")
+    activate(row(view, "Claude Code"), staged, "Stage")
     shop.git("commit", "-m", "Raise the tax")
     assert shop.git("show", "HEAD:turns.py") == shop.git("show", "HEAD:turns_too.py") == taxed
     expect(row(view, "Claude Code")).to_be_hidden()
 
-    press(row(view, "worktree"), "Reject")
+    activate(row(view, "worktree"), view.filter(has_text=NOTHING_LISTED), "Reject")
     expect(window.change_count).to_be_hidden()
     assert not (tmp_path / "side/far.py").exists()
     shop.git("worktree", "remove", str(tmp_path / "side"))
-
-
-def press(tree_row, button):
-    tree_row.hover()
-    tree_row.get_by_role("button", name=button).click()

@@ -35,7 +35,7 @@ def test_a_symbol_is_gone_to_and_cited(window, shop):
     symbol = row(view, f"{anchors[10]}..{anchors[11]}")
     activate(symbol, window.position.filter(has_text="Ln 10,"))
 
-    symbol.get_by_role("button", name="Copy Citation").click()
+    activate(symbol, window.page.locator(".statusbar", has_text="Copied"), "Copy Citation")
     eventually(lambda: window.clipboard() == f"clicked.py:{anchors[10]}..{anchors[11]}@{version}")
     window.command("Hashline: Clear Map Cache")
     expect(window.page.locator(".statusbar")).to_contain_text("Cleared the map cache")
@@ -54,8 +54,7 @@ def test_results_show_why_they_are_stale_and_can_be_opened_and_cleared(window, s
     assert row(view, "auth.py").inner_text().startswith("stale")  # So a narrow view shows it.
     activate(row(view, "billing"), window.active_tab("Audit billing"))
     eventually(lambda: window.lines() == ["fine", ""])
-    row(view, "billing").hover()
-    row(view, "billing").get_by_role("button", name="Remove Result").click()
+    activate(row(view, "billing"), view.filter(has_not_text="billing"), "Remove Result")
     expect(row(view, "Audit")).to_have_count(2)
     assert "billing" not in shop.run("cache", "list").stdout
 

@@ -47,11 +47,14 @@ def row(view, text):
     return view.get_by_role("treeitem").filter(has_text=text)
 
 
-def activate(tree_row, outcome):
-    """Click a row until `outcome` is there. VS Code drops a click that meets a view's redraw."""
+def activate(tree_row, outcome, button=None):
+    """Click a row or its button until `outcome` is there. A click that meets a redraw is lost."""
 
     def attempt():
-        tree_row.click(timeout=ATTEMPT_MS)
+        with suppress(PlaywrightTimeoutError):  # An earlier click may have taken the row away.
+            tree_row.hover(timeout=ATTEMPT_MS)
+            target = tree_row.get_by_role("button", name=button) if button else tree_row
+            target.click(timeout=ATTEMPT_MS)
         outcome.wait_for(timeout=ATTEMPT_MS)
 
     for _ in range(TIMEOUT_MS // ATTEMPT_MS):
