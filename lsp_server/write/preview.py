@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from lsp_server.anchors.anchor import merged
 from lsp_server.anchors.rows import counted
 from lsp_server.edits.diff import CONTEXT, unified_diff
+from lsp_server.edits.hunks import real_lines
 from lsp_server.session.session import Result, Session
 from lsp_server.write.changes import Change
 from lsp_server.write.report import hidden_among
@@ -21,7 +22,7 @@ def _diff(session: Session, change: Change) -> str:
     """It has no context in a file whose rows are withheld, unless the session has seen that."""
     file = change.file
     names = file.name if file.exists else None, None if change.deletes else change.result.name
-    size = 0 if file.text.is_empty else len(file.text.lines)
+    size = len(real_lines(file.text))
     spans = (splice.span.widened(CONTEXT, size) for splice, _ in change.spliced.placed)
     is_hidden = hidden_among(session, file, merged([each for each in spans if each.size > 0]))
     return unified_diff(*names, file.text, change.spliced, 0 if is_hidden else CONTEXT)
